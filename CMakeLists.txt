@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.18...4.0)
+project(torchdataxx LANGUAGES CXX)
+
+option(TDX_WERROR "Treat warnings as errors" OFF)
+set(TDX_SANITIZE "" CACHE STRING "Sanitisers to build with, as for -fsanitize")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${TDX_WERROR}>:-Werror>)
+if(TDX_SANITIZE)
+  add_compile_options(-fsanitize=${TDX_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1 -O1)
+  add_link_options(-fsanitize=${TDX_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac soxr libhwy>=1.0)
+endif()
+if(NOT LIBRARIES_FOUND)
+  message(FATAL_ERROR
+    "torchdataxx needs pkg-config, libsndfile, libFLAC, soxr and Highway. Install them with one of:\n"
+    "  apt install pkg-config libsndfile1-dev libflac-dev libsoxr-dev libhwy-dev\n"
+    "  brew install pkgconf libsndfile flac libsoxr highway\n"
+    "  conda install -c conda-forge pkg-config libsndfile libflac soxr libhwy\n")
+endif()
+
+# The core knows nothing of Python or libtorch.
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS csrc/*.cpp)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "/csrc/(python|jit)/")
+add_library(core STATIC ${CORE_SOURCES})
+target_include_directories(core PUBLIC csrc)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,50 @@
+// Items by sorted, unique key.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "pipeline/transform.h"
+
+namespace tdx {
+
+// Immutable, and read by many threads at once. Keys are sorted by their UTF-8 bytes, which is Python's order too.
+class Dataset : public Object {
+ public:
+  virtual int64_t size() const = 0;
+  // `index` is from 0 to size() - 1.
+  virtual std::string key(int64_t index) const = 0;
+  virtual Item get(int64_t index) const = 0;
+  // The call that makes it again, for pickle.
+  virtual Call call() const = 0;
+  // Whether `get` runs transforms, and so belongs on a worker.
+  virtual bool is_costly() const { return false; }
+
+  std::string describe() const override;
+  std::optional<int64_t> find(std::string_view key) const;
+  // A hash of all keys.
+  uint64_t fingerprint() const;
+
+ private:
+  mutable std::atomic<uint64_t> fingerprint_ = 0;
+};
+
+using DatasetPtr = std::shared_ptr<Dataset>;
+
+// Copies the tensors, so that later edits of the originals change nothing.
+DatasetPtr immediate_dataset(std::vector<std::pair<std::string, Item>> items);
+
+DatasetPtr map_dataset(DatasetPtr dataset, TransformPtr transform);
+DatasetPtr filter_dataset(DatasetPtr dataset, KeyPredicatePtr predicate);
+DatasetPtr zip_datasets(DatasetPtr first, DatasetPtr second);
+DatasetPtr prefix_dataset(DatasetPtr dataset, std::string prefix);
+// The union, in one step however many parts there are. A shared key is an error. `call` is what pickle repeats.
+DatasetPtr merge_datasets(std::vector<DatasetPtr> parts, Call call);
+
+// The training part and the validation part.
+std::pair<DatasetPtr, DatasetPtr> split_dataset(DatasetPtr dataset, double fraction, int64_t seed,
+                                                std::optional<std::string> by);
+
+}  // namespace tdx

@@ -1,0 +1,98 @@
+// An item: named values, in the order in which they were added.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "tensor/lazy_tensor.h"
+
+namespace tdx {
+
+// A value that the core carries without looking inside.
+class Object {
+ public:
+  virtual ~Object() = default;
+  virtual std::string describe() const = 0;
+  // The file that it names, if it is a path object.
+  virtual const std::string* path() const { return nullptr; }
+};
+
+using ObjectPtr = std::shared_ptr<const Object>;
+
+// Shared and immutable, so a whole audio file moves between items, or out of a mapped shard, without a copy.
+struct Bytes {
+  static Bytes own(std::string bytes);
+
+  std::string_view view;
+  std::shared_ptr<const void> owner;
+};
+
+using None = std::monostate;
+using Value = std::variant<None, bool, int64_t, double, std::string, Bytes, LazyTensor, ObjectPtr>;
+
+// As Python would print it, with large values summarised.
+std::string describe(const Value& value);
+// Python's name for its type.
+std::string_view type_name(const Value& value);
+
+struct Field {
+  std::string name;
+  Value value;
+};
+
+class Item {
+ public:
+  Item() = default;
+  Item(std::initializer_list<Field> fields) : fields_(fields) {}
+  // The names are distinct.
+  explicit Item(std::vector<Field> fields) : fields_(std::move(fields)) {}
+
+  auto begin() { return fields_.begin(); }
+  auto end() { return fields_.end(); }
+  auto begin() const { return fields_.begin(); }
+  auto end() const { return fields_.end(); }
+  size_t size() const { return fields_.size(); }
+
+  Value* find(std::string_view name);
+  const Value* find(std::string_view name) const { return const_cast<Item*>(this)->find(name); }
+  // It invalidates references to other fields.
+  void set(std::string_view name, Value value);
+  void erase(std::string_view name);
+  // `other` wins a clash.
+  void update(Item other);
+  // As "a, b, c".
+  std::string names() const;
+
+  // A missing field, or one of another type, is an error that names it.
+  const Value& at(std::string_view name) const;
+  int64_t integer(std::string_view name) const;
+  double number(std::string_view name) const;  // an int or a float
+  const std::string& text(std::string_view name) const;
+  const std::string& path(std::string_view name) const;  // a str or a path object
+  const LazyTensor& lazy_tensor(std::string_view name) const;
+  Tensor tensor(std::string_view name) const { return lazy_tensor(name).value(); }
+
+ private:
+  // Items have a handful of fields, so a scan beats a hash table.
+  std::vector<Field> fields_;
+};
+
+// Reaches Python as a list.
+struct List final : Object {
+  explicit List(std::vector<Value> list) : values(std::move(list)) {}
+  std::string describe() const override;
+  std::vector<Value> values;
+};
+
+// Reaches Python as a dict.
+struct Record final : Object {
+  explicit Record(Item item) : fields(std::move(item)) {}
+  std::string describe() const override;
+  Item fields;
+};
+
+}  // namespace tdx

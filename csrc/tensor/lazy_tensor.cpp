@@ -1,0 +1,70 @@
+#include "tensor/lazy_tensor.h"
+
+#include <algorithm>
+
+#include "support/errors.h"
+#include "tensor/copy.h"
+
+namespace tdx {
+
+LazyTensor LazyTensor::from_pcm16(Tensor samples) {
+  if (samples.dtype() != DType::int16) throw TypeError("16-bit samples must be int16, not ", samples.dtype());
+  LazyTensor lazy(std::move(samples));
+  lazy.is_pcm16_ = true;
+  return lazy;
+}
+
+LazyTensor LazyTensor::narrow(int64_t dim, int64_t start, int64_t length) const {
+  LazyTensor part(stored_.narrow(dim, start, length));
+  part.is_pcm16_ = is_pcm16_;
+  return part;
+}
+
+Tensor LazyTensor::value() const& {
+  if (!is_pcm16_) return stored_;
+  Tensor floats = Tensor::empty(shape(), DType::float32);
+  write_to(floats, stores_for(floats.nbytes()));
+  return floats;
+}
+
+Tensor LazyTensor::value() && { return is_pcm16_ ? value() : std::move(stored_); }
+
+void LazyTensor::write_to(const Tensor& target, Stores stores) const {
+  if (!stored_.is_contiguous() || !target.is_contiguous()) {
+    return copy_elements(is_pcm16_ ? from_pcm16(stored_.contiguous()).value() : stored_, target);
+  }
+  if (is_pcm16_) return pcm16_to_float(stored_.data<int16_t>(), target.data<float>(), stored_.numel(), stores);
+  if (stored_.numel() > 0) copy_bytes(stored_.data(), target.data(), stored_.nbytes(), stores);
+}
+
+void require_joinable(const LazyTensor& first, const LazyTensor& part, int64_t dim) {
+  if (part.dtype() != first.dtype()) throw TypeError("dtypes differ: ", first.dtype(), " and ", part.dtype());
+  const int64_t ndim = std::ssize(first.shape()), free = wrap_dim(dim, ndim);
+  bool fits = std::ssize(part.shape()) == ndim;
+  for (int64_t other = 0; fits && other < ndim; ++other)
+    fits = other == free || part.shape()[other] == first.shape()[other];
+  if (!fits) {
+    throw ValueError("the shapes ", to_string(first.shape()), " and ", to_string(part.shape()),
+                     " differ outside dimension ", dim);
+  }
+}
+
+LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim) {
+  if (parts.size() == 1) return parts.front();
+  Dims shape = parts.front().shape();
+  dim = wrap_dim(dim, std::ssize(shape));
+  shape[dim] = 0;
+  for (const LazyTensor& part : parts) shape[dim] = checked_sum(shape[dim], part.size(dim));
+
+  const bool stays_lazy = std::ranges::all_of(parts, &LazyTensor::is_pcm16);
+  Tensor joined = Tensor::empty(std::move(shape), stays_lazy ? DType::int16 : parts.front().dtype());
+  int64_t start = 0;
+  for (const LazyTensor& part : parts) {
+    const Tensor target = joined.narrow(dim, start, part.size(dim));
+    stays_lazy ? copy_elements(part.stored(), target) : part.write_to(target);
+    start += part.size(dim);
+  }
+  return stays_lazy ? LazyTensor::from_pcm16(std::move(joined)) : LazyTensor(std::move(joined));
+}
+
+}  // namespace tdx

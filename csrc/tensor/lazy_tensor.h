@@ -1,0 +1,43 @@
+// A tensor as an item holds it.
+#pragma once
+
+#include "tensor/kernels.h"
+#include "tensor/tensor.h"
+
+namespace tdx {
+
+// Most speech is stored as 16-bit samples and wanted as floats. Putting off that conversion lets `stack` write it
+// straight into the batch, and halves what buffers hold. Nobody can tell a LazyTensor from its value.
+class LazyTensor {
+ public:
+  LazyTensor(Tensor tensor) : stored_(std::move(tensor)) {}
+  // Stands for the float32 tensor `samples / 32768`. `samples` is int16.
+  static LazyTensor from_pcm16(Tensor samples);
+
+  DType dtype() const { return is_pcm16_ ? DType::float32 : stored_.dtype(); }
+  const Dims& shape() const { return stored_.shape(); }
+  int64_t size(int64_t dim) const { return stored_.size(dim); }
+  LazyTensor narrow(int64_t dim, int64_t start, int64_t length) const;
+
+  // For code that can do the scaling as it reads.
+  bool is_pcm16() const { return is_pcm16_; }
+  const Tensor& stored() const { return stored_; }
+
+  // It may share memory with other items, so it must not be written.
+  Tensor value() const&;
+  Tensor value() &&;
+  // `target` has this shape and dtype.
+  void write_to(const Tensor& target, Stores stores = Stores::cached) const;
+
+ private:
+  Tensor stored_;
+  bool is_pcm16_ = false;
+};
+
+// The parts agree in dtype and in every dimension but `dim`.
+LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim);
+
+// Raises, saying how, unless `part` could be concatenated to `first`.
+void require_joinable(const LazyTensor& first, const LazyTensor& part, int64_t dim);
+
+}  // namespace tdx
