@@ -1,0 +1,41 @@
+// What every audio format offers. A frame is one sample of each channel.
+#pragma once
+
+#include "audio/source.h"
+
+namespace tdx::audio {
+
+struct Info {
+  int64_t frames = 0;
+  int64_t channels = 0;
+  double sample_rate = 0;
+  int64_t bits = 0;  // of a sample; 0 for lossy codecs
+  std::string format;
+
+  double duration() const { return static_cast<double>(frames) / sample_rate; }
+};
+
+// A run of frames.
+struct Span {
+  int64_t start, count;
+  int64_t end() const { return start + count; }
+};
+
+// It refers to its Source, and serves one read.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  // All `span.count` frames, or an error. The result is [frames, channels] in whichever of int16, int32 and float32
+  // suits the file, at full range. `span` lies within the file.
+  virtual Tensor read(Span span) = 0;
+
+  Info info;
+};
+
+using DecoderPtr = std::unique_ptr<Decoder>;
+
+// Picks the format by content, never by name.
+DecoderPtr open_decoder(const Source& source);
+
+}  // namespace tdx::audio

@@ -1,0 +1,21 @@
+// Reading audio files. Each `source` is a path or the bytes of a file.
+#pragma once
+
+#include "audio/decoder.h"
+#include "pipeline/transform.h"
+
+namespace tdx::audio {
+
+Info info(const Value& source);
+
+// Seconds as float64, from headers read on all cores. A file that can't be read gives NaN.
+Tensor durations(const std::vector<std::string>& paths);
+
+// [frames, channels] and the sample rate.
+std::pair<Tensor, double> read_audio(const Value& source, DType dtype, double offset, std::optional<double> duration);
+
+TransformPtr read_audio_transform(std::string path_key, std::string wave_key, std::string sr_key, bool as_float32,
+                                  bool mono, std::optional<double> sample_rate, std::optional<int64_t> crop,
+                                  bool keep_bytes);
+
+}  // namespace tdx::audio

@@ -1,0 +1,124 @@
+#include "audio/resample.h"
+
+#include <soxr.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "audio/samples.h"
+#include "support/interrupt.h"
+
+namespace tdx::audio {
+namespace {
+
+constexpr double kHighestRate = 1e9, kLargestRatio = 1024;
+
+// Null unless the rates are whole numbers whose ratio gives a filter that fits the cache.
+std::shared_ptr<const PolyphaseFilter> filter_for(double in_rate, double out_rate) {
+  constexpr int64_t kLargestTerm = 1280;  // 11,025 Hz against 32,000 Hz
+  constexpr size_t kMostFilters = 64;
+  if (in_rate == out_rate || in_rate != std::floor(in_rate) || out_rate != std::floor(out_rate)) return nullptr;
+  const auto in = static_cast<int64_t>(in_rate), out = static_cast<int64_t>(out_rate), common = std::gcd(in, out);
+  const int64_t up = out / common, down = in / common;
+  if (std::max(up, down) > kLargestTerm || down > 32 * up) return nullptr;
+  // Each thread keeps its own, so there is no lock to contend for or to inherit across a fork.
+  thread_local std::map<std::pair<int64_t, int64_t>, std::shared_ptr<const PolyphaseFilter>> filters;
+  if (filters.size() > kMostFilters) filters.clear();
+  auto& filter = filters[{up, down}];
+  if (!filter) filter = std::make_shared<PolyphaseFilter>(up, down);
+  return filter;
+}
+
+// Fills the 1-D `target` with the result from sample `target_start` on. soxr is fastest when fed in blocks.
+void apply_soxr(double in_rate, double out_rate, const Tensor& source, const Tensor& target, int64_t target_start) {
+  constexpr int64_t kBlock = 4096;
+  const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+  soxr_error_t error = nullptr;
+  const std::unique_ptr<soxr, decltype(&soxr_delete)> resampler(
+      soxr_create(in_rate, out_rate, 1, &error, nullptr, &quality, nullptr), soxr_delete);
+  const Tensor input = Tensor::empty({kBlock}, DType::float32), output = Tensor::empty({kBlock}, DType::float32);
+  // Silence follows the clip for as long as it takes, so the length is ours to round.
+  for (int64_t read = 0, written = -target_start; !error && written < target.size(0);) {
+    check_interrupt();
+    const int64_t available = std::clamp<int64_t>(source.size(0) - read, 0, kBlock);
+    if (available > 0) convert_samples(source.narrow(0, read, available), input.narrow(0, 0, available));
+    std::fill(input.data<float>() + available, input.data<float>() + kBlock, 0.0f);
+    size_t used = 0, made = 0;
+    error = soxr_process(resampler.get(), input.data(), kBlock, &used, output.data(), kBlock, &made);
+    const int64_t begin = std::max<int64_t>(written, 0), end = std::min<int64_t>(written + made, target.size(0));
+    if (begin < end)
+      convert_samples(output.narrow(0, begin - written, end - begin), target.narrow(0, begin, end - begin));
+    read += static_cast<int64_t>(used);
+    written += static_cast<int64_t>(made);
+  }
+  if (error) throw RuntimeError("soxr failed: ", error);
+}
+
+}  // namespace
+
+void require_rate(std::string_view name, double rate) {
+  require_positive(name, rate);
+  if (rate > kHighestRate) throw ValueError(name, " must be at most ", kHighestRate, ", not ", rate);
+}
+
+Resampler::Resampler(double in_rate, double out_rate, int64_t frames)
+    : in_rate_(in_rate), out_rate_(out_rate), frames_(frames), output_frames_(frames) {
+  if (in_rate == out_rate) return;
+  if (!(std::max(in_rate / out_rate, out_rate / in_rate) <= kLargestRatio)) {
+    throw ValueError("cannot resample from ", in_rate, " Hz to ", out_rate, " Hz: the largest ratio is ",
+                     kLargestRatio);
+  }
+  output_frames_ = std::llround(static_cast<long double>(frames) * out_rate / in_rate);
+  filter_ = filter_for(in_rate, out_rate);
+}
+
+Span Resampler::support(Span output) const {
+  if (in_rate_ == out_rate_) return output;
+  if (!filter_) return {0, frames_};  // soxr's rounding errors depend on where it starts
+  const Span wanted = filter_->support(output);
+  const int64_t start = std::clamp<int64_t>(wanted.start, 0, frames_);
+  return {start, std::clamp(wanted.end(), start, frames_) - start};
+}
+
+void Resampler::apply(const Tensor& source, Span output, const Tensor& target) const {
+  if (in_rate_ == out_rate_) return convert_samples(source, target);
+  for (int64_t channel = 0; output.count > 0 && channel < channels_of(source); ++channel) {
+    const Tensor from = channel_of(source, channel), to = channel_of(target, channel);
+    filter_ ? filter_->apply(from, support(output).start, to, output.start)
+            : apply_soxr(in_rate_, out_rate_, from, to, output.start);
+  }
+}
+
+Tensor Resampler::apply(const Tensor& source, Span output, DType dtype) const {
+  require_within_limit(static_cast<double>(output.count), channels_of(source));
+  Dims shape = source.shape();
+  shape[0] = output.count;
+  Tensor target = Tensor::empty(std::move(shape), dtype);
+  apply(source, output, target);
+  return target;
+}
+
+namespace {
+
+Tensor resample_as(const Tensor& wave, double in_rate, double out_rate, DType dtype) {
+  require_wave(wave);
+  require_rate("in_rate", in_rate);
+  require_rate("out_rate", out_rate);
+  require_within_limit(static_cast<double>(wave.size(0)), 1);
+  const Resampler resampler(in_rate, out_rate, wave.size(0));
+  return resampler.apply(wave, {0, resampler.output_frames()}, dtype);
+}
+
+}  // namespace
+
+Tensor resample(const Tensor& wave, double in_rate, double out_rate) {
+  return resample_as(wave, in_rate, out_rate, wave.dtype());
+}
+
+LazyTensor resample_lazy(const LazyTensor& wave, double in_rate, double out_rate) {
+  return in_rate == out_rate ? wave : resample_as(wave.stored(), in_rate, out_rate, wave.dtype());
+}
+
+}  // namespace tdx::audio

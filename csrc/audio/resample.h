@@ -1,0 +1,35 @@
+// Changing the sample rate, of a whole clip or of a window of it.
+#pragma once
+
+#include "audio/polyphase.h"
+
+namespace tdx::audio {
+
+void require_rate(std::string_view name, double rate);
+
+// For a clip of `frames` frames.
+class Resampler {
+ public:
+  Resampler(double in_rate, double out_rate, int64_t frames);
+
+  // The length of the whole result, rounded half up.
+  int64_t output_frames() const { return output_frames_; }
+  // The part of the clip that the frames `output` of the result depend on.
+  Span support(Span output) const;
+  // `source` is `support(output)` of the clip, and `target` gets exactly what those frames of the whole result hold.
+  // The two may differ in dtype.
+  void apply(const Tensor& source, Span output, const Tensor& target) const;
+  Tensor apply(const Tensor& source, Span output, DType dtype) const;
+
+ private:
+  double in_rate_, out_rate_;
+  int64_t frames_, output_frames_;
+  std::shared_ptr<const PolyphaseFilter> filter_;  // null where soxr does the work, or nothing needs to
+};
+
+Tensor resample(const Tensor& wave, double in_rate, double out_rate);
+
+// Keeps the dtype that the wave stands for.
+LazyTensor resample_lazy(const LazyTensor& wave, double in_rate, double out_rate);
+
+}  // namespace tdx::audio

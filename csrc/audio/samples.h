@@ -1,0 +1,30 @@
+// Samples are int16 or int32 at full range, or float32 from -1 to 1. A wave is [frames] or [frames, channels].
+#pragma once
+
+#include "tensor/lazy_tensor.h"
+
+namespace tdx::audio {
+
+// Twelve hours at 48 kHz. It keeps a tiny file from asking for all memory.
+inline constexpr int64_t kMostSamples = int64_t{1} << 31;
+
+void require_sample_type(DType dtype);
+void require_wave(const Tensor& wave);
+void require_within_limit(double frames, int64_t channels);
+
+inline int64_t channels_of(const Tensor& wave) { return wave.ndim() == 1 ? 1 : wave.size(1); }
+inline Tensor channel_of(const Tensor& wave, int64_t index) { return wave.ndim() == 1 ? wave : wave.select(1, index); }
+
+// Between any two sample types and any strides. Floats round and saturate; a narrower integer keeps the high bits.
+void convert_samples(const Tensor& source, const Tensor& target);
+
+// Copies nothing where it can avoid it.
+LazyTensor as_samples(Tensor wave, DType dtype);
+
+// Row-major float32, which may be `wave` itself.
+Tensor as_floats(const Tensor& wave);
+
+// The mean of the channels of a row-major [frames, channels]. It is float32, unless there is only one.
+Tensor mix_down(const Tensor& wave);
+
+}  // namespace tdx::audio
