@@ -28,14 +28,14 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig)
 if(PKG_CONFIG_FOUND)
-  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac soxr libhwy>=1.0)
+  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac libmpg123 soxr libhwy>=1.0)
 endif()
 if(NOT LIBRARIES_FOUND)
   message(FATAL_ERROR
-    "torchdataxx needs pkg-config, libsndfile, libFLAC, soxr and Highway. Install them with one of:\n"
-    "  apt install pkg-config libsndfile1-dev libflac-dev libsoxr-dev libhwy-dev\n"
-    "  brew install pkgconf libsndfile flac libsoxr highway\n"
-    "  conda install -c conda-forge pkg-config libsndfile libflac soxr libhwy\n")
+    "torchdataxx needs pkg-config, libsndfile, libFLAC, mpg123, soxr and Highway. Install them with one of:\n"
+    "  apt install pkg-config libsndfile1-dev libflac-dev libmpg123-dev libsoxr-dev libhwy-dev\n"
+    "  brew install pkgconf libsndfile flac mpg123 libsoxr highway\n"
+    "  conda install -c conda-forge pkg-config libsndfile libflac mpg123 soxr libhwy\n")
 endif()
 
 # The core knows nothing of Python or libtorch.
