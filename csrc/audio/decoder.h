@@ -9,8 +9,9 @@ struct Info {
   int64_t frames = 0;
   int64_t channels = 0;
   double sample_rate = 0;
-  int64_t bits = 0;  // of a sample; 0 for lossy codecs
   std::string format;
+  std::string encoding;  // pcm, float, mu-law, a-law or lossy
+  int64_t bits = 0;      // of a stored sample; 0 if lossy
 
   double duration() const { return static_cast<double>(frames) / sample_rate; }
 };

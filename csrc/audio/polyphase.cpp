@@ -60,7 +60,7 @@ constexpr int64_t kPeriodsAtOnce = 6;
 
 // A Kaiser-windowed sinc, in units of the lower of the two rates. As soxr's HQ, it is flat up to 91.3% of the Nyquist
 // frequency, and 125 dB down from 100%.
-constexpr double kCutoff = 0.9568, kHalfLength = 96, kBeta = 13.05;
+constexpr double kCutoff = 0.956872, kHalfLength = 96.83, kBeta = 13.04;
 
 double bessel_i0(double x) {
   double sum = 1, term = 1;
@@ -70,7 +70,7 @@ double bessel_i0(double x) {
 
 // One side of the impulse response, at `steps` points for each sample of the lower rate.
 std::vector<double> impulse_response(int64_t steps) {
-  std::vector<double> response(static_cast<size_t>(kHalfLength) * steps);
+  std::vector<double> response(static_cast<size_t>(std::ceil(kHalfLength * static_cast<double>(steps))));
   const double scale = kCutoff / bessel_i0(kBeta);
   for (size_t i = 0; i < response.size(); ++i) {
     const double time = static_cast<double>(i) / static_cast<double>(steps), angle = std::numbers::pi * kCutoff * time;

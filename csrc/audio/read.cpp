@@ -25,7 +25,7 @@ void require_time(std::string_view name, double seconds) {
   if (!(seconds >= 0)) throw ValueError(name, " must be zero or more seconds, not ", seconds);
 }
 
-Span span_of(const Info& info, double offset, std::optional<double> duration) {
+Span frames_within(const Info& info, double offset, std::optional<double> duration) {
   require_time("offset", offset);
   require_time("duration", duration.value_or(0));
   const auto frames = static_cast<double>(info.frames);
@@ -64,7 +64,7 @@ struct ReadTransform {
     if (duration && *offset + *duration > info.duration() + kMostOvershoot) {
       throw ValueError("the segment ends at ", *offset + *duration, " s, but the file at ", info.duration(), " s");
     }
-    return span_of(info, *offset, duration);
+    return frames_within(info, *offset, duration);
   }
 
   // `random` is used only to crop.
@@ -73,8 +73,7 @@ struct ReadTransform {
       const Span segment = segment_of(item, decoder.info);
       const double rate = sample_rate.value_or(decoder.info.sample_rate);
       const Resampler resampler(decoder.info.sample_rate, rate, segment.count);
-      Span window{0, resampler.output_frames()};
-      if (crop && *crop < window.count) window = {random.between(0, window.count - *crop), *crop};
+      const Span window = random_window(resampler.output_frames(), crop.value_or(INT64_MAX), random);
 
       const Span needed = resampler.support(window);
       Tensor wave = decode(decoder, {segment.start + needed.start, needed.count});
@@ -84,12 +83,15 @@ struct ReadTransform {
       item.set(sr_key, rate);
       if (crop) item.set(start_key, window.start);
     });
-    // Otherwise every batch would copy whole files into Python.
-    if (!keep_bytes && std::holds_alternative<Bytes>(item.at(path_key))) item.set(path_key, None{});
+    if (!keep_bytes) release_bytes(item, path_key);
   }
 };
 
 }  // namespace
+
+Span random_window(int64_t frames, int64_t most, Random& random) {
+  return most < frames ? Span{random.between(0, frames - most), most} : Span{0, frames};
+}
 
 Info info(const Value& source) {
   return with_decoder({{"path", source}}, "path", [](const Decoder& decoder) { return decoder.info; });
@@ -131,7 +133,7 @@ Tensor durations(const std::vector<std::string>& paths) {
 std::pair<Tensor, double> read_audio(const Value& source, DType dtype, double offset, std::optional<double> duration) {
   require_sample_type(dtype);
   return with_decoder({{"path", source}}, "path", [&](Decoder& decoder) {
-    Tensor wave = as_samples(decode(decoder, span_of(decoder.info, offset, duration)), dtype).value();
+    Tensor wave = as_samples(decode(decoder, frames_within(decoder.info, offset, duration)), dtype).value();
     // It may be a view of the caller's bytes.
     return std::pair(wave.is_exclusive() ? wave : wave.clone(), decoder.info.sample_rate);
   });

@@ -6,6 +6,9 @@
 
 namespace tdx::audio {
 
+// `most` frames from a random start, or all of a shorter clip.
+Span random_window(int64_t frames, int64_t most, Random& random);
+
 Info info(const Value& source);
 
 // Seconds as float64, from headers read on all cores. A file that can't be read gives NaN.

@@ -126,6 +126,12 @@ void require_within_limit(double frames, int64_t channels) {
   }
 }
 
+const LazyTensor& wave_of(const Item& item, std::string_view field) {
+  const LazyTensor& wave = item.lazy_tensor(field);
+  require_wave(wave.stored());
+  return wave;
+}
+
 void convert_samples(const Tensor& source, const Tensor& target) {
   if (source.dtype() == target.dtype()) return copy_elements(source, target);
   for_each_row(source, target,
@@ -143,8 +149,8 @@ LazyTensor as_samples(Tensor wave, DType dtype) {
 Tensor as_floats(const Tensor& wave) { return as_samples(wave, DType::float32).value().contiguous(); }
 
 Tensor mix_down(const Tensor& wave) {
-  const int64_t frames = wave.size(0), channels = wave.size(1);
-  if (channels == 1) return wave.select(1, 0);
+  const int64_t frames = wave.size(0), channels = channels_of(wave);
+  if (channels == 1) return channel_of(wave, 0);
   const int64_t step = std::max<int64_t>(8192 / channels, 1);
   const Tensor means = Tensor::empty({frames}, DType::float32);
   for (int64_t start = 0; start < frames; start += step) {

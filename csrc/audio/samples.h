@@ -1,7 +1,9 @@
 // Samples are int16 or int32 at full range, or float32 from -1 to 1. A wave is [frames] or [frames, channels].
 #pragma once
 
-#include "tensor/lazy_tensor.h"
+#include <span>
+
+#include "pipeline/item.h"
 
 namespace tdx::audio {
 
@@ -11,6 +13,9 @@ inline constexpr int64_t kMostSamples = int64_t{1} << 31;
 void require_sample_type(DType dtype);
 void require_wave(const Tensor& wave);
 void require_within_limit(double frames, int64_t channels);
+
+// A field that must hold a wave.
+const LazyTensor& wave_of(const Item& item, std::string_view field);
 
 inline int64_t channels_of(const Tensor& wave) { return wave.ndim() == 1 ? 1 : wave.size(1); }
 inline Tensor channel_of(const Tensor& wave, int64_t index) { return wave.ndim() == 1 ? wave : wave.select(1, index); }
@@ -23,8 +28,11 @@ LazyTensor as_samples(Tensor wave, DType dtype);
 
 // Row-major float32, which may be `wave` itself.
 Tensor as_floats(const Tensor& wave);
+inline std::span<float> span_of(const Tensor& floats) {
+  return {floats.data<float>(), static_cast<size_t>(floats.numel())};
+}
 
-// The mean of the channels of a row-major [frames, channels]. It is float32, unless there is only one.
+// The mean of the channels as [frames]. It is float32, unless there is only one.
 Tensor mix_down(const Tensor& wave);
 
 }  // namespace tdx::audio

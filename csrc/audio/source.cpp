@@ -86,11 +86,24 @@ uint64_t Source::number(int64_t offset, int width, std::endian order) const {
   return number;
 }
 
+void release_bytes(Item& item, std::string_view field) {
+  if (std::holds_alternative<Bytes>(item.at(field))) item.set(field, None{});
+}
+
 int64_t Cursor::read(void* target, int64_t count) noexcept {
+  constexpr int64_t kLargestBuffered = 4 << 10, kBufferSize = 16 << 10;
   count = std::min(count, size_ - position_);
   if (count <= 0) return 0;
   try {
-    source_.read(begin_ + position_, count, target);
+    if (count > kLargestBuffered) {
+      source_.read(begin_ + position_, count, target);
+    } else {
+      if (position_ < buffer_start_ || position_ + count > buffer_start_ + std::ssize(buffer_)) {
+        buffer_ = source_.text(begin_ + position_, kBufferSize);
+        buffer_start_ = position_;
+      }
+      std::memcpy(target, buffer_.data() + (position_ - buffer_start_), count);
+    }
   } catch (...) {
     failure_ = std::current_exception();
     return 0;

@@ -45,6 +45,9 @@ class Source {
   std::array<char, 512> head_;
 };
 
+// Sets a field that holds bytes to None. Otherwise every batch would copy whole files into Python.
+void release_bytes(Item& item, std::string_view field);
+
 // Runs `read`, and names the source in any ValueError.
 template <class Read>
 auto naming_errors(const Source& source, Read read) {
@@ -61,6 +64,9 @@ class Cursor {
  public:
   Cursor(const Source& source, int64_t begin, int64_t end) : source_(source), begin_(begin), size_(end - begin) {}
 
+  // From the context pointer that a callback gets.
+  static Cursor& at(void* context) { return *static_cast<Cursor*>(context); }
+
   int64_t size() const { return size_; }
   int64_t position() const { return position_; }
   // As the system calls `read` and `lseek`.
@@ -71,6 +77,9 @@ class Cursor {
  private:
   const Source& source_;
   int64_t begin_, size_, position_ = 0;
+  // Some libraries ask for a few bytes at a time.
+  std::string buffer_;
+  int64_t buffer_start_ = 0;
   std::exception_ptr failure_;
 };
 

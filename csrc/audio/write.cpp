@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kHeaderSize = 44, kLargestField = 0xffffffff;
 
-std::string wav_header(int64_t data_size, int64_t channels, int64_t rate, int64_t width) {
+std::string wav_header(int64_t data_size, int64_t channels, int64_t rate, int64_t width, bool as_float) {
   std::string header;
   const auto put = [&](int64_t number, int size) {
     for (int i = 0; i < size; ++i) header.push_back(static_cast<char>(number >> 8 * i));
@@ -26,7 +26,7 @@ std::string wav_header(int64_t data_size, int64_t channels, int64_t rate, int64_
   put(kHeaderSize - 8 + data_size + data_size % 2, 4);
   header += "WAVEfmt ";
   put(16, 4);  // the size of this chunk
-  put(1, 2);   // integer samples
+  put(as_float ? 3 : 1, 2);
   put(channels, 2);
   put(rate, 4);
   put(rate * channels * width, 4);
@@ -59,11 +59,12 @@ void pack(const Tensor& block, uint8_t* target) {
   }
 }
 
-void encode_block(const Tensor& block, int64_t width, uint8_t* target) {
-  if (block.dtype() == DType::float32) require_no_nan(block);
+void encode_block(const Tensor& block, int64_t width, bool as_float, uint8_t* target) {
+  if (block.dtype() == DType::float32 && !as_float) require_no_nan(block);
   if (width == 1) return pack<1>(block, target);
   if (width == 3) return pack<3>(block, target);
-  const Tensor samples = as_samples(block, width == 2 ? DType::int16 : DType::int32).value().contiguous();
+  const DType dtype = as_float ? DType::float32 : width == 2 ? DType::int16 : DType::int32;
+  const Tensor samples = as_samples(block, dtype).value().contiguous();
   std::memcpy(target, samples.data(), samples.nbytes());
 }
 
@@ -98,8 +99,9 @@ void write_atomically(const std::string& path, std::string_view bytes) {
 
 }  // namespace
 
-Bytes encode_wav(const Tensor& wave, double sample_rate, int64_t bits) {
+Bytes encode_wav(const Tensor& wave, double sample_rate, int64_t bits, bool as_float) {
   require_wave(wave);
+  if (as_float && bits != 32) throw ValueError("float samples have 32 bits, not ", bits);
   if (bits != 8 && bits != 16 && bits != 24 && bits != 32) throw ValueError("bits must be 8, 16, 24 or 32, not ", bits);
   const int64_t frames = wave.size(0), channels = channels_of(wave), width = bits / 8, frame_size = channels * width;
   if (!(sample_rate >= 1 && sample_rate <= static_cast<double>(kLargestField / frame_size)) ||
@@ -113,10 +115,11 @@ Bytes encode_wav(const Tensor& wave, double sample_rate, int64_t bits) {
   const auto file = allocate_storage(kHeaderSize + data_size + data_size % 2);
   auto* bytes = reinterpret_cast<uint8_t*>(file->data);
   bytes[file->size - 1] = 0;  // chunks are padded to an even size
-  std::memcpy(bytes, wav_header(data_size, channels, static_cast<int64_t>(sample_rate), width).data(), kHeaderSize);
+  std::memcpy(bytes, wav_header(data_size, channels, static_cast<int64_t>(sample_rate), width, as_float).data(),
+              kHeaderSize);
   const int64_t step = 8192 / channels;
   for (int64_t start = 0; start < frames; start += step) {
-    encode_block(wave.narrow(0, start, std::min(step, frames - start)), width,
+    encode_block(wave.narrow(0, start, std::min(step, frames - start)), width, as_float,
                  bytes + kHeaderSize + start * frame_size);
   }
   return {std::string_view(reinterpret_cast<const char*>(bytes), file->size), file};

@@ -133,8 +133,12 @@ class FlacDecoder final : public Decoder {
 
   static void on_metadata(const FLAC__StreamDecoder*, const FLAC__StreamMetadata* metadata, void* context) {
     const auto& stream = metadata->data.stream_info;  // the only kind that libFLAC reports by default
-    self(context).info = {static_cast<int64_t>(stream.total_samples), stream.channels,
-                          static_cast<double>(stream.sample_rate), stream.bits_per_sample, "flac"};
+    self(context).info = {static_cast<int64_t>(stream.total_samples),
+                          stream.channels,
+                          static_cast<double>(stream.sample_rate),
+                          "flac",
+                          "pcm",
+                          stream.bits_per_sample};
   }
 
   // libFLAC would go on, with silence in place of what it lost.

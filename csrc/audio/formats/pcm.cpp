@@ -104,6 +104,8 @@ bool is_supported(const PcmLayout& layout) {
 DecoderPtr open_pcm(const Source& source, Info info, PcmLayout layout) {
   if (!is_supported(layout)) throw ValueError("its ", info.bits, "-bit samples are not supported in this coding");
   source.require(layout.offset, info.frames * info.channels * layout.width);
+  constexpr const char* kEncodings[] = {"pcm", "pcm", "float", "mu-law", "a-law"};
+  info.encoding = kEncodings[static_cast<int>(layout.coding)];
   auto decoder = std::make_unique<PcmDecoder>(source, layout);
   decoder->info = std::move(info);
   return decoder;

@@ -14,6 +14,7 @@ struct PcmLayout {
   std::endian order;
 };
 
+// It fills in `info.encoding`.
 DecoderPtr open_pcm(const Source& source, Info info, PcmLayout layout);
 
 }  // namespace tdx::audio

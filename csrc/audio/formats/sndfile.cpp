@@ -12,7 +12,25 @@ namespace {
 
 constexpr int64_t kBlock = 1 << 16;  // frames between two looks at Ctrl-C
 
-Cursor& cursor_of(void* context) { return *static_cast<Cursor*>(context); }
+std::pair<std::string, int64_t> encoding_and_bits(int format) {
+  switch (format & SF_FORMAT_SUBMASK) {
+    case SF_FORMAT_PCM_S8:
+    case SF_FORMAT_PCM_U8:
+      return {"pcm", 8};
+    case SF_FORMAT_PCM_16:
+      return {"pcm", 16};
+    case SF_FORMAT_PCM_24:
+      return {"pcm", 24};
+    case SF_FORMAT_PCM_32:
+      return {"pcm", 32};
+    case SF_FORMAT_FLOAT:
+      return {"float", 32};
+    case SF_FORMAT_DOUBLE:
+      return {"float", 64};
+    default:
+      return {"lossy", 0};
+  }
+}
 
 std::string format_name(int format) {
   if ((format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS) return "opus";
@@ -29,21 +47,24 @@ class SndfileDecoder final : public Decoder {
   // around every open.
   bool open() {
     SF_VIRTUAL_IO io{
-        [](void* context) -> sf_count_t { return cursor_of(context).size(); },
+        [](void* context) -> sf_count_t { return Cursor::at(context).size(); },
         [](sf_count_t offset, int whence, void* context) -> sf_count_t {
-          return cursor_of(context).seek(offset, whence);
+          return Cursor::at(context).seek(offset, whence);
         },
         [](void* target, sf_count_t count, void* context) -> sf_count_t {
-          return cursor_of(context).read(target, count);
+          return Cursor::at(context).read(target, count);
         },
         nullptr,
-        [](void* context) -> sf_count_t { return cursor_of(context).position(); },
+        [](void* context) -> sf_count_t { return Cursor::at(context).position(); },
     };
     SF_INFO header{};
     cursor_.seek(0, SEEK_SET);
     file_.reset(sf_open_virtual(&io, SFM_READ, &header, &cursor_));
     cursor_.rethrow();
-    info = {header.frames, header.channels, static_cast<double>(header.samplerate), 0, format_name(header.format)};
+    const auto [encoding, bits] = encoding_and_bits(header.format);
+    info = {
+        header.frames, header.channels, static_cast<double>(header.samplerate), format_name(header.format), encoding,
+        bits};
     return file_ != nullptr;
   }
 

@@ -48,7 +48,7 @@ DecoderPtr open_sphere(const Source& source, int64_t start) {
   const int64_t frames = number("sample_count", 0, int64_t{1} << 40, (source.size() - offset) / (channels * width));
   // The bytes' significance in file order: "01" is little-endian.
   const bool is_big = width > 1 && field(header, "sample_byte_format").ends_with('0');
-  return open_pcm(source, {frames, channels, static_cast<double>(rate), 8 * width, "sphere"},
+  return open_pcm(source, {frames, channels, static_cast<double>(rate), "sphere", {}, 8 * width},
                   {offset, width, coding, is_big ? std::endian::big : std::endian::little});
 }
 

@@ -116,7 +116,7 @@ class WavParser {
       throw ValueError("the WAV header is inconsistent: it gives ", channels, " channels of ", bits,
                        " bits, and frames of ", frame_size, " bytes");
     }
-    return open_pcm(source_, {size / frame_size, channels, static_cast<double>(rate), bits, "wav"},
+    return open_pcm(source_, {size / frame_size, channels, static_cast<double>(rate), "wav", {}, bits},
                     {offset, width, *coding, order_});
   }
 

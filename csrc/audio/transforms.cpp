@@ -1,0 +1,103 @@
+#include "audio/transforms.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "audio/levels.h"
+#include "audio/resample.h"
+#include "audio/samples.h"
+
+namespace tdx::audio {
+
+TransformPtr audio_pcm16_as_float32(std::string wave_key) {
+  return make_transform(Call("functional.audio_pcm16_as_float32").with("wave_key", wave_key), [=](Item& item) {
+    const LazyTensor& wave = item.lazy_tensor(wave_key);
+    if (wave.dtype() != DType::int16) throw TypeError("the field '", wave_key, "' must be int16, not ", wave.dtype());
+    item.set(wave_key, LazyTensor::from_pcm16(wave.stored()));
+  });
+}
+
+TransformPtr resample_transform(double sample_rate, std::string wave_key, std::string sr_key) {
+  require_rate("sample_rate", sample_rate);
+  Call call = Call("functional.resample")
+                  .with("sample_rate", sample_rate)
+                  .with("wave_key", wave_key, "wave")
+                  .with("sr_key", sr_key, "sr");
+  return make_transform(std::move(call), [=](Item& item) {
+    item.set(wave_key, resample_lazy(wave_of(item, wave_key), item.number(sr_key), sample_rate));
+    item.set(sr_key, sample_rate);
+  });
+}
+
+TransformPtr normalize_peak(double peak, std::string wave_key) {
+  if (!(peak > 0 && peak <= 1)) throw ValueError("peak must be above 0 and at most 1, not ", peak);
+  Call call = Call("functional.normalize_peak").with("peak", peak).with("wave_key", wave_key, "wave");
+  return make_transform(std::move(call), [=](Item& item) {
+    const LazyTensor& wave = wave_of(item, wave_key);
+    const Tensor floats = as_floats(wave.stored());
+    const float found = peak_of(span_of(floats));
+    if (std::isnan(found)) throw ValueError("the field '", wave_key, "' holds NaN or infinity");
+    if (!std::isnormal(found)) return;  // silence has no gain that would do
+    // A gain that was rounded up could lift the loudest sample past `peak`.
+    float gain = static_cast<float>(peak) / found;
+    if (gain * found > static_cast<float>(peak)) gain = std::nextafter(gain, 0.0f);
+    const Tensor scaled = floats.is_exclusive() ? floats : Tensor::empty(floats.shape(), DType::float32);
+    scale_and_add(span_of(floats), gain, nullptr, scaled.data<float>());
+    item.set(wave_key, as_samples(scaled, wave.dtype()));
+  });
+}
+
+TransformPtr change_speed(std::vector<double> factors, std::string wave_key) {
+  if (factors.empty()) throw ValueError("factors must not be empty");
+  for (const double factor : factors) {
+    if (!(factor >= 0.1 && factor <= 10)) throw ValueError("a speed factor must be from 0.1 to 10, not ", factor);
+  }
+  Call call = Call("functional.change_speed").with("factors", factors).with("wave_key", wave_key, "wave");
+  return make_transform(std::move(call), [=](Item& item, Random& random) {
+    // Six decimals make 1.1 the ratio of whole numbers that it is meant to be.
+    constexpr double kRate = 1e6;
+    const double factor = factors[random.below(std::ssize(factors))];
+    item.set(wave_key, resample_lazy(wave_of(item, wave_key), std::round(factor * kRate), kRate));
+    if (item.find("duration")) item.set("duration", item.number("duration") / factor);
+  });
+}
+
+TransformPtr aligned_crop(int64_t size, int64_t hop_length,
+                          std::variant<std::string, std::vector<std::string>> frames_key, std::string wave_key) {
+  // How a clip's ends are padded changes its number of frames by a few.
+  constexpr int64_t kMostExtraFrames = 2, kMostMissingFrames = 16;
+  require_positive("size", size);
+  require_positive("hop_length", hop_length);
+  if (size % hop_length != 0) throw ValueError("size must be a multiple of hop_length (", hop_length, "), not ", size);
+  std::vector<std::string> keys =
+      frames_key.index() == 0 ? std::vector{std::get<0>(frames_key)} : std::get<1>(frames_key);
+  for (const std::string& key : keys) {
+    if (key == wave_key || std::ranges::count(keys, key) > 1) throw ValueError("the field '", key, "' is named twice");
+  }
+  Call call = Call("functional.aligned_crop")
+                  .with("size", size)
+                  .with("hop_length", hop_length)
+                  .with("frames_key", frames_key)
+                  .with("wave_key", wave_key, "wave");
+  return make_transform(std::move(call), [=](Item& item, Random& random) {
+    const int64_t expected = wave_of(item, wave_key).size(0) / hop_length;
+    int64_t usable = expected;
+    for (const std::string& key : keys) {
+      const int64_t frames = item.lazy_tensor(key).size(0);
+      if (frames > expected + kMostExtraFrames || frames < expected - kMostMissingFrames) {
+        throw ValueError("the field '", key, "' has ", frames, " frames, but '", wave_key, "' has about ", expected,
+                         " at a hop of ", hop_length, "; both must be of the whole clip, with time as dimension 0");
+      }
+      usable = std::min(usable, frames);
+    }
+    const auto cut = [&](const std::string& key, int64_t start, int64_t most) {
+      const LazyTensor& whole = item.lazy_tensor(key);
+      item.set(key, whole.narrow(0, start, std::min(most, whole.size(0) - start)));
+    };
+    const int64_t first = random.between(0, std::max<int64_t>(usable - size / hop_length, 0));
+    cut(wave_key, first * hop_length, size);
+    for (const std::string& key : keys) cut(key, first, size / hop_length);
+  });
+}
+
+}  // namespace tdx::audio

@@ -1,0 +1,101 @@
+#include "features/spectral.h"
+
+#include <algorithm>
+
+#include "audio/samples.h"
+#include "support/errors.h"
+#include "support/interrupt.h"
+
+namespace tdx::features {
+namespace {
+
+// Each call of the FFT waits for the GIL, so one call takes most clips whole. Longer ones go in blocks, which bounds
+// their memory.
+constexpr int64_t kBlockSamples = int64_t{1} << 20;
+
+class SpectralTransform {
+ public:
+  SpectralTransform(const Item& recipe, TransformPtr fft)
+      : wave_key_(recipe.text("wave_key")),
+        sr_key_(recipe.text("sr_key")),
+        out_key_(recipe.text("out_key")),
+        sample_rate_(recipe.number("sample_rate")),
+        pad_to_(recipe.integer("pad_to")),
+        framing_{recipe.tensor("window").clone(), recipe.integer("n_fft"),
+                 recipe.integer("hop_length"),    recipe.integer("pad_before"),
+                 recipe.integer("pad_after"),     std::get<bool>(recipe.at("remove_offset")),
+                 recipe.number("preemphasis")},
+        level_{std::get<bool>(recipe.at("is_power")), recipe.number("epsilon")},
+        scales_as_whisper_(std::get<bool>(recipe.at("scales_as_whisper"))),
+        fft_(std::move(fft)) {
+    if (recipe.find("filters")) bank_.emplace(recipe.tensor("filters"), recipe.number("floor"));
+  }
+
+  void operator()(Item& item) const {
+    const Tensor wave = padded(mono_wave_of(item));
+    const int64_t frames = framing_.count(wave.size(0)), step = std::max<int64_t>(kBlockSamples / framing_.n_fft, 1);
+    const Tensor features = Tensor::empty({frames, bank_ ? bank_->bands() : bins()}, DType::float32);
+    for (int64_t first = 0; first < frames; first += step) {
+      check_interrupt();
+      const Tensor target = features.narrow(0, first, std::min(step, frames - first));
+      const Tensor spectrum = transform(framing_.cut(wave, first, target.size(0)));
+      bank_ ? bank_->write_log(spectrum, level_, target) : write_levels(spectrum, level_, target);
+    }
+    if (bank_ && scales_as_whisper_) scale_as_whisper(features);
+    item.set(out_key_, features);
+  }
+
+ private:
+  int64_t bins() const { return framing_.n_fft / 2 + 1; }
+
+  Tensor mono_wave_of(const Item& item) const {
+    if (const double rate = item.number(sr_key_); rate != sample_rate_) {
+      throw ValueError("these features are defined at ", sample_rate_, " Hz, but the wave is at ", rate,
+                       " Hz; read it with sample_rate=", sample_rate_);
+    }
+    const Tensor& wave = audio::wave_of(item, wave_key_).stored();
+    if (audio::channels_of(wave) > 1) {
+      throw ValueError("the wave has ", audio::channels_of(wave), " channels; read it with mono=True");
+    }
+    return audio::channel_of(wave, 0);
+  }
+
+  Tensor padded(const Tensor& wave) const {
+    if (pad_to_ == 0) return wave;
+    if (wave.size(0) > pad_to_) throw ValueError("the wave has ", wave.size(0), " samples, more than pad_to=", pad_to_);
+    Tensor longer = Tensor::zeros({pad_to_}, wave.dtype());
+    audio::convert_samples(wave, longer.narrow(0, 0, wave.size(0)));
+    return longer;
+  }
+
+  Tensor transform(Tensor frames) const {
+    const Dims shape{frames.size(0), bins()};
+    Item exchange;
+    exchange.set("frames", std::move(frames));
+    fft_->apply(exchange, 0);
+    const Tensor spectrum = exchange.tensor("spectrum");
+    if (spectrum.dtype() != DType::complex64 || spectrum.shape() != shape) {
+      throw RuntimeError("the FFT gave ", spectrum.dtype(), " ", to_string(spectrum.shape()));
+    }
+    return spectrum.contiguous();
+  }
+
+  std::string wave_key_, sr_key_, out_key_;
+  double sample_rate_;
+  int64_t pad_to_;
+  Framing framing_;
+  Level level_;
+  std::optional<MelBank> bank_;
+  bool scales_as_whisper_;
+  TransformPtr fft_;
+};
+
+}  // namespace
+
+TransformPtr spectral_transform(std::string name, const Item& arguments, const Item& recipe, TransformPtr fft) {
+  Call call(std::move(name));
+  for (const Field& argument : arguments) std::move(call).with(argument.name, argument.value);
+  return make_transform(std::move(call), SpectralTransform(recipe, std::move(fft)));
+}
+
+}  // namespace tdx::features
