@@ -1,0 +1,32 @@
+// Text to the ids that a model embeds. `unknown` is "error" or "skip".
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+#include "pipeline/transform.h"
+#include "support/errors.h"
+
+namespace tdx::text {
+
+// int32 [L] ids of symbols, and int8 [L, 16] counts of extras.
+std::tuple<Tensor, Tensor> encode_ipa(std::string_view ipa, bool diphthongs, std::string_view unknown);
+
+TransformPtr encode_ipa_transform(std::string ipa_key, std::string phone_id_key, std::string extra_key,
+                                  std::string n_phone_key, bool diphthongs, std::string unknown);
+
+TransformPtr encode_characters_transform(std::string text_key, std::string id_key,
+                                         std::variant<std::string, std::vector<std::string>> symbols,
+                                         std::optional<int64_t> blank, std::string unknown);
+
+inline bool skips(std::string_view unknown) {
+  if (unknown != "error" && unknown != "skip")
+    throw ValueError("unknown must be 'error' or 'skip', not '", unknown, "'");
+  return unknown == "skip";
+}
+
+}  // namespace tdx::text

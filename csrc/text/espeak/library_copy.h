@@ -1,0 +1,21 @@
+// Loads a shared library once more, with global variables of its own.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tdx::text {
+
+struct LibraryCopy {
+  void* handle;  // for dlsym
+  std::span<std::byte> variables;
+};
+
+// `name` is as dlopen takes it. The copy calls `replacements` in place of the imported functions with those names.
+// One thread calls it at a time.
+LibraryCopy load_copy(const std::string& name, const std::map<std::string_view, void*>& replacements);
+
+}  // namespace tdx::text

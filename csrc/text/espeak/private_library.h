@@ -1,0 +1,52 @@
+// A copy of a C library whose whole state can be saved and put back.
+#pragma once
+
+#include <pthread.h>
+
+#include <cstddef>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "text/espeak/library_copy.h"
+
+namespace tdx::text {
+
+// One thread uses it at a time, and calls `restore` before its functions. The copy is never unloaded.
+class PrivateLibrary {
+ public:
+  struct Region {
+    std::span<std::byte> memory;
+    std::vector<std::byte> saved;
+  };
+  using Snapshot = std::vector<Region>;
+
+  explicit PrivateLibrary(const std::string& name);
+  PrivateLibrary(const PrivateLibrary&) = delete;
+
+  template <class Signature>
+  Signature* function(const char* name) const {
+    return reinterpret_cast<Signature*>(symbol(name));
+  }
+
+  // Stops the threads that the library has started, which would see `restore` change their variables.
+  void stop_threads();
+
+  // The global variables and the heap. `parent` is the snapshot that was restored last.
+  Snapshot save(const Snapshot& parent);
+  // It also frees what the library has allocated since the last `save` or `restore`.
+  void restore(const Snapshot& snapshot);
+
+ private:
+  struct Imports;
+
+  void* symbol(const char* name) const;
+
+  LibraryCopy copy_;
+  std::vector<std::span<std::byte>> new_blocks_;  // in use, and in no snapshot
+  std::deque<void*> freed_blocks_;
+  std::vector<pthread_t> threads_;
+};
+
+}  // namespace tdx::text

@@ -1,0 +1,15 @@
+// Text to IPA, with its punctuation kept.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pipeline/transform.h"
+
+namespace tdx::text {
+
+std::string phonemize(std::string_view text, const std::string& language);
+
+TransformPtr phonemize_transform(std::string text_key, std::string ipa_key, std::string language);
+
+}  // namespace tdx::text
