@@ -5,10 +5,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "pipeline/transform.h"
 
 namespace tdx {
+
+using Entries = std::vector<std::pair<std::string, Item>>;
 
 // Immutable, and read by many threads at once. Keys are sorted by their UTF-8 bytes, which is Python's order too.
 class Dataset : public Object {
@@ -21,9 +24,20 @@ class Dataset : public Object {
   virtual Call call() const = 0;
   // Whether `get` runs transforms, and so belongs on a worker.
   virtual bool is_costly() const { return false; }
+  // The fields in which those transforms put sample rates.
+  virtual std::set<std::string> rate_fields() const { return {}; }
+  // How many datasets it is derived through.
+  virtual int64_t depth() const { return 0; }
 
   std::string describe() const override;
   std::optional<int64_t> find(std::string_view key) const;
+  // With its key in the field "key", as samplers yield it.
+  Item keyed(int64_t index) const;
+  // These raise as a dict and a list do.
+  Item at(std::string_view key) const;
+  Item at(int64_t index) const;
+  std::vector<std::string> keys() const;
+  Entries entries() const;
   // A hash of all keys.
   uint64_t fingerprint() const;
 
@@ -34,9 +48,10 @@ class Dataset : public Object {
 using DatasetPtr = std::shared_ptr<Dataset>;
 
 // Copies the tensors, so that later edits of the originals change nothing.
-DatasetPtr immediate_dataset(std::vector<std::pair<std::string, Item>> items);
+DatasetPtr immediate_dataset(Entries items);
 
 DatasetPtr map_dataset(DatasetPtr dataset, TransformPtr transform);
+DatasetPtr subset(DatasetPtr dataset, std::vector<int64_t> indices);
 DatasetPtr filter_dataset(DatasetPtr dataset, KeyPredicatePtr predicate);
 DatasetPtr zip_datasets(DatasetPtr first, DatasetPtr second);
 DatasetPtr prefix_dataset(DatasetPtr dataset, std::string prefix);

@@ -63,6 +63,7 @@ void Item::set(std::string_view name, Value value) {
   if (Value* existing = find(name)) {
     *existing = std::move(value);
   } else {
+    if (fields_.size() == fields_.capacity()) fields_.reserve(2 * fields_.size() + 4);
     fields_.push_back({std::string(name), std::move(value)});
   }
 }
@@ -74,6 +75,29 @@ void Item::erase(std::string_view name) {
 
 void Item::update(Item other) {
   for (Field& field : other) set(field.name, std::move(field.value));
+}
+
+void Item::unshare() {
+  for (Field& field : fields_) {
+    auto* lazy = std::get_if<LazyTensor>(&field.value);
+    if (!lazy || !lazy->stored().device().is_cpu()) continue;
+    if (lazy->is_pcm16()) {
+      *lazy = lazy->value();
+    } else if (!lazy->stored().is_exclusive()) {
+      *lazy = lazy->stored().clone();
+    }
+  }
+}
+
+std::string Item::key() const {
+  const auto* text = std::get_if<std::string>(find("key"));
+  return text ? *text : "";
+}
+
+std::string Item::label(std::string_view name) const {
+  const Value& value = at(name);
+  if (std::holds_alternative<int64_t>(value) || std::holds_alternative<bool>(value)) return describe(value);
+  return "'" + expect<std::string>(value, name, "an int or a str");
 }
 
 std::string Item::names() const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -64,8 +65,14 @@ class Item {
   void erase(std::string_view name);
   // `other` wins a clash.
   void update(Item other);
+  // Gives each tensor its final value in memory of its own, so that code outside the core may write to it.
+  void unshare();
+  Item unshared() && { return unshare(), std::move(*this); }
   // As "a, b, c".
   std::string names() const;
+
+  // The field "key", or nothing if there is no such text.
+  std::string key() const;
 
   // A missing field, or one of another type, is an error that names it.
   const Value& at(std::string_view name) const;
@@ -74,6 +81,8 @@ class Item {
   const std::string& text(std::string_view name) const;
   const std::string& path(std::string_view name) const;  // a str or a path object
   const LazyTensor& lazy_tensor(std::string_view name) const;
+  // A text that is equal for two items if their int, str or bool values are.
+  std::string label(std::string_view name) const;
   Tensor tensor(std::string_view name) const { return lazy_tensor(name).value(); }
 
  private:

@@ -38,6 +38,14 @@ class Transform : public Function {
     Random random(seed);
     body_(item, random);
   }
+  // For use outside a pipeline.
+  Item operator()(Item item, std::optional<int64_t> seed) const {
+    apply(item, seed ? derive(*seed, 0) : is_random_ ? fresh_seed() : 0);
+    item.unshare();
+    return item;
+  }
+  // The field that it keeps the sample rate in, if its call names one.
+  const std::string* rate_field() const { return std::get_if<std::string>(call().arguments().find("sr_key")); }
   bool is_random() const { return is_random_; }
 
  private:

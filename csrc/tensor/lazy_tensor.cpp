@@ -30,11 +30,20 @@ Tensor LazyTensor::value() const& {
 Tensor LazyTensor::value() && { return is_pcm16_ ? value() : std::move(stored_); }
 
 void LazyTensor::write_to(const Tensor& target, Stores stores) const {
-  if (!stored_.is_contiguous() || !target.is_contiguous()) {
-    return copy_elements(is_pcm16_ ? from_pcm16(stored_.contiguous()).value() : stored_, target);
+  target.is_contiguous() ? write_to(target.data(), stores) : copy_elements(value(), target);
+}
+
+void LazyTensor::write_to(std::byte* target, Stores stores) const {
+  const int64_t count = stored_.numel();
+  if (count == 0) return;
+  if (is_pcm16_) {
+    pcm16_to_float(stored_.contiguous().data<int16_t>(), reinterpret_cast<float*>(target), count, stores);
+  } else if (stored_.is_contiguous()) {
+    copy_bytes(stored_.data(), target, stored_.nbytes(), stores);
+  } else {
+    copy_elements(stored_, Tensor(borrow_storage(target, stored_.nbytes(), nullptr), dtype(), shape(),
+                                  contiguous_strides(shape())));
   }
-  if (is_pcm16_) return pcm16_to_float(stored_.data<int16_t>(), target.data<float>(), stored_.numel(), stores);
-  if (stored_.numel() > 0) copy_bytes(stored_.data(), target.data(), stored_.nbytes(), stores);
 }
 
 void require_joinable(const LazyTensor& first, const LazyTensor& part, int64_t dim) {
@@ -47,6 +56,12 @@ void require_joinable(const LazyTensor& first, const LazyTensor& part, int64_t d
     throw ValueError("the shapes ", to_string(first.shape()), " and ", to_string(part.shape()),
                      " differ outside dimension ", dim);
   }
+}
+
+LazyTensor wrapped_window(const LazyTensor& tensor, int64_t dim, int64_t start, int64_t length) {
+  const int64_t head = tensor.size(dim) - start;
+  if (length <= head) return tensor.narrow(dim, start, length);
+  return concatenate({tensor.narrow(dim, start, head), tensor.narrow(dim, 0, length - head)}, dim);
 }
 
 LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim) {

@@ -28,6 +28,8 @@ class LazyTensor {
   Tensor value() &&;
   // `target` has this shape and dtype.
   void write_to(const Tensor& target, Stores stores = Stores::cached) const;
+  // In row-major order.
+  void write_to(std::byte* target, Stores stores) const;
 
  private:
   Tensor stored_;
@@ -36,6 +38,9 @@ class LazyTensor {
 
 // The parts agree in dtype and in every dimension but `dim`.
 LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim);
+
+// `length` elements from `start` on, continuing at the beginning when the end is reached.
+LazyTensor wrapped_window(const LazyTensor& tensor, int64_t dim, int64_t start, int64_t length);
 
 // Raises, saying how, unless `part` could be concatenated to `first`.
 void require_joinable(const LazyTensor& first, const LazyTensor& part, int64_t dim);

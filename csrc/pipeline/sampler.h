@@ -1,0 +1,59 @@
+// The two kinds of stream that users hold.
+#pragma once
+
+#include "pipeline/engine/stream.h"
+
+namespace tdx {
+
+struct Sampler : Stream {
+  using Stream::Stream;
+
+  std::optional<Item> next(std::optional<int64_t> ticket = std::nullopt) {
+    auto items = draw(ticket);
+    return items ? std::optional(std::move(items->front())) : std::nullopt;
+  }
+};
+
+struct BatchSampler : Stream {
+  using Stream::Stream;
+
+  std::optional<std::vector<Item>> next(std::optional<int64_t> ticket = std::nullopt) { return draw(ticket); }
+};
+
+inline std::shared_ptr<Sampler> sampler_of(StagePtr stage) { return std::make_shared<Sampler>(std::move(stage)); }
+inline std::shared_ptr<BatchSampler> batches_of(StagePtr stage) {
+  return std::make_shared<BatchSampler>(std::move(stage));
+}
+
+// A sampler of the same kind as `model`.
+template <class Kind>
+std::shared_ptr<Kind> like(const Kind& /*model*/, StagePtr stage) {
+  return std::make_shared<Kind>(std::move(stage));
+}
+
+inline std::vector<std::pair<std::string, StagePtr>> stages_by_name(
+    const std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>& samplers) {
+  std::vector<std::pair<std::string, StagePtr>> stages;
+  for (const auto& [name, sampler] : samplers) stages.emplace_back(name, sampler->stage());
+  return stages;
+}
+
+// One `for` loop. It moves the sampler's own position, so that state_dict() describes the loop.
+template <class Kind>
+class Loop {
+ public:
+  explicit Loop(std::shared_ptr<Kind> sampler) : sampler_(std::move(sampler)), ticket_(sampler_->begin_loop()) {}
+
+  auto next() {
+    auto element = ended_ ? std::nullopt : sampler_->next(ticket_);
+    if (!element) ended_ = true;
+    return element;
+  }
+
+ private:
+  std::shared_ptr<Kind> sampler_;
+  int64_t ticket_;
+  std::atomic<bool> ended_ = false;
+};
+
+}  // namespace tdx
