@@ -1,0 +1,5 @@
+import sys
+
+from cwrapxx.cli import main
+
+sys.exit(main())

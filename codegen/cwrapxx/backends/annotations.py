@@ -1,0 +1,155 @@
+"""Types and signatures in Python's terms, the same for stubs, docs and error messages."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from cwrapxx.model import Alias, Argument, Direction, Extension, Form, Overload, Passing, Record, Type
+
+
+class Symbol(NamedTuple):
+    """Something that an annotation names, and where a stub gets it."""
+
+    module: str
+    name: str = ""
+    """None for the module itself."""
+    alias: str = ""
+
+    @property
+    def spelling(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
+
+
+RECURSIVE_ALIASES = "<recursive aliases>"
+"""The module of an alias that exists only in annotations."""
+
+_STRING_OR_NAME = re.compile(r"""[bB]?'(?:\\.|[^\\'])*'|[bB]?"(?:\\.|[^\\"])*"|(?<![.\w])([A-Za-z_]\w*)\b(?!=)""")
+_CONTAINERS = {
+    Form.LIST: (Symbol("collections.abc", "Sequence"), Symbol("builtins", "list")),
+    Form.SET: (Symbol("collections.abc", "Set", "AbstractSet"), Symbol("builtins", "set")),
+    Form.DICT: (Symbol("collections.abc", "Mapping"), Symbol("builtins", "dict")),
+    Form.TUPLE: (Symbol("builtins", "tuple"),) * 2,
+    Form.OPEN_TUPLE: (Symbol("builtins", "tuple"),) * 2,
+    Form.CALLABLE: (Symbol("collections.abc", "Callable"),) * 2,
+    Form.ITERATOR: (Symbol("collections.abc", "Iterator"),) * 2,
+}
+
+
+class Annotations:
+    def __init__(self, extension: Extension, spell: Callable[[Symbol], str] = lambda symbol: symbol.spelling) -> None:
+        """`spell` is told of every name that is written, and may choose another."""
+        self._types = extension.types
+        self.spell = spell
+        self.of = functools.cache(self._of)
+        self.recursive: dict[str, tuple[Alias, Direction]] = {}
+        """The recursive aliases that have been written."""
+
+    def _of(self, type_: Type, direction: Direction) -> str:
+        if type_.form is Form.NAMED:
+            return self._named(type_.name, direction)
+        items = [self.of(*part) for part in type_.parts(direction)]
+        if type_.form is Form.UNION:
+            return " | ".join(dict.fromkeys(member for item in items for member in _members(item)))
+        if type_.form in (Form.SHARED, Form.UNIQUE):
+            return items[0]
+        if type_.form is Form.CALLABLE:
+            # Whatever a callback returns is dropped where C++ wants nothing.
+            result = self.spell(Symbol("builtins", "object")) if items[-1] == "None" else items[-1]
+            items = [f"[{', '.join(items[:-1])}]", result]
+        container = self.spell(_CONTAINERS[type_.form][direction is Direction.OUT])
+        return f"{container}[{', '.join(items)}{', ...' * (type_.form is Form.OPEN_TUPLE)}]"
+
+    def _named(self, name: str, direction: Direction) -> str:
+        declared = self._types[name]
+        if isinstance(declared, Record):
+            text = (direction is Direction.OUT and declared.python_result) or declared.python
+            return self.source(text, _imported(declared.imports))
+        if not isinstance(declared, Alias):
+            return self.spell(Symbol(declared.source.module, name))
+        if not declared.recursive:
+            return self.of(declared.target, direction)
+        spelling = self.spell(Symbol(RECURSIVE_ALIASES, name if direction is Direction.IN else f"{name}Result"))
+        self.recursive[spelling] = declared, direction
+        return spelling
+
+    def recursive_definitions(self) -> dict[str, str]:
+        """What each recursive alias that has been written stands for."""
+        defined: dict[str, str] = {}
+        while missing := [name for name in self.recursive if name not in defined]:
+            for name in missing:
+                alias, direction = self.recursive[name]
+                defined[name] = self.of(alias.target, direction)
+        return defined
+
+    def source(self, text: str, imported: Mapping[str, Symbol] | None = None) -> str:
+        """Python source, with its names spelled as this place needs."""
+
+        def respell(found: re.Match[str]) -> str:
+            if (name := found[1]) is None or name in ("None", "True", "False"):
+                return found[0]
+            if imported and name in imported:
+                return self.spell(imported[name])
+            if (declared := self._types.get(name)) and not isinstance(declared, Record | Alias):
+                return self.spell(Symbol(declared.source.module, name))
+            return self.spell(Symbol("builtins", name)) if hasattr(builtins, name) else name
+
+        return _STRING_OR_NAME.sub(respell, text)
+
+    def of_parameter(self, parameter: Argument) -> str:
+        type_ = parameter.type
+        if parameter.passing is Passing.VARIADIC:
+            alias = self._types.get(type_.name)
+            type_ = (alias.target if isinstance(alias, Alias) else type_).items[0]
+        return self.of(type_, Direction.IN)
+
+    def parameters(self, overload: Overload, first: str = "") -> list[str]:
+        def written(parameter: Argument) -> str:
+            default = "" if parameter.default is None else f" = {self.source(parameter.default)}"
+            return f"{parameter.name}: {self.of_parameter(parameter)}{default}"
+
+        return [first] * bool(first) + with_markers(overload.parameters, written)
+
+    def signature(self, overload: Overload) -> str:
+        return f"({', '.join(self.parameters(overload))}) -> {self.of(overload.return_type, Direction.OUT)}"
+
+
+def with_markers(parameters: Iterable[Argument], write: Callable[[Argument], str]) -> list[str]:
+    """The parameters, with `/` and `*` where their kinds change."""
+    written = []
+    last = Passing.EITHER
+    for parameter in parameters:
+        if last is Passing.POSITIONAL_ONLY and parameter.passing is not last:
+            written.append("/")
+        if parameter.passing is Passing.KEYWORD_ONLY and last < Passing.VARIADIC:
+            written.append("*")
+        written.append("*" * (parameter.passing is Passing.VARIADIC) + write(parameter))
+        last = parameter.passing
+    return written + ["/"] * (last is Passing.POSITIONAL_ONLY)
+
+
+def _members(annotation: str) -> list[str]:
+    """The alternatives of a union, or else the annotation alone."""
+    members = [""]
+    for piece in annotation.split(" | "):
+        members[-1] += piece
+        if members[-1].count("[") > members[-1].count("]"):
+            members[-1] += " | "
+        else:
+            members.append("")
+    return members[:-1] if not members[-1] else [annotation]
+
+
+@functools.cache
+def _imported(imports: tuple[str, ...]) -> dict[str, Symbol]:
+    symbols = []
+    for statement in ast.parse("\n".join(imports)).body:
+        if isinstance(statement, ast.ImportFrom):
+            symbols += [Symbol(statement.module or "", each.name, each.asname or "") for each in statement.names]
+        elif isinstance(statement, ast.Import):
+            symbols += [Symbol(each.name, "", each.asname or "") for each in statement.names]
+    return {symbol.spelling: symbol for symbol in symbols}

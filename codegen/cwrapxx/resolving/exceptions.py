@@ -1,0 +1,45 @@
+"""Exceptions."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Mapping, Sequence
+
+from cwrapxx.faults import Text, fault, suggest
+from cwrapxx.model import ExceptionClass, Source
+from cwrapxx.reading.entries import ExceptionEntry
+from cwrapxx.resolving import names
+from cwrapxx.resolving.named_types import reaches_itself
+
+# Those that can be made from a message alone, in every version of Python that the glue supports.
+_BUILT_IN = [
+    name
+    for name, value in vars(builtins).items()
+    if isinstance(value, type)
+    and issubclass(value, BaseException)
+    and not name.endswith(("Group", "codeError", "TranslateError", "FinalizationError"))
+    and not name.startswith("_")
+] + ["UnicodeError"]
+
+
+def resolve_exception(
+    key: Text, entry: ExceptionEntry, source: Source, bases_by_name: Mapping[str, Sequence[str]]
+) -> ExceptionClass:
+    if key in _BUILT_IN:
+        entry.forbid(f"is not for the built-in {key}", "base", "doc")
+        if not entry.cpp:
+            entry.need("cpp")
+    known = {*_BUILT_IN, *bases_by_name}
+    for base in entry.base:
+        if base not in known:
+            raise fault(
+                base.position, f"'{base}' is not a built-in or declared exception{suggest(base, sorted(known))}"
+            )
+    if reaches_itself(key, bases_by_name):
+        raise fault(key.position, f"'{key}' derives from itself")
+    return ExceptionClass(
+        **names.common(key, entry, source),
+        cpp=entry.cpp or (key,),
+        bases=() if key in _BUILT_IN else tuple(map(str, entry.base)) or ("Exception",),
+        message=entry.message or "error.what()",
+    )

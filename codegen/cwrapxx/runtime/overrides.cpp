@@ -1,0 +1,34 @@
+#include "overrides.h"
+
+namespace cwrapxx {
+namespace {
+
+struct PendingCall {
+  PyObject* self = nullptr;
+  std::string_view method;
+};
+
+thread_local PendingCall pending_call;
+
+}  // namespace
+
+CallFromPython::CallFromPython(PyObject* self, const char* method) { pending_call = {self, method}; }
+
+CallFromPython::~CallFromPython() { pending_call = {}; }
+
+Ref find_override(Located object, const char* method) {
+  PyObject* self = find_wrapper(object);
+  const PendingCall pending = std::exchange(pending_call, {});
+  if (!self || (pending.self == self && pending.method == method)) return {};
+  Ref found(checked(PyObject_GetAttrString(self, method)));
+  const bool is_ours = PyCFunction_Check(found.get()) && PyCFunction_GET_SELF(found.get()) == self;
+  return is_ours ? Ref() : std::move(found);
+}
+
+void throw_not_overridden(const ClassInfo& info, const char* method) {
+  HeldGil gil;
+  throw_error(PyExc_NotImplementedError,
+              std::string(info.type->tp_name) + "." + method + "() is abstract, and the subclass doesn't override it");
+}
+
+}  // namespace cwrapxx

@@ -1,0 +1,113 @@
+// Converters for `T | None` and `A | B`.
+#pragma once
+
+#include <variant>
+
+#include "base.h"
+
+namespace cwrapxx {
+
+// A pointer, or a value whose converter says so, is None when it is empty, and needs no std::optional.
+template <class Converter>
+concept Nullable = std::is_pointer_v<ValueOf<Converter>> || Converter::kNullable;
+
+template <class Inner, class T = std::conditional_t<Nullable<Inner>, ValueOf<Inner>, std::optional<ValueOf<Inner>>>>
+struct Optional {
+  using Value = T;
+
+  static std::optional<Value> load(PyObject* object, Loading& loading) {
+    if (object == Py_None) return std::optional<Value>(std::in_place);
+    auto value = Inner::load(object, loading);
+    if (!value) return std::nullopt;
+    return std::optional<Value>(std::in_place, std::move(*value));
+  }
+
+  template <class Maybe>
+  static PyObject* wrap(Maybe&& maybe, PyObject* owner) {
+    if (!maybe) return Py_NewRef(Py_None);
+    if constexpr (A<Maybe, std::optional>) {
+      return Inner::wrap(part_of<Maybe>(*maybe), owner);
+    } else if constexpr (kWrapsPointers || std::is_convertible_v<Maybe, const char*>) {
+      return Inner::wrap(std::forward<Maybe>(maybe), owner);
+    } else {
+      return Inner::wrap(std::as_const(*maybe), owner);
+    }
+  }
+
+ private:
+  static constexpr bool kWrapsPointers = Nullable<Inner> || requires { typename Inner::Type; };
+};
+
+// The result of `__next__`. Null with no error set would do for a slot, but not for a method.
+template <class Inner>
+struct Next {
+  template <class Maybe>
+  static PyObject* wrap(Maybe&& maybe, PyObject* owner) {
+    static_assert(requires { *maybe; }, "__next__ needs an optional or a pointer, which is empty at the end");
+    if (maybe) return Optional<Inner>::wrap(std::forward<Maybe>(maybe), owner);
+    PyErr_SetNone(PyExc_StopIteration);
+    return nullptr;
+  }
+};
+
+// One member of a union, with its place in the variant.
+template <std::size_t kPlace, class Converter>
+struct Member : Converter {
+  static constexpr std::size_t kIndex = kPlace;
+};
+
+template <class... Types>
+std::variant<Types...> variant_base(const std::variant<Types...>&);
+
+// The members come most specific first. T is a std::variant, or a struct derived from one.
+template <class T, class... Members>
+struct Union {
+  using Value = T;
+
+  static std::optional<Value> load(PyObject* object, Loading& loading) {
+    std::optional<Value> value;
+    const auto try_members = [&] { return (... || load_member<Members>(object, loading, value)); };
+    const bool convert = std::exchange(loading.convert, false);
+    const bool exact = try_members();
+    loading.convert = convert;
+    if (exact || (convert && try_members())) loading.forget_refusal();
+    return value;
+  }
+
+  template <class Whole>
+  static PyObject* wrap(Whole&& whole, PyObject* owner) {
+    static_assert(std::variant_size_v<decltype(variant_base(whole))> == sizeof...(Members),
+                  "C++ and the declaration differ in the number of alternatives");
+    PyObject* result = nullptr;
+    (..., (whole.index() == Members::kIndex &&
+           (result = Members::wrap(part_of<Whole>(std::get<Members::kIndex>(whole)), owner))));
+    if (!result) throw std::bad_variant_access();
+    return result;
+  }
+
+ private:
+  template <class Chosen>
+  static bool load_member(PyObject* object, Loading& loading, std::optional<Value>& value) {
+    auto member = Chosen::load(object, loading);
+    if (!member) return false;
+    using Variant = decltype(variant_base(*value));
+    if constexpr (std::is_aggregate_v<Value>) {
+      value.emplace(Value{Variant(std::in_place_index<Chosen::kIndex>, std::move(*member))});
+    } else {
+      value.emplace(std::in_place_index<Chosen::kIndex>, std::move(*member));
+    }
+    return true;
+  }
+};
+
+// Turns endless nesting in a value of a recursive type into a RecursionError.
+class Recursion {
+ public:
+  Recursion() {
+    if (Py_EnterRecursiveCall(" while converting a nested value")) throw_python_error();
+  }
+  Recursion(const Recursion&) = delete;
+  ~Recursion() { Py_LeaveRecursiveCall(); }
+};
+
+}  // namespace cwrapxx
