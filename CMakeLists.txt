@@ -44,3 +44,30 @@ list(FILTER CORE_SOURCES EXCLUDE REGEX "/csrc/(python|jit)/")
 add_library(core STATIC ${CORE_SOURCES})
 target_include_directories(core PUBLIC csrc)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+
+# The extension is the committed glue, so building needs pybind11 but not the generator.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -c "import pybind11; print(pybind11.get_include(), end='')"
+                OUTPUT_VARIABLE PYBIND11_HEADERS RESULT_VARIABLE PYBIND11_MISSING)
+if(PYBIND11_MISSING)
+  message(FATAL_ERROR "torchdataxx needs pybind11 to build: pip install pybind11")
+endif()
+include(generated/glue/glue.cmake)
+file(GLOB PYTHON_SOURCES CONFIGURE_DEPENDS csrc/python/*.cpp)
+Python_add_library(_C MODULE WITH_SOABI ${CWRAPXX_SOURCES} ${PYTHON_SOURCES})
+target_include_directories(_C PRIVATE "${CWRAPXX_INCLUDE_DIR}")
+target_include_directories(_C SYSTEM PRIVATE "${PYBIND11_HEADERS}")
+target_link_libraries(_C PRIVATE core)
+
+set(STUBS "${PROJECT_SOURCE_DIR}/generated/stubs/torchdataxx/_C")
+if(SKBUILD AND NOT SKBUILD_STATE STREQUAL "editable")
+  install(TARGETS _C DESTINATION torchdataxx)
+  install(DIRECTORY "${STUBS}" DESTINATION torchdataxx)
+else()
+  # In a checkout, the extension and its stubs join the package's sources, which is where editors look.
+  set(TDX_PACKAGE_DIR "${PROJECT_SOURCE_DIR}/torchdataxx" CACHE PATH "Where to put the extension")
+  set_target_properties(_C PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${TDX_PACKAGE_DIR}")
+  add_custom_target(stubs ALL
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${TDX_PACKAGE_DIR}/_C"
+    COMMAND "${CMAKE_COMMAND}" -E copy_directory "${STUBS}" "${TDX_PACKAGE_DIR}/_C")
+endif()

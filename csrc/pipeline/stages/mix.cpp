@@ -118,12 +118,12 @@ class Mix final : public Stage {
   bool seed_is_given_;
 };
 
-std::vector<double> weights_in_order(const Sources& sources, const std::optional<Weights>& given) {
-  if (!given) return std::vector(sources.size(), 1.0);
-  const size_t count = std::visit([](const auto& weights) { return weights.size(); }, *given);
+std::vector<double> weights_in_order(const Sources& sources, const Weights& given) {
+  if (std::holds_alternative<None>(given)) return std::vector(sources.size(), 1.0);
+  const auto* by_name = std::get_if<1>(&given);
+  const size_t count = by_name ? by_name->size() : std::get<0>(given).size();
   if (count != sources.size()) throw ValueError("there are ", sources.size(), " samplers but ", count, " weights");
-  const auto* by_name = std::get_if<1>(&*given);
-  if (!by_name) return std::get<0>(*given);
+  if (!by_name) return std::get<0>(given);
   std::vector<double> weights;
   for (const auto& [name, stage] : sources) {
     if (!by_name->contains(name)) throw ValueError("the sampler '", name, "' has no weight");
@@ -134,7 +134,7 @@ std::vector<double> weights_in_order(const Sources& sources, const std::optional
 
 }  // namespace
 
-StagePtr mix(Sources sources, std::optional<Weights> given, Seed seed) {
+StagePtr mix(Sources sources, Weights given, Seed seed) {
   if (sources.empty()) throw ValueError("mix() needs at least one sampler");
   std::vector<double> weights = weights_in_order(sources, given);
   std::vector<StagePtr> upstreams;

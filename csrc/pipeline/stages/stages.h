@@ -12,12 +12,12 @@ using Seed = std::optional<int64_t>;
 using Partition = std::vector<std::tuple<double, double, int64_t>>;
 using PadValues = std::map<std::string, double>;
 using PadMultiples = std::variant<int64_t, std::map<std::string, int64_t>>;
-using Weights = std::variant<std::vector<double>, std::map<std::string, double>>;
+using Weights = std::variant<std::vector<double>, std::map<std::string, double>, None>;
 
 StagePtr sample(DatasetPtr dataset, Seed seed);
 StagePtr permute_sample(DatasetPtr dataset, Seed seed, std::optional<int64_t> epochs);
 StagePtr iterate(DatasetPtr dataset, Seed seed);
-StagePtr mix(std::vector<std::pair<std::string, StagePtr>> sources, std::optional<Weights> weights, Seed seed);
+StagePtr mix(std::vector<std::pair<std::string, StagePtr>> sources, Weights weights, Seed seed);
 
 StagePtr map(StagePtr upstream, TransformPtr transform);
 // A map that changes only where tensors live, which a checkpoint need not agree on.

@@ -1,0 +1,74 @@
+# Every target sets up what it needs. `make VENV= ...` uses the active environment instead, and installs nothing.
+VENV ?= .venv
+PYTHON ?= python3
+CORPUS ?=
+PYTEST_FLAGS ?=
+
+BUILD_PACKAGES := pkg-config libsndfile1-dev libflac-dev libmpg123-dev libsoxr-dev libhwy-dev espeak-ng ccache
+TEST_PACKAGES := libxxhash-dev golang-go
+OUR_CPP = $(shell git ls-files '*.h' '*.c' '*.cpp' ':!generated')
+
+ifneq ($(VENV),)
+  BIN := $(abspath $(VENV))/bin/
+  export PATH := $(BIN):$(PATH)
+  NEEDS_BUILD := $(VENV)/.build
+  NEEDS_TEST := $(VENV)/.test
+  NEEDS_BENCH := $(VENV)/.bench
+endif
+PY := "$(BIN)python"
+GENERATE := $(PY) -m cwrapxx generate declarations --out generated
+CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
+
+.PHONY: demo test lint format generate build bench clean
+
+demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
+	$(PY) examples/demo.py $(if $(CORPUS),"$(CORPUS)")
+
+test: build $(NEEDS_TEST)
+	$(PY) -m pytest $(PYTEST_FLAGS)
+
+lint: $(NEEDS_TEST)
+	$(GENERATE) --check
+	$(PY) -m ruff check
+	$(PY) -m ruff format --check
+	"$(BIN)clang-format" --dry-run --Werror $(OUR_CPP)
+	$(MAKE) --no-print-directory build
+	$(PY) -m mypy
+
+format: $(NEEDS_TEST)
+	$(PY) -m ruff format
+	"$(BIN)clang-format" -i $(OUR_CPP)
+
+generate: $(NEEDS_BUILD)
+	$(GENERATE)
+
+build: generate build/dev/build.ninja  ## Compiles the extension into torchdataxx/.
+	"$(BIN)cmake" --build build/dev
+
+build/dev/build.ninja: | $(NEEDS_BUILD)
+	$(CONFIGURE) -B build/dev -DTDX_WERROR=$(if $(CI),ON,OFF)
+
+bench: build $(NEEDS_BENCH)  ## Times the loader and the generated calls beside their peers.
+	$(PY) -m benchmarks.loader $(if $(CORPUS),"$(CORPUS)") $(BENCH_FLAGS)
+	$(PY) benchmarks/calls/run.py
+
+clean:
+	rm -rf build dist torchdataxx/_C torchdataxx/*.so
+
+$(VENV)/.build: requirements/build.txt pyproject.toml
+	scripts/install-packages $(BUILD_PACKAGES)
+	$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-packages python3-venv
+	test -f "$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" || scripts/install-packages python3-dev
+	$(PYTHON) -m venv $(VENV)
+	$(PY) -m pip install --quiet -r $<
+	$(PY) -m pip install --quiet --no-deps -e codegen -e . --config-settings wheel.cmake=false --config-settings editable.mode=inplace
+	touch $@
+
+$(VENV)/.test: requirements/test.txt $(VENV)/.build
+	scripts/install-packages $(TEST_PACKAGES)
+	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
+	touch $@
+
+$(VENV)/.bench: requirements/bench.txt $(VENV)/.build
+	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
+	touch $@

@@ -1,0 +1,1 @@
+"""The loader beside its peers, on the same files in the same run."""

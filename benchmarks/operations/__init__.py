@@ -1,0 +1,1 @@
+"""Single operations beside the obvious torch, NumPy or soundfile code."""

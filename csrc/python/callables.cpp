@@ -1,0 +1,133 @@
+#include "python/callables.h"
+
+#include <algorithm>
+
+#include "python/dlpack.h"
+#include "python/errors.h"
+#include "python/host.h"
+#include "python/tensors.h"
+#include "python/values.h"
+#include "support/errors.h"
+
+namespace tdx::python {
+namespace {
+
+// A subclass that overrides __call__ is a Python callable like any other.
+template <class Class>
+std::shared_ptr<Class> native(py::handle callable) {
+  const py::handle type = py::type::handle_of(callable), base = py::type::handle_of<Class>();
+  const bool is_native =
+      type.is(base) || (py::isinstance(callable, base) && type.attr("__call__").is(base.attr("__call__")));
+  return is_native ? callable.cast<std::shared_ptr<Class>>() : nullptr;
+}
+
+std::shared_ptr<PythonObject> carried(py::handle callable) {
+  if (!callable.is_none() && !PyCallable_Check(callable.ptr()))
+    throw TypeError("func must be callable, not ", Py_TYPE(callable.ptr())->tp_name);
+  return std::make_shared<PythonObject>(callable);
+}
+
+py::object invoke(const PythonObject& function, const py::tuple& arguments) {
+  if (function.object().is_none())
+    throw TypeError("pass a function to the constructor, or define __call__ in a subclass");
+  return call(function.object(), arguments);
+}
+
+// Whether the callable that returned this tensor has kept no way to reach its memory. If it has, as when it returns
+// a constant or fills a cache, the consumer must get a copy.
+bool is_given_away(py::handle tensor, const std::vector<py::object>& lent) {
+  const bool was_lent = std::ranges::any_of(lent, [&](const py::object& ours) { return ours.is(tensor); });
+  return is_torch_tensor(tensor) && tensor.ref_count() == 1 + was_lent &&
+         call_host("owns_storage", tensor, was_lent).cast<bool>();
+}
+
+Item take_result(py::object result, const std::vector<py::object>& lent) {
+  if (!is_mapping(result))
+    throw TypeError("a transform must return the item as a dict, not ", Py_TYPE(result.ptr())->tp_name);
+  std::vector<std::pair<size_t, Reference>> given;
+  if (PyDict_CheckExact(result.ptr()) && result.ref_count() == 1) {
+    size_t index = 0;
+    for (const auto& [name, value] : py::reinterpret_borrow<py::dict>(result)) {
+      if (is_given_away(value, lent)) given.emplace_back(index, share(value));
+      ++index;
+    }
+  }
+  Item item = to_item(result);
+  for (auto& [index, original] : given) {
+    const auto* tensor = std::get_if<LazyTensor>(&item.begin()[index].value);
+    if (!tensor) continue;
+    auto& storage = static_cast<ImportedStorage&>(*tensor->stored().storage());
+    storage.borrowed = false;
+    storage.torch_tensor = std::move(original);
+  }
+  return item;
+}
+
+void run_transform(const PythonObject& function, Item& item, std::optional<uint64_t> seed) {
+  py::dict argument = lend_item(item);
+  std::vector<py::object> lent;
+  for (const auto& [name, value] : argument) {
+    if (is_torch_tensor(value)) lent.push_back(py::reinterpret_borrow<py::object>(value));
+  }
+  py::object result = invoke(
+      function, seed ? py::make_tuple(argument, call_host("generator", *seed)) : py::tuple(py::make_tuple(argument)));
+  argument.release().dec_ref();
+  item = take_result(std::move(result), lent);
+}
+
+}  // namespace
+
+TransformPtr wrap_transform(py::handle callable, bool rng) {
+  torch_module();  // or the first worker to need it would import it
+  const auto function = carried(callable);
+  const auto body = [function, rng](Item& item, Random& random) {
+    with_gil([&] { run_transform(*function, item, rng ? std::optional(random.bits()) : std::nullopt); });
+  };
+  return std::make_shared<Transform>(Call("ItemTransform").with("func", function).with("rng", rng, false), body, rng);
+}
+
+ItemPredicatePtr wrap_item_predicate(py::handle callable) {
+  torch_module();
+  const auto function = carried(callable);
+  return std::make_shared<ItemPredicate>(Call("ItemPredicate").with("func", function), [function](const Item& item) {
+    Item copy = item;
+    copy.unshare();
+    return with_gil(
+        [&] { return static_cast<bool>(py::bool_(invoke(*function, py::make_tuple(from_item(std::move(copy)))))); });
+  });
+}
+
+KeyPredicatePtr wrap_key_predicate(py::handle callable) {
+  const auto function = carried(callable);
+  return std::make_shared<KeyPredicate>(Call("KeyPredicate").with("func", function), [function](std::string_view key) {
+    return with_gil([&] { return static_cast<bool>(py::bool_(invoke(*function, py::make_tuple(from_text(key))))); });
+  });
+}
+
+TransformPtr to_transform(py::handle callable, bool rng) {
+  const TransformPtr transform = native<Transform>(callable);
+  if (transform && rng)
+    throw ValueError("rng=True is for Python callables; ", transform->describe(), " needs no generator");
+  return transform ? transform : wrap_transform(callable, rng);
+}
+
+ItemPredicatePtr to_item_predicate(py::handle callable) {
+  if (native<Transform>(callable)) throw TypeError("filter() takes a predicate; give a transform to map()");
+  const ItemPredicatePtr predicate = native<ItemPredicate>(callable);
+  return predicate ? predicate : wrap_item_predicate(callable);
+}
+
+KeyPredicatePtr to_key_predicate(py::handle callable) {
+  if (native<ItemPredicate>(callable)) throw TypeError("Dataset.filter() tests keys; to test items, filter a sampler");
+  const KeyPredicatePtr predicate = native<KeyPredicate>(callable);
+  return predicate ? predicate : wrap_key_predicate(callable);
+}
+
+std::vector<py::object> reduce_function(py::handle self, const Function& function) {
+  const py::object name = py::str(function.call().name()), arguments = from_item(Item(function.call().arguments()));
+  if (!py::hasattr(self, "__dict__")) return {host_function("repeat_call"), py::make_tuple(name, arguments)};
+  return {host_function("revive_subclass"), py::make_tuple(py::type::handle_of(self), name, arguments),
+          self.attr("__dict__")};
+}
+
+}  // namespace tdx::python

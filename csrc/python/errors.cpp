@@ -1,0 +1,67 @@
+#include "python/errors.h"
+
+#include <cstring>
+
+#include "cwrapxx/errors.h"
+#include "pipeline/failure.h"
+#include "python/host.h"
+#include "python/values.h"
+#include "support/errors.h"
+#include "support/interrupt.h"
+
+namespace tdx::python {
+namespace {
+
+struct PythonError : std::runtime_error {
+  PythonError(const std::string& message, Reference raised)
+      : std::runtime_error(message), exception(std::move(raised)) {}
+  Reference exception;
+};
+
+void raise(py::handle exception) {
+  const py::handle type = py::type::handle_of(exception);
+  PyErr_Restore(type.inc_ref().ptr(), exception.inc_ref().ptr(), PyException_GetTraceback(exception.ptr()));
+}
+
+py::object exception_object(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (...) {
+    cwrapxx::raise_current();
+  }
+  const py::error_already_set error;
+  if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
+  return error.value();
+}
+
+void translate(std::exception_ptr thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const PythonError& error) {
+    raise(error.exception.get());
+  } catch (const OSError& error) {
+    raise(py::handle(PyExc_OSError)(error.code().value(), error.code().message(), from_text(error.path)));
+  } catch (const PipelineError& error) {
+    const auto& [stage, key, path] = error.place;
+    const py::object exception =
+        call_host("PipelineError", from_text(error.what()), from_text(stage), from_text(key), from_text(path));
+    if (error.cause) PyException_SetCause(exception.ptr(), exception_object(error.cause).release().ptr());
+    raise(exception);
+  } catch (const Abort& abort) {
+    if (abort.cause) return translate(abort.cause);
+    PyErr_SetString(PyExc_RuntimeError, "the sampler was closed during this draw");
+  }
+}
+
+}  // namespace
+
+void throw_to_core(py::error_already_set& error) {
+  if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
+  const PythonError carried(*to_text(call_host("describe_exception", error.value())), share(error.value()));
+  if (error.matches(PyExc_Exception)) throw carried;
+  throw Abort{std::make_exception_ptr(carried)};
+}
+
+void register_translator() { py::register_local_exception_translator(translate); }
+
+}  // namespace tdx::python

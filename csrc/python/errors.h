@@ -1,0 +1,25 @@
+// Exceptions on their way between Python and the core.
+#pragma once
+
+#include "python/gil.h"
+
+namespace tdx::python {
+
+// Turns the exception into one that threads can carry without the GIL. KeyboardInterrupt and SystemExit become Abort.
+[[noreturn]] void throw_to_core(py::error_already_set& error);
+
+// Runs `body` with the GIL, from any thread.
+template <class Body>
+auto with_gil(Body body) {
+  const cwrapxx::HeldGil held;
+  try {
+    const Gil gil;
+    return body();
+  } catch (py::error_already_set& error) {
+    throw_to_core(error);
+  }
+}
+
+void register_translator();
+
+}  // namespace tdx::python

@@ -1,0 +1,101 @@
+module: torchdataxx._C
+namespace: tdx
+includes: [pipeline/transform.h, python/callables.h]
+
+types:
+  # What map() and filter() take: a native function, or any Python callable.
+  TransformLike: &callable
+    cpp: tdx::TransformPtr
+    python: Callable[[dict[str, Any]], Mapping[str, Any]]
+    imports: [from collections.abc import Callable, from collections.abc import Mapping, from typing import Any]
+    includes: [pipeline/transform.h]
+    converter_includes: [python/callables.h]
+    check: PyCallable_Check(object)
+    unpack: python::to_transform(object)
+  ItemPredicateLike:
+    <<: *callable
+    cpp: tdx::ItemPredicatePtr
+    python: Callable[[dict[str, Any]], object]
+    unpack: python::to_item_predicate(object)
+  KeyPredicateLike:
+    <<: *callable
+    cpp: tdx::KeyPredicatePtr
+    python: Callable[[str], object]
+    unpack: python::to_key_predicate(object)
+  # One that may also take a generator. It stays a Python object until `rng` is known.
+  ItemCallable:
+    <<: *callable
+    cpp: py::handle
+    python: Callable[..., Mapping[str, Any]]
+    includes: [python/callables.h]
+    unpack: py::handle(object)
+
+templates:
+  function: &function
+    __repr__: {returns: str, cpp: describe}
+    __reduce__:
+      returns: tuple[object, ...]
+      expr: python::reduce_function(py_self, self)
+
+classes:
+  ItemTransform:
+    doc: |
+      A function from an item to an item.
+
+      The factories in `functional`, `text` and `features` return these. A plain Python callable works wherever one is
+      taken, and so does a subclass that defines `__call__`.
+    examples: |
+      >>> F.add_int64("a", "b", "c", 1)({"a": 2, "b": 3})
+      {'a': 2, 'b': 3, 'c': 6}
+    cpp: Transform
+    includes: [pipeline/transform.h]
+    init:
+      doc: Wraps a Python callable. With `rng`, it is random, and also gets a NumPy generator.
+      args:
+        func: {type: object, default: None}
+        rng: {type: bool, default: false, keyword_only: true}
+      expr: python::wrap_transform(func, rng)
+    methods:
+      <<: *function
+      __call__:
+        doc: Returns the transformed item. A random transform draws from `seed`, or from fresh entropy.
+        args:
+          item: Item
+          seed: {type: int | None, default: None, keyword_only: true}
+        returns: Item
+        expr: self(std::move(item), seed)
+        release_gil: true
+
+  ItemPredicate:
+    doc: A test of an item, for `Sampler.filter`.
+    examples: |
+      >>> F.in_range("duration", high=10.0)({"duration": 2.5})
+      True
+    includes: [pipeline/transform.h]
+    init:
+      doc: Wraps a Python callable.
+      args:
+        func: {type: object, default: None}
+      expr: python::wrap_item_predicate(func)
+    methods:
+      <<: *function
+      __call__:
+        args: {item: Item}
+        returns: bool
+
+  KeyPredicate:
+    doc: A test of a key, for `Dataset.filter`.
+    examples: |
+      >>> tdx.KeyPredicate(str.isdigit)("42")
+      True
+    includes: [pipeline/transform.h]
+    init:
+      doc: Wraps a Python callable.
+      args:
+        func: {type: object, default: None}
+      expr: python::wrap_key_predicate(func)
+    methods:
+      <<: *function
+      __call__:
+        args: {key: str}
+        returns: bool

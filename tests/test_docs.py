@@ -1,0 +1,47 @@
+"""Every example in the README, the manual and the generated reference runs."""
+
+import doctest
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+import torchdataxx as tdx
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "generated").rglob("*.md"))]
+BLOCK = re.compile(r"^```(?:python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_examples_run(page, corpus, monkeypatch):
+    monkeypatch.chdir(corpus.parent)
+    shutil.copy(corpus / "wavs" / "LJ001-0000.wav", "speech.wav")
+    Path("LJSpeech-1.1").symlink_to(corpus)
+    names = {
+        "torch": torch,
+        "tdx": tdx,
+        "F": tdx.functional,
+        "audio": tdx.audio,
+        "text": tdx.text,
+        "__name__": "example",
+    }
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for block in BLOCK.findall(page.read_text()):
+        if block.startswith(">>>"):
+            test = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
+            assert runner.run(test, clear_globs=False).failed == 0
+            names = test.globs
+        else:
+            exec(compile(block, str(page), "exec"), names)
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted((ROOT / "docs" / "cwrapxx").glob("*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []

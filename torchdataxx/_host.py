@@ -1,0 +1,130 @@
+"""What the extension asks of Python, by name: see csrc/python/host.h."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import functools
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Mapping
+from os import fsencode
+from typing import TYPE_CHECKING, Any
+
+from . import _C
+from ._devices import mover, pinner
+from .errors import PipelineError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import torch
+
+__all__ = ["Mapping", "PipelineError", "fsencode", "mover", "pinner"]
+
+
+def install() -> None:
+    _C._install_host(sys.modules[__name__])
+    atexit.register(_C._close_all)
+
+
+def warn(message: str) -> None:
+    logging.getLogger("torchdataxx").warning("%s", message)
+
+
+def describe_exception(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip().encode(errors="backslashreplace").decode()
+
+
+def describe_object(value: object) -> str:
+    """A short name with no address in it, for reprs and messages."""
+    if type(value).__repr__ is not object.__repr__ and callable(value) and not hasattr(value, "__name__"):
+        return repr(value).partition("\n")[0][:200]
+    return str(getattr(value, "__name__", type(value).__name__))
+
+
+def placement() -> tuple[int, int]:
+    from torch import distributed
+
+    if distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    if int(os.environ.get("WORLD_SIZE") or 1) > 1:
+        raise RuntimeError(
+            f"WORLD_SIZE is {os.environ['WORLD_SIZE']}, but there is no process group, so every rank would get the "
+            "same data; call torch.distributed.init_process_group() first, or pass rank= and world_size="
+        )
+    return 0, 1
+
+
+def open_shard(path: str) -> _C.Dataset:
+    from .shards import load_shard
+
+    return load_shard(path)
+
+
+def prepare_worker() -> None:
+    """Keeps torch from starting a team of threads in this one. `torch.set_num_threads` would affect other threads."""
+    if "torch" not in sys.modules:
+        return
+    import torch
+
+    torch.get_num_threads()  # torch sets a thread up at its first call, which would undo what follows
+    library = ctypes.CDLL(torch._C.__file__)
+    for name in ("omp_set_num_threads", "MKL_Set_Num_Threads_Local"):
+        if hasattr(library, name):
+            getattr(library, name)(1)
+
+
+def generator(seed: int) -> np.random.Generator:
+    import numpy as np
+
+    return np.random.default_rng(seed)
+
+
+def dlpack_capsule(tensor: Any) -> object:
+    """None if DLPack cannot describe the tensor."""
+    if hasattr(tensor, "resolve_conj"):  # torch's
+        if tensor.is_meta or tensor.is_quantized or tensor.is_nested:
+            return None
+        tensor = tensor.detach().resolve_conj().resolve_neg()
+    try:
+        try:
+            return tensor.__dlpack__(max_version=(1, 0))
+        except TypeError:  # the protocol's way to meet a producer from before versions
+            return tensor.__dlpack__()
+    except BufferError:
+        return None
+
+
+def plain_array(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    return array.astype(array.dtype.newbyteorder("="), order="C") if array.dtype.kind in "biufc" else array
+
+
+def plain_scalar(scalar: np.generic) -> object:
+    """Dates would turn into bare ints, so they stay as they are."""
+    return scalar.item() if scalar.dtype.kind in "biufUS" else scalar
+
+
+def owns_storage(tensor: torch.Tensor, lent_by_us: bool) -> bool:
+    """Whether no other tensor or array views its memory. Storage that torch borrowed cannot be resized."""
+    import torch
+
+    if tensor.layout != torch.strided:
+        return False
+    storage = tensor.untyped_storage()
+    users: int = torch._C._storage_Use_Count(storage._cdata)
+    return users == 2 and (lent_by_us or storage.resizable())  # the tensor, and `storage` here
+
+
+def repeat_call(name: str, arguments: dict[str, Any]) -> Any:
+    """Unpickles a dataset or a transform. Pickles name this function, so it keeps its name and place."""
+    receiver = [arguments.pop("self")] if "self" in arguments else []
+    root: Any = _C if name.startswith("_") else sys.modules["torchdataxx"]
+    return functools.reduce(getattr, name.split("."), root)(*receiver, **arguments)
+
+
+def revive_subclass(subclass: type[Any], base: str, arguments: dict[str, Any]) -> Any:
+    instance = subclass.__new__(subclass)
+    getattr(_C, base).__init__(instance, **arguments)
+    return instance
