@@ -9,6 +9,7 @@ namespace {
 
 // Taggers put ID3v2 in front of any format.
 int64_t skip_id3_tags(const Source& source) {
+  constexpr int64_t kMostPadding = 4096;
   int64_t start = 0;
   for (std::string tag; (tag = source.text(start, 10)).size() == 10 && tag.starts_with("ID3");) {
     int64_t size = 0;
@@ -16,8 +17,18 @@ int64_t skip_id3_tags(const Source& source) {
     const bool has_footer = tag[5] & 0x10;
     start += size + (has_footer ? 20 : 10);
   }
+  // Some pad the tag with more zeros than its size says.
+  if (start > 0) {
+    const std::string next = source.text(start, kMostPadding);
+    start += static_cast<int64_t>(std::min(next.find_first_not_of('\0'), next.size()));
+  }
   source.require(start, 1);
   return start;
+}
+
+// Eleven set bits, then a version, then layer II or III.
+bool is_mp3_frame(std::string_view magic) {
+  return magic.size() == 4 && magic[0] == '\xff' && ((magic[1] & 0xe6) == 0xe2 || (magic[1] & 0xe6) == 0xe4);
 }
 
 bool is_text(std::string_view bytes) {
@@ -32,7 +43,9 @@ DecoderPtr open_by_content(const Source& source) {
   if (magic == "fLaC") return open_flac(source, start);
   if (magic == "NIST") return open_sphere(source, start);
   if (magic == "OggS") return open_ogg(source, start);
-  if (DecoderPtr decoder = open_with_sndfile(source, start)) return decoder;
+  if (is_mp3_frame(magic)) return open_mp3(source, start);
+  // libsndfile would take other such bytes for MPEG too, and complain on stderr.
+  if (DecoderPtr decoder = magic[0] == '\xff' ? nullptr : open_with_sndfile(source, start)) return decoder;
   if (is_text(source.text(0, 256))) {
     throw ValueError("the file holds text, not audio; it may be a web page or a Git LFS pointer");
   }

@@ -36,7 +36,7 @@ Span frames_within(const Info& info, double offset, std::optional<double> durati
 }
 
 Tensor decode(Decoder& decoder, Span span) {
-  require_within_limit(static_cast<double>(span.count), decoder.info.channels);
+  require_within_limit(span.count, decoder.info.channels);
   return decoder.read(span);
 }
 

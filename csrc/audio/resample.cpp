@@ -56,6 +56,25 @@ void apply_soxr(double in_rate, double out_rate, const Tensor& source, const Ten
   if (error) throw RuntimeError("soxr failed: ", error);
 }
 
+Resampler resampler_for(const Tensor& wave, double in_rate, double out_rate) {
+  require_wave(wave);
+  require_rate("in_rate", in_rate);
+  require_rate("out_rate", out_rate);
+  require_within_limit(wave.size(0), 1);
+  return {in_rate, out_rate, wave.size(0)};
+}
+
+Dims with_frames(const Tensor& wave, int64_t frames) {
+  require_within_limit(frames, channels_of(wave));
+  Dims shape = wave.shape();
+  shape[0] = frames;
+  return shape;
+}
+
+const std::byte* end_of(const Tensor& tensor) {
+  return tensor.address() + extent_of(tensor.shape(), tensor.strides()) * size_of(tensor.dtype());
+}
+
 }  // namespace
 
 void require_rate(std::string_view name, double rate) {
@@ -92,33 +111,30 @@ void Resampler::apply(const Tensor& source, Span output, const Tensor& target) c
 }
 
 Tensor Resampler::apply(const Tensor& source, Span output, DType dtype) const {
-  require_within_limit(static_cast<double>(output.count), channels_of(source));
-  Dims shape = source.shape();
-  shape[0] = output.count;
-  Tensor target = Tensor::empty(std::move(shape), dtype);
+  Tensor target = Tensor::empty(with_frames(source, output.count), dtype);
   apply(source, output, target);
   return target;
 }
 
-namespace {
-
-Tensor resample_as(const Tensor& wave, double in_rate, double out_rate, DType dtype) {
-  require_wave(wave);
-  require_rate("in_rate", in_rate);
-  require_rate("out_rate", out_rate);
-  require_within_limit(static_cast<double>(wave.size(0)), 1);
-  const Resampler resampler(in_rate, out_rate, wave.size(0));
-  return resampler.apply(wave, {0, resampler.output_frames()}, dtype);
+Tensor allocate_resampled(const Tensor& wave, double in_rate, double out_rate) {
+  return Tensor::empty(with_frames(wave, resampler_for(wave, in_rate, out_rate).output_frames()), wave.dtype());
 }
 
-}  // namespace
+bool fits_resampled(const Tensor& wave, double in_rate, double out_rate, const Tensor& target) {
+  return target.shape() == with_frames(wave, resampler_for(wave, in_rate, out_rate).output_frames()) &&
+         target.dtype() == wave.dtype() && !target.storage()->read_only &&
+         extent_of(target.shape(), target.strides()) >= target.numel();
+}
 
-Tensor resample(const Tensor& wave, double in_rate, double out_rate) {
-  return resample_as(wave, in_rate, out_rate, wave.dtype());
+void resample(const Tensor& wave, double in_rate, double out_rate, const Tensor& target) {
+  const bool overlaps = wave.address() < end_of(target) && target.address() < end_of(wave);
+  resampler_for(wave, in_rate, out_rate).apply(overlaps ? wave.clone() : wave, {0, target.size(0)}, target);
 }
 
 LazyTensor resample_lazy(const LazyTensor& wave, double in_rate, double out_rate) {
-  return in_rate == out_rate ? wave : resample_as(wave.stored(), in_rate, out_rate, wave.dtype());
+  if (in_rate == out_rate) return wave;
+  const Resampler resampler = resampler_for(wave.stored(), in_rate, out_rate);
+  return resampler.apply(wave.stored(), {0, resampler.output_frames()}, wave.dtype());
 }
 
 }  // namespace tdx::audio

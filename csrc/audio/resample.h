@@ -27,7 +27,11 @@ class Resampler {
   std::shared_ptr<const PolyphaseFilter> filter_;  // null where soxr does the work, or nothing needs to
 };
 
-Tensor resample(const Tensor& wave, double in_rate, double out_rate);
+// Uninitialised room for the result of `resample`, and whether `target` can take its place.
+Tensor allocate_resampled(const Tensor& wave, double in_rate, double out_rate);
+bool fits_resampled(const Tensor& wave, double in_rate, double out_rate, const Tensor& target);
+// `target` fits, and may overlap `wave`.
+void resample(const Tensor& wave, double in_rate, double out_rate, const Tensor& target);
 
 // Keeps the dtype that the wave stands for.
 LazyTensor resample_lazy(const LazyTensor& wave, double in_rate, double out_rate);

@@ -120,8 +120,8 @@ void require_wave(const Tensor& wave) {
   }
 }
 
-void require_within_limit(double frames, int64_t channels) {
-  if (frames * static_cast<double>(channels) > kMostSamples) {
+void require_within_limit(int64_t frames, int64_t channels) {
+  if (frames > kMostSamples / channels) {
     throw ValueError("the result would pass the limit of ", kMostSamples, " samples; take the audio in parts");
   }
 }

@@ -12,7 +12,7 @@ inline constexpr int64_t kMostSamples = int64_t{1} << 31;
 
 void require_sample_type(DType dtype);
 void require_wave(const Tensor& wave);
-void require_within_limit(double frames, int64_t channels);
+void require_within_limit(int64_t frames, int64_t channels);
 
 // A field that must hold a wave.
 const LazyTensor& wave_of(const Item& item, std::string_view field);

@@ -55,6 +55,8 @@ auto naming_errors(const Source& source, Read read) {
     return read();
   } catch (const ValueError& error) {
     throw ValueError("cannot read ", source.name(), ": ", error.what());
+  } catch (const OverflowError&) {
+    throw ValueError("cannot read ", source.name(), ": its header gives sizes that overflow 64 bits");
   }
 }
 

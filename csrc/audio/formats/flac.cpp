@@ -89,11 +89,18 @@ class FlacDecoder final : public Decoder {
 
   template <class Sample>
   void interleave(const FLAC__int32* const channels[], int64_t count) {
-    const int64_t step = info.channels, shift = 8 * sizeof(Sample) - info.bits;
+    const int64_t step = info.channels;
+    const auto shift = static_cast<int>(8 * sizeof(Sample) - info.bits);
     Sample* target = samples_->data<Sample>() + (position_ - wanted_.start) * step;
+    // Mono is the usual case, and compilers vectorise a dense loop of fixed length.
+    int64_t done = 0;
+    for (; step == 1 && done + 32 <= count; done += 32) {
+      const FLAC__int32* __restrict source = channels[0] + done;
+      for (int i = 0; i < 32; ++i) target[done + i] = static_cast<Sample>(source[i] << shift);
+    }
     for (int64_t channel = 0; channel < step; ++channel) {
       const FLAC__int32* source = channels[channel];
-      for (int64_t i = 0; i < count; ++i) target[i * step + channel] = static_cast<Sample>(source[i] << shift);
+      for (int64_t i = done; i < count; ++i) target[i * step + channel] = static_cast<Sample>(source[i] << shift);
     }
   }
 

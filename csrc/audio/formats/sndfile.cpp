@@ -77,8 +77,9 @@ class SndfileDecoder final : public Decoder {
   }
 
   Tensor read(Span span) override {
-    // Some codecs can't seek.
-    if (span.start > 0 && span.count > 0 && sf_seek(file_.get(), span.start, SEEK_SET) != span.start) {
+    // Some codecs can't seek. One frame is decoded first, since seeking crashes if Vorbis's codebooks are damaged.
+    if (span.start > 0 && span.count > 0 &&
+        (skip(1) == 0 || sf_seek(file_.get(), span.start, SEEK_SET) != span.start)) {
       const int64_t frames = info.frames;
       if (!open() || skip(span.start) < span.start) throw ValueError("the file is damaged before sample ", span.start);
       info.frames = frames;
@@ -103,7 +104,7 @@ class SndfileDecoder final : public Decoder {
 
   // Returns how many frames there were to skip.
   int64_t skip(int64_t count) {
-    const int64_t step = kBlock / info.channels;
+    const int64_t step = std::min(count, kBlock / info.channels);
     std::vector<float> scratch(step * info.channels);
     int64_t done = 0;
     for (int64_t got = 1; done < count && got > 0; done += got)

@@ -1,0 +1,84 @@
+// MP3, through mpg123 itself: libsndfile stops at an estimate of the length, which cuts some files short.
+#include <mpg123.h>
+
+#include "audio/formats/formats.h"
+#include "support/interrupt.h"
+
+namespace tdx::audio {
+namespace {
+
+class Mp3Decoder final : public Decoder {
+ public:
+  Mp3Decoder(const Source& source, int64_t start) : cursor_(source, start, source.size()) {
+    if (!mp3_) throw std::bad_alloc();
+    mpg123_param(mp3_.get(), MPG123_FLAGS, MPG123_QUIET | MPG123_GAPLESS | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2, 0);
+    mpg123_replace_reader_handle(
+        mp3_.get(),
+        [](void* cursor, void* target, size_t count) -> ssize_t { return Cursor::at(cursor).read(target, count); },
+        [](void* cursor, off_t offset, int whence) -> off_t { return Cursor::at(cursor).seek(offset, whence); },
+        nullptr);
+    open();
+    // Only a Xing header states the length. Without one, mpg123 guesses.
+    const std::string first = source.text(start, 44);
+    const bool states_length = first.find("Xing") != first.npos || first.find("Info") != first.npos;
+    const int64_t promised = states_length ? mpg123_length(mp3_.get()) : 0;
+    // Walking over the frames without decoding them gives the true length.
+    while (check(mpg123_framebyframe_next(mp3_.get()))) check_interrupt();
+    info.frames = mpg123_tell(mp3_.get());
+    // Many encoders promise a few frames too many.
+    if (static_cast<double>(promised - info.frames) > info.sample_rate) throw cut_short(info.frames, promised);
+  }
+
+  Tensor read(Span span) override {
+    constexpr int64_t kBlock = 1 << 18;  // bytes between two looks at Ctrl-C
+    // A frame may keep its bits in earlier ones. This many always hold them, even at the lowest bit rate.
+    mpg123_param(mp3_.get(), MPG123_PREFRAMES, info.sample_rate >= 32000 ? 12 : 28, 0);
+    if (span.start == 0) {
+      open();
+    } else if (span.count > 0 && mpg123_seek(mp3_.get(), span.start, SEEK_SET) != span.start) {
+      throw ValueError("the MP3 data is damaged before sample ", span.start);
+    }
+    Tensor samples = Tensor::empty({span.count, info.channels}, DType::float32);
+    for (int64_t done = 0, size = samples.nbytes(); done < size;) {
+      check_interrupt();
+      size_t got = 0;
+      const bool has_more =
+          check(mpg123_read(mp3_.get(), samples.data<unsigned char>() + done, std::min(kBlock, size - done), &got));
+      done += static_cast<int64_t>(got);
+      if (!has_more && done < size) throw cut_short(span.start + done / (4 * info.channels), info.frames);
+    }
+    return samples;
+  }
+
+ private:
+  void open() {
+    cursor_.seek(0, SEEK_SET);
+    long rate = 0;
+    int channels = 0, encoding = 0;
+    if (!check(mpg123_open_handle(mp3_.get(), &cursor_)) ||
+        !check(mpg123_getformat(mp3_.get(), &rate, &channels, &encoding))) {
+      throw ValueError("the file is damaged or cut short: it has no whole MP3 frame");
+    }
+    if (encoding != MPG123_ENC_FLOAT_32) throw RuntimeError("this build of mpg123 cannot decode to float32");
+    info = {info.frames, channels, static_cast<double>(rate), "mp3", "lossy", 0};
+  }
+
+  // False at the end of the file.
+  bool check(int status) const {
+    cursor_.rethrow();
+    if (status == MPG123_OK) return true;
+    if (status == MPG123_NEW_FORMAT) throw ValueError("the MP3 data changes its sample rate or channels midway");
+    // A cut in the last frame, or a long tag after it, ends the sound too.
+    if (status == MPG123_DONE || cursor_.position() >= cursor_.size()) return false;
+    throw ValueError("the MP3 data is damaged: ", mpg123_strerror(mp3_.get()));
+  }
+
+  Cursor cursor_;
+  std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> mp3_{mpg123_new(nullptr, nullptr), mpg123_delete};
+};
+
+}  // namespace
+
+DecoderPtr open_mp3(const Source& source, int64_t start) { return std::make_unique<Mp3Decoder>(source, start); }
+
+}  // namespace tdx::audio
