@@ -50,4 +50,10 @@ DatasetPtr make_table(Column keys, std::vector<Column> columns, Call call) {
   return std::make_shared<Table>(std::move(keys), std::move(columns), std::move(call));
 }
 
+Call call_of(std::string function, const Item& arguments) {
+  Call call(std::move(function));
+  for (const auto& [keyword, value] : arguments) std::move(call).with(keyword, value);
+  return call;
+}
+
 }  // namespace tdx

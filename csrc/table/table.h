@@ -10,4 +10,7 @@ namespace tdx {
 // rows; the last that has a row wins. `call` is what pickle repeats.
 DatasetPtr make_table(Column keys, std::vector<Column> columns, Call call);
 
+// For a function that is written in Python.
+Call call_of(std::string function, const Item& arguments);
+
 }  // namespace tdx

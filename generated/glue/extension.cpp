@@ -15,10 +15,13 @@ void cwrapxx_add_SamplerIterator();
 void cwrapxx_add_BatchIterator();
 void cwrapxx_add_StageStats();
 void cwrapxx_add_Stats();
+void cwrapxx_add__Array();
+void cwrapxx_add__Column();
 void cwrapxx_add_TensorBuffer();
 void cwrapxx_functions_core();
 void cwrapxx_functions_dataset();
 void cwrapxx_functions_sampler();
+void cwrapxx_functions_table();
 void cwrapxx_on_import_core();
 }  // namespace tdx
 
@@ -44,10 +47,13 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::cwrapxx_add_BatchIterator();
     tdx::cwrapxx_add_StageStats();
     tdx::cwrapxx_add_Stats();
+    tdx::cwrapxx_add__Array();
+    tdx::cwrapxx_add__Column();
     tdx::cwrapxx_add_TensorBuffer();
     tdx::cwrapxx_functions_core();
     tdx::cwrapxx_functions_dataset();
     tdx::cwrapxx_functions_sampler();
+    tdx::cwrapxx_functions_table();
     tdx::functional::cwrapxx_functions_functional();
     tdx::cwrapxx_on_import_core();
   });

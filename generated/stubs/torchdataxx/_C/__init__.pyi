@@ -7,8 +7,9 @@
 import numpy
 import torch
 from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 from typing import Any, final, overload
-from typing_extensions import Self
+from typing_extensions import Buffer, Self
 from . import functional as functional
 
 __all__ = [
@@ -578,6 +579,40 @@ class Stats:
         """The stage that took the most time."""
     def __repr__(self) -> str: ...
 
+@final
+class _Array:
+    """Elements that never change. The buffer protocol gives their bytes."""
+
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def nbytes(self) -> int: ...
+    def __init__(self, data: Buffer, dtype: str) -> None:
+        """Copies the bytes."""
+    @staticmethod
+    def map(path: str | bytes | PathLike[str] | PathLike[bytes]) -> _Array:
+        """Maps a file."""
+    def view(self, start: int, stop: int, dtype: str) -> _Array:
+        """A range of the bytes, as elements of a dtype."""
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+@final
+class _Column:
+    """One field of a table."""
+
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        values: Sequence[_Array],
+        starts: _Array | None,
+        ends: _Array | None,
+        shapes: _Array | None,
+        index: _Array | None,
+        folder: str,
+        suffix: str,
+    ) -> None: ...
+
 class TensorBuffer:
     """A queue of elements along one dimension, in amortised linear time.
 
@@ -636,5 +671,20 @@ def mix(
     >>> sorted(item["source"] for item in mixed)
     ['a', 'a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b']
     """
+
+def _table(keys: _Column, columns: Sequence[_Column], function: str, arguments: Mapping[str, Any]) -> Dataset:
+    """A dataset over columns. Pickle calls `function(**arguments)` to make it again."""
+
+def _merge(parts: Sequence[Dataset], function: str, arguments: Mapping[str, Any]) -> Dataset:
+    """The union of datasets. Pickle calls `function(**arguments)` to make it again."""
+
+def _sort_rows(keys: _Column) -> tuple[_Array, tuple[int, int] | None]:
+    """The rows in the order of their keys, and two rows with the same key if there are any."""
+
+def _missing_files(paths: Sequence[str]) -> list[int]:
+    """The positions of the paths at which there is no file."""
+
+def _embedded_durations(files: _Column) -> list[float]:
+    """The seconds of each audio file in a column of bytes, or nan where it can't be read."""
 
 immediateDataset = immediate_dataset
