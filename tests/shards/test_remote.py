@@ -1,0 +1,145 @@
+"""Shards at URLs, served on the loopback interface."""
+
+import http.server
+import multiprocessing
+import pickle
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from torchdataxx.shards import _remote, list_shards, load_shard, load_shards, save_shard
+
+fsspec = pytest.importorskip("fsspec")
+pytest.importorskip("s3fs")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCHDATAXX_CACHE", str(tmp_path))
+    monkeypatch.setattr(_remote, "_RETRY_DELAYS", (0, 0, 0, 0))
+    return tmp_path / "shard-cache"
+
+
+@pytest.fixture
+def shard(tmp_path):
+    def content(n):
+        save_shard({f"k{n}": {"n": n, "blob": bytes(100_000)}}, tmp_path / "new")
+        return (tmp_path / "new").read_bytes()
+
+    return content
+
+
+@pytest.fixture
+def s3(tmp_path, monkeypatch):
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    options = {"key": "dummy", "secret": "dummy", "endpoint_url": f"http://127.0.0.1:{server.get_host_and_port()[1]}"}
+    monkeypatch.setitem(fsspec.config.conf, "s3", options)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name in "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE":
+        monkeypatch.setenv(name, str(tmp_path / "absent"))
+    yield fsspec.filesystem("s3", skip_instance_cache=True)
+    server.stop()
+
+
+def test_s3(s3, shard):
+    s3.mkdir("speech")
+    s3.pipe({f"speech/set/{n}.safetensors": shard(n) for n in range(3)})
+    items = list_shards("s3://speech/set/").iterate().sample_shard("path", "shard_id", None).queue(2, 2)
+    assert [item["n"] for item in items] == [0, 1, 2]
+    assert pickle.loads(pickle.dumps(load_shards("s3://speech/set"))).keys == ["k0", "k1", "k2"]
+
+    s3.pipe("speech/set/0.safetensors", shard(7))
+    assert load_shard("s3://speech/set/0.safetensors").keys == ["k7"]
+    with pytest.raises(FileNotFoundError, match="s3://speech/absent"):
+        load_shard("s3://speech/absent")
+    with pytest.raises(IsADirectoryError):
+        load_shard("s3://speech/set")
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.respond(self.server.head_faults)
+
+    def do_GET(self):
+        self.server.downloads[self.path] += 1
+        self.wfile.write(self.respond(self.server.faults))
+
+    def respond(self, faults):
+        content, fault = self.server.files.get(self.path, b""), faults.pop(0) if faults else None
+        self.send_response(503 if fault == "busy" else 200 if content else 404)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        return {"cut": content[:1000], "flip": content[:-1] + b"x"}.get(fault, content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web(shard):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files = {f"/{n}": shard(n) for n in range(6)}
+        server.downloads, server.faults, server.head_faults = Counter(), [], []
+        server.url = f"http://127.0.0.1:{server.server_port}/{{}}".format
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_passing_faults_are_retried(web):
+    web.head_faults, web.faults = ["busy"], ["busy", "cut", "flip", "busy"]
+    assert load_shard(web.url(0))["k0"]["blob"] == bytes(100_000)
+    assert web.downloads["/0"] == 5
+
+
+@pytest.mark.parametrize(("fault", "error", "message"), [("flip", ValueError, "checksum"), ("cut", OSError, "5 tries")])
+def test_lasting_faults_raise_and_cache_nothing(web, cache, fault, error, message):
+    web.faults = [fault] * 9
+    with pytest.raises(error, match=message):
+        load_shard(web.url(0))
+    assert {file.suffix for file in cache.iterdir()} == {".lock"}
+
+
+def test_a_missing_file_is_not_retried(web):
+    with pytest.raises(FileNotFoundError):
+        load_shard(web.url("absent"))
+    assert web.downloads["/absent"] == 1
+
+
+def test_the_cache_is_bounded_and_keeps_what_was_used_last(web, cache, monkeypatch):
+    monkeypatch.setenv("TORCHDATAXX_CACHE_GB", "0.00025")
+    shards = [load_shard(web.url(n)) for n in (0, 1, 0, 2, 0, 1)]
+    assert web.downloads == {"/0": 1, "/1": 2, "/2": 1}
+    assert sum(file.stat().st_size for file in cache.iterdir()) <= 250_000
+    assert [shard[0]["n"] for shard in shards] == [0, 1, 0, 2, 0, 1]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert [shard[0]["n"] for shard in pool.map(load_shard, map(web.url, [*range(6)] * 4))] == [*range(6)] * 4
+    assert sum(file.stat().st_size for file in cache.iterdir()) <= 250_000
+
+    monkeypatch.setenv("TORCHDATAXX_CACHE_GB", "0.00005")
+    with pytest.raises(ValueError, match="raise TORCHDATAXX_CACHE_GB"):
+        load_shard(web.url(3))
+
+
+def test_a_killed_download_is_cleared(web, cache):
+    cache.mkdir()
+    (cache / f"abcd.{10**12}.download").touch()
+    assert load_shard(web.url(0)).keys == ["k0"]
+    assert not list(cache.glob("*.download"))
+
+
+def first_keys(urls):
+    return [load_shard(url).keys[0] for url in urls]
+
+
+def test_processes_download_each_shard_once(web):
+    with multiprocessing.get_context("spawn").Pool(2) as pool:
+        results = pool.map(first_keys, [[web.url(n) for n in range(6)]] * 4, chunksize=1)
+    assert results == [[f"k{n}" for n in range(6)]] * 4
+    assert set(web.downloads.values()) == {1}

@@ -1,0 +1,100 @@
+"""Files at fsspec URLs."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from torchdataxx._C import _Array
+from torchdataxx.shards._cache import Cache
+
+_Result = TypeVar("_Result")
+
+_URL = re.compile(r"(\w+::)*[A-Za-z][\w+.-]*://")
+_RETRY_DELAYS = (0.2, 1, 5, 25)
+# A file that arrives damaged twice is damaged where it is stored.
+_DOWNLOADS_OF_A_DAMAGED_FILE = 2
+# What the file systems call a file's version. Their other details can change while the file doesn't.
+_VERSION_KEYS = ("size", "ETag", "etag", "generation", "mtime", "last_modified", "Last-Modified", "blob_id", "created")
+
+
+def is_url(path: object) -> bool:
+    return isinstance(path, str) and bool(_URL.match(path))
+
+
+def fetch(url: str, check: Callable[[_Array], None]) -> _Array:
+    """The file, mapped from the cache. `check` raises ValueError if a new download is damaged."""
+    failures = 0
+
+    def attempt(system: Any, path: str) -> _Array:
+        def download(target: Path) -> None:
+            nonlocal failures
+            system.get_file(path, str(target))
+            try:
+                check(_Array.map(target))
+            except ValueError as error:
+                failures += 1
+                raise error if failures == _DOWNLOADS_OF_A_DAMAGED_FILE else OSError(str(error)) from None
+
+        details = system.info(path)
+        if details["type"] == "directory":
+            raise IsADirectoryError(f"'{url}' is a folder; open it with load_shards or list_shards")
+        if details["size"] is None:
+            raise ValueError(f"the server doesn't tell the size of '{url}', which the cache must know")
+        require_room(details["size"], f"the shard '{url}'", "pack smaller shards")
+        version = repr([url, *(str(details.get(key)) for key in _VERSION_KEYS)])
+        return Cache.from_environment().get(hashlib.sha256(version.encode()).hexdigest(), details["size"], download)
+
+    return _retrying(url, attempt)
+
+
+def read(url: str) -> bytes:
+    return bytes(_retrying(url, lambda system, path: system.cat_file(path)))
+
+
+def size(url: str) -> int:
+    return int(_retrying(url, lambda system, path: system.size(path)) or 0)
+
+
+def names(url: str) -> list[str]:
+    return [path.rpartition("/")[2] for path in _retrying(url, lambda system, path: system.ls(path, detail=False))]
+
+
+def require_room(n_bytes: int, what: str, advice: str) -> None:
+    if n_bytes > (limit := Cache.from_environment().limit):
+        raise ValueError(
+            f"the cache of {limit / 1e9:g} GB is too small for {what}, {n_bytes / 1e9:g} GB; "
+            f"raise TORCHDATAXX_CACHE_GB, or {advice}"
+        )
+
+
+def _retrying(url: str, action: Callable[[Any, str], _Result]) -> _Result:
+    try:
+        from fsspec.core import url_to_fs
+    except ImportError:
+        raise ImportError(f"reading '{url}' needs fsspec: pip install 'torchdataxx[s3]'") from None
+    system, path = url_to_fs(url)
+    delays = iter(_RETRY_DELAYS)
+    while True:
+        try:
+            system.invalidate_cache()
+            return action(system, path)
+        except (PermissionError, IsADirectoryError, ValueError):
+            raise
+        # Each file system has exceptions of its own for a broken connection.
+        except Exception as error:
+            if isinstance(error, FileNotFoundError) and not _hides_a_passing_fault(error):
+                raise FileNotFoundError(f"there is no file '{url}'") from error
+            if (delay := next(delays, None)) is None:
+                raise OSError(f"cannot fetch '{url}' after {len(_RETRY_DELAYS) + 1} tries: {error!r}") from error
+            time.sleep(delay)
+
+
+def _hides_a_passing_fault(error: FileNotFoundError) -> bool:
+    """fsspec's HTTP file system says "not found" whatever went wrong, with the real error as the cause."""
+    cause = error.__cause__
+    return isinstance(cause, ConnectionError | TimeoutError) or (
+        type(cause).__module__.startswith("aiohttp") and getattr(cause, "status", 500) not in (401, 403, 404, 410)
+    )

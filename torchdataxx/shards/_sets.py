@@ -1,0 +1,78 @@
+"""Folders of shards."""
+
+from os import PathLike
+from pathlib import Path
+
+from torchdataxx._C import Dataset, _merge, _table
+from torchdataxx._table import columns_of
+from torchdataxx.shards import _index, _remote
+from torchdataxx.shards._index import Entry, Index
+from torchdataxx.shards._load import load_shard, locate
+
+SUFFIXES = (".safetensors", ".pt")
+
+
+def list_shards(folder: str | PathLike[str]) -> Dataset:
+    """The shards of a folder or URL, unopened, for `sample_shard("path", "shard_id", ...)`.
+
+    The keys are the files' names, and each item has `path` and `shard_id`. An unfinished set is an error.
+
+    >>> import os
+    >>> os.mkdir("shards")
+    >>> tdx.save_shard({"a": {"n": 1}}, "shards/0.safetensors")
+    >>> shards = tdx.list_shards("shards")
+    >>> next(iter(shards.iterate().sample_shard("path", "shard_id", None)))["n"]
+    1
+    """
+    location = locate(folder).removesuffix("/")
+    items = {
+        path.rpartition("/")[2]: {"path": path, "shard_id": number} for number, path in enumerate(_whole_set(location))
+    }
+    keys, columns = columns_of(items)
+    return _table(keys.native(), [column.native() for column in columns], "shards.list_shards", {"folder": location})
+
+
+def load_shards(folder: str | PathLike[str]) -> Dataset:
+    """All shards of a folder or URL as one dataset. A key in two shards is an error.
+
+    They are those that `pack` listed, or else every `*.safetensors` and `*.pt`.
+
+    >>> import os
+    >>> os.mkdir("shards")
+    >>> tdx.save_shard({"b": {"n": 2}}, "shards/0.safetensors")
+    >>> tdx.save_shard({"a": {"n": 1}}, "shards/1.safetensors")
+    >>> tdx.load_shards("shards").keys
+    ['a', 'b']
+    """
+    location = locate(folder).removesuffix("/")
+    paths = _whole_set(location)
+    if _remote.is_url(location):
+        sizes = (entry.n_bytes if entry else _remote.size(path) for path, entry in paths.items())
+        _remote.require_room(sum(sizes), f"the shards at '{location}'", "stream them with list_shards and sample_shard")
+    return _merge([load_shard(path) for path in paths], "shards.load_shards", {"folder": location})
+
+
+def shards_in(location: str) -> dict[str, Entry | None]:
+    """The path of each shard, with what the set's index says of it if there is one."""
+    is_url = _remote.is_url(location)
+    index_path = f"{location}/{_index.NAME}"
+    try:
+        index = Index.parse(_remote.read(index_path) if is_url else Path(index_path).read_bytes(), index_path)
+    except FileNotFoundError:
+        names = _remote.names(location) if is_url else [path.name for path in Path(location).iterdir()]
+        names = [name for name in names if name.endswith(SUFFIXES) and not name.startswith(".")]
+        if not names:
+            raise ValueError(f"there are no shards (*.safetensors or *.pt) in '{location}'") from None
+        return {f"{location}/{name}": None for name in sorted(names)}
+    if not index.complete:
+        raise ValueError(f"the shards in '{location}' are incomplete; run the same `torchdataxx pack` again to finish")
+    return {f"{location}/{entry.name}": entry for entry in index.shards}
+
+
+def _whole_set(location: str) -> dict[str, Entry | None]:
+    """A set that was only partly copied must fail now, not hours into training."""
+    shards = shards_in(location)
+    for path, entry in shards.items():
+        if entry and not _remote.is_url(path) and (size := Path(path).stat().st_size) != entry.n_bytes:
+            raise ValueError(f"the shard '{path}' has {size} bytes, and {_index.NAME} says {entry.n_bytes}")
+    return shards
