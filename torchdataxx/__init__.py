@@ -1,6 +1,6 @@
 """A speech data loader for PyTorch."""
 
-from . import _host, functional
+from . import _host, functional, shards
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -19,8 +19,11 @@ from ._C import (
     simd_target,
 )
 from .errors import PipelineError
+from .shards import list_shards, load_shard, load_shards, save_shard
 
 __version__ = "0.1.0"
+
+loadShard = load_shard
 
 __all__ = [
     "BatchIterator",
@@ -38,7 +41,13 @@ __all__ = [
     "functional",
     "immediateDataset",
     "immediate_dataset",
+    "list_shards",
+    "loadShard",
+    "load_shard",
+    "load_shards",
     "mix",
+    "save_shard",
+    "shards",
     "simd_target",
 ]
 
