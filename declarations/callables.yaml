@@ -22,13 +22,6 @@ types:
     cpp: tdx::KeyPredicatePtr
     python: Callable[[str], object]
     unpack: python::to_key_predicate(object)
-  # One that may also take a generator. It stays a Python object until `rng` is known.
-  ItemCallable:
-    <<: *callable
-    cpp: py::handle
-    python: Callable[..., Mapping[str, Any]]
-    includes: [python/callables.h]
-    unpack: py::handle(object)
 
 templates:
   function: &function

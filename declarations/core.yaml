@@ -3,7 +3,7 @@ module: torchdataxx._C
 public_name: torchdataxx
 doc: Datasets, and the samplers that stream their items.
 namespace: tdx
-includes: [pipeline/engine/run.h, python/errors.h, python/host.h, support/cpu.h, support/errors.h]
+includes: [python/errors.h, python/host.h, support/cpu.h, support/errors.h]
 
 # torchdata-xx's spellings.
 keyword_aliases:
@@ -82,6 +82,6 @@ functions:
   _install_host:
     args: {module: object}
     expr: python::install_host(module)
-  _close_all:
-    expr: Run::close_all()
+  _prepare_for_exit:
+    expr: python::prepare_for_exit()
     release_gil: true

@@ -1,6 +1,6 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [pipeline/sampler.h, pipeline/stages/stages.h, python/callables.h, python/host.h]
+includes: [pipeline/sampler.h, pipeline/stages/stages.h, python/stages.h]
 
 types:
   State:
@@ -13,13 +13,22 @@ types:
     check: python::is_mapping(object)
     unpack: python::to_checkpoint(object)
     wrap: python::from_checkpoint(value)
-  DeviceLike:
+  DeviceLike: &unconverted
     cpp: PyObject*
     python: str | int | torch.device
     imports: [import torch]
     includes: []
     check: "true"
     unpack: object
+  # A transform that may also take a generator, so it stays a Python object until `rng` is known.
+  ItemCallable:
+    <<: *unconverted
+    python: Callable[..., Mapping[str, Any]]
+    imports: [from collections.abc import Callable, from collections.abc import Mapping, from typing import Any]
+    check: PyCallable_Check(object)
+
+exceptions:
+  StopIteration: {cpp: EndOfEpoch}
 
 templates:
   drop_last: &drop_last
@@ -93,7 +102,7 @@ templates:
     args:
       func: ItemCallable
       rng: {type: bool, default: false, keyword_only: true, doc: Whether to pass a NumPy generator seeded for the item as well.}
-    expr: like(self, stages::map(self.stage(), python::to_transform(func, rng)))
+    expr: like(self, python::map(self.stage(), func, rng))
   queue: &queue
     doc: Runs everything upstream on worker threads. The stream stays the same.
     args:
@@ -112,9 +121,6 @@ templates:
     args:
       max_errors: {type: int | None, default: 100, doc: "The failures to skip in one loop, after which they are raised. None means all."}
     expr: like(self, stages::skip_errors(self.stage(), max_errors))
-
-  loop: &loop
-    __iter__: {returns: self}
 
 classes:
   Sampler:
@@ -141,7 +147,7 @@ classes:
           >>> numbers.iterate().sample()
           {'n': 1, 'odd': 1, 'x': tensor([0]), 'key': '1'}
         returns: Item
-        expr: python::or_stop(self.next())
+        expr: or_stop(self.next())
         release_gil: true
       map:
         <<: *map
@@ -325,7 +331,7 @@ classes:
           >>> [item["n"] for item in numbers.iterate().batch(2).sample()]
           [1, 2]
         returns: list[Item]
-        expr: python::or_stop(self.next())
+        expr: or_stop(self.next())
         release_gil: true
       stack:
         doc: |
@@ -371,7 +377,7 @@ classes:
     final: true
     release_gil_in_destructor: true
     methods:
-      <<: *loop
+      __iter__: {returns: self}
       __next__: {returns: Item, before: "python::check_signals();", release_gil: true}
 
   BatchIterator:
@@ -381,7 +387,7 @@ classes:
     final: true
     release_gil_in_destructor: true
     methods:
-      <<: *loop
+      __iter__: {returns: self}
       __next__: {returns: "list[Item]", before: "python::check_signals();", release_gil: true}
 
   StageStats:

@@ -26,7 +26,7 @@ __all__ = ["Mapping", "PipelineError", "fsencode", "mover", "pinner"]
 
 def install() -> None:
     _C._install_host(sys.modules[__name__])
-    atexit.register(_C._close_all)
+    atexit.register(_C._prepare_for_exit)
 
 
 def warn(message: str) -> None:

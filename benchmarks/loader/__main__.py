@@ -7,9 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from examples.demo import speak_corpus
-
 import torchdataxx as tdx
+from examples.demo import speak_corpus
 
 from .contestant import OURS, Contestant
 from .corpus import Corpus, prepare

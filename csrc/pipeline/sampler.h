@@ -5,6 +5,17 @@
 
 namespace tdx {
 
+// Reaches Python as StopIteration.
+struct EndOfEpoch : std::runtime_error {
+  EndOfEpoch() : std::runtime_error("the epoch has ended; the next draw begins another") {}
+};
+
+template <class Drawn>
+Drawn or_stop(std::optional<Drawn> drawn) {
+  if (!drawn) throw EndOfEpoch();
+  return std::move(*drawn);
+}
+
 struct Sampler : Stream {
   using Stream::Stream;
 

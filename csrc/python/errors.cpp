@@ -1,8 +1,9 @@
 #include "python/errors.h"
 
-#include <cstring>
+#include <atomic>
 
 #include "cwrapxx/errors.h"
+#include "pipeline/engine/run.h"
 #include "pipeline/failure.h"
 #include "python/host.h"
 #include "python/values.h"
@@ -11,6 +12,8 @@
 
 namespace tdx::python {
 namespace {
+
+std::atomic<bool> exiting = false;
 
 struct PythonError : std::runtime_error {
   PythonError(const std::string& message, Reference raised)
@@ -49,7 +52,7 @@ void translate(std::exception_ptr thrown) {
     raise(exception);
   } catch (const Abort& abort) {
     if (abort.cause) return translate(abort.cause);
-    PyErr_SetString(PyExc_RuntimeError, "the sampler was closed during this draw");
+    PyErr_SetString(exiting ? PyExc_SystemExit : PyExc_RuntimeError, "the sampler was closed during this draw");
   }
 }
 
@@ -60,6 +63,11 @@ void throw_to_core(py::error_already_set& error) {
   const PythonError carried(*to_text(call_host("describe_exception", error.value())), share(error.value()));
   if (error.matches(PyExc_Exception)) throw carried;
   throw Abort{std::make_exception_ptr(carried)};
+}
+
+void prepare_for_exit() {
+  exiting = true;
+  Run::close_all();
 }
 
 void register_translator() { py::register_local_exception_translator(translate); }

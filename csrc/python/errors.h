@@ -22,4 +22,7 @@ auto with_gil(Body body) {
 
 void register_translator();
 
+// Stops all workers before the interpreter goes away. A daemon thread that is drawing ends quietly.
+void prepare_for_exit();
+
 }  // namespace tdx::python

@@ -1,10 +1,9 @@
 #include "python/host.h"
 
-#include "pipeline/stages/stages.h"
-#include "python/callables.h"
+#include "pipeline/host.h"
 #include "python/errors.h"
+#include "python/stages.h"
 #include "python/values.h"
-#include "support/errors.h"
 #include "support/interrupt.h"
 
 namespace tdx::python {
@@ -54,22 +53,8 @@ py::object call(py::handle function, const py::tuple& arguments) {
 
 py::object host_function(const char* name) { return host_module.attr(name); }
 
-void check_signals() {
-  if (PyErr_CheckSignals() < 0) throw py::error_already_set();
-}
-
 py::object reduce(const Call& call) {
   return py::make_tuple(host_function("repeat_call"), py::make_tuple(call.name(), from_item(Item(call.arguments()))));
-}
-
-StagePtr pin_memory(StagePtr upstream) {
-  return stages::relocate(std::move(upstream), wrap_transform(call_host("pinner"), false), "pin_memory()");
-}
-
-StagePtr to_device(StagePtr upstream, py::handle device) {
-  const TransformPtr mover = wrap_transform(call_host("mover", device), false);
-  return stages::run_ahead(
-      stages::relocate(std::move(upstream), mover, concat("to('", *to_text(py::str(device)), "')")));
 }
 
 }  // namespace tdx::python

@@ -1,7 +1,7 @@
 // The way back from the extension into the package's Python code.
 #pragma once
 
-#include "pipeline/engine/stage.h"
+#include "pipeline/call.h"
 #include "python/gil.h"
 
 namespace tdx::python {
@@ -19,19 +19,7 @@ py::object call_host(const char* name, Arguments&&... arguments) {
   return call(host_function(name), py::make_tuple(std::forward<Arguments>(arguments)...));
 }
 
-// Raises what a pending signal's handler raises. A loop in C, as in list(), would otherwise never see Ctrl-C.
-void check_signals();
-
-template <class Element>
-Element or_stop(std::optional<Element> element) {
-  if (!element) throw py::stop_iteration();
-  return std::move(*element);
-}
-
 // The result of __reduce__ for something that `call` made.
 py::object reduce(const Call& call);
-
-StagePtr pin_memory(StagePtr upstream);
-StagePtr to_device(StagePtr upstream, py::handle device);
 
 }  // namespace tdx::python

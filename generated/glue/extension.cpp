@@ -5,6 +5,7 @@
 namespace tdx {
 void cwrapxx_map_KeyError_core();
 void cwrapxx_map_TypeError_core();
+void cwrapxx_map_StopIteration_sampler();
 void cwrapxx_add_ItemTransform();
 void cwrapxx_add_ItemPredicate();
 void cwrapxx_add_KeyPredicate();
@@ -37,6 +38,7 @@ PyMODINIT_FUNC PyInit__C() {
         "Native transforms and predicates. None of them takes the GIL.");
     tdx::cwrapxx_map_KeyError_core();
     tdx::cwrapxx_map_TypeError_core();
+    tdx::cwrapxx_map_StopIteration_sampler();
     tdx::cwrapxx_add_ItemTransform();
     tdx::cwrapxx_add_ItemPredicate();
     tdx::cwrapxx_add_KeyPredicate();

@@ -6,8 +6,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -19,13 +18,13 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchIterator.__next__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::BatchIterator_t::self(py_self);
-#line 385 "sampler.yaml"
+#line 391 "sampler.yaml"
     python::check_signals();
-#line 25 "glue/classes/BatchIterator.cpp"
+#line 24 "glue/classes/BatchIterator.cpp"
     cwrapxx::ReleasedGil py_gil;
-#line 385 "sampler.yaml"
+#line 391 "sampler.yaml"
     return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
-#line 29 "glue/classes/BatchIterator.cpp"
+#line 28 "glue/classes/BatchIterator.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -57,13 +56,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 }  // namespace
 
 void cwrapxx_add_BatchIterator() {
-#line 377 "sampler.yaml"
+#line 383 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchIterator_t>(cwrapxx::Module("torchdataxx._C"), "BatchIterator", {
       .doc = "One loop over a `BatchSampler`. It goes on after an error.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 67 "glue/classes/BatchIterator.cpp"
+#line 66 "glue/classes/BatchIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n");

@@ -11,8 +11,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -25,9 +24,9 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 328 "sampler.yaml"
-    return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(python::or_stop(self.next())), py_self);
-#line 31 "glue/classes/BatchSampler.cpp"
+#line 334 "sampler.yaml"
+    return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
+#line 30 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -46,9 +45,9 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& pad_values = *py_arg_pad_values;
       [[maybe_unused]] auto& pad_to_multiple = *py_arg_pad_to_multiple;
-#line 345 "sampler.yaml"
+#line 351 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(self.stage(), pad_values, pad_to_multiple))), py_self);
-#line 52 "glue/classes/BatchSampler.cpp"
+#line 51 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -63,9 +62,9 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 352 "sampler.yaml"
+#line 358 "sampler.yaml"
     return declared::Sampler_t::wrap(sampler_of(stages::flatten(self.stage())), py_self);
-#line 69 "glue/classes/BatchSampler.cpp"
+#line 68 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -84,9 +83,9 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
-#line 96 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, stages::map(self.stage(), python::to_transform(func, rng)))), py_self);
-#line 90 "glue/classes/BatchSampler.cpp"
+#line 105 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, python::map(self.stage(), func, rng))), py_self);
+#line 89 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -106,9 +105,9 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
-#line 102 "sampler.yaml"
+#line 111 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::queue(self.stage(), n_threads, queue_size))), py_self);
-#line 112 "glue/classes/BatchSampler.cpp"
+#line 111 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -130,9 +129,9 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
-#line 109 "sampler.yaml"
+#line 118 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(self.stage(), rank, world_size, even))), py_self);
-#line 136 "glue/classes/BatchSampler.cpp"
+#line 135 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -150,9 +149,9 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
-#line 114 "sampler.yaml"
+#line 123 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(self.stage(), max_errors))), py_self);
-#line 156 "glue/classes/BatchSampler.cpp"
+#line 155 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -169,9 +168,9 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::BatchSampler_t>::self(py_self);
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 360 "sampler.yaml"
+#line 366 "sampler.yaml"
     return declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Loop<BatchSampler>>(shared_self)), py_self);
-#line 175 "glue/classes/BatchSampler.cpp"
+#line 174 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -185,9 +184,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 364 "sampler.yaml"
+#line 370 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 191 "glue/classes/BatchSampler.cpp"
+#line 190 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -201,9 +200,9 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__bool__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 49 "sampler.yaml"
+#line 58 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 207 "glue/classes/BatchSampler.cpp"
+#line 206 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -224,9 +223,9 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 44 "sampler.yaml"
+#line 53 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 230 "glue/classes/BatchSampler.cpp"
+#line 229 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -255,9 +254,9 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 3)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 51 "sampler.yaml"
+#line 60 "sampler.yaml"
     static_cast<void>(self.close());
-#line 261 "glue/classes/BatchSampler.cpp"
+#line 260 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -274,9 +273,9 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 52 "sampler.yaml"
+#line 61 "sampler.yaml"
     static_cast<void>(self.close());
-#line 280 "glue/classes/BatchSampler.cpp"
+#line 279 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -295,9 +294,9 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     if (py_call.load(0, py_arg_epoch)) {
       auto&& self = declared::BatchSampler_t::self(py_self);
       cwrapxx::ReleasedGil py_gil;
-#line 58 "sampler.yaml"
+#line 67 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 301 "glue/classes/BatchSampler.cpp"
+#line 300 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -315,9 +314,9 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 67 "sampler.yaml"
+#line 76 "sampler.yaml"
     return declared::State_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 321 "glue/classes/BatchSampler.cpp"
+#line 320 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -334,9 +333,9 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
     if (py_call.load(0, py_arg_state_dict)) {
       auto&& self = declared::BatchSampler_t::self(py_self);
       cwrapxx::ReleasedGil py_gil;
-#line 72 "sampler.yaml"
+#line 81 "sampler.yaml"
       static_cast<void>(self.restore(py_arg_state_dict.take()));
-#line 340 "glue/classes/BatchSampler.cpp"
+#line 339 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -353,9 +352,9 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.BatchSampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 83 "sampler.yaml"
+#line 92 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 359 "glue/classes/BatchSampler.cpp"
+#line 358 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -369,9 +368,9 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.BatchSampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 87 "sampler.yaml"
+#line 96 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 375 "glue/classes/BatchSampler.cpp"
+#line 374 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -383,13 +382,13 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
 }  // namespace
 
 void cwrapxx_add_BatchSampler() {
-#line 315 "sampler.yaml"
+#line 321 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchSampler_t>(cwrapxx::Module("torchdataxx._C"), "BatchSampler", {
       .doc = "A stream of lists of items. What has no example here works as on `Sampler`.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 393 "glue/classes/BatchSampler.cpp"
+#line 392 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

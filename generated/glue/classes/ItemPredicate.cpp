@@ -20,7 +20,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
-#line 79 "callables.yaml"
+#line 72 "callables.yaml"
       declared::ItemPredicate_t::initialize(py_self, python::wrap_item_predicate(func));
 #line 26 "glue/classes/ItemPredicate.cpp"
       Py_RETURN_NONE;
@@ -38,7 +38,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.ItemPredicate.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 38 "callables.yaml"
+#line 31 "callables.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
 #line 44 "glue/classes/ItemPredicate.cpp"
   }
@@ -60,7 +60,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.ItemPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 35 "callables.yaml"
+#line 28 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
 #line 66 "glue/classes/ItemPredicate.cpp"
   }
@@ -78,7 +78,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<declared::Item_t> py_arg_item;
     if (py_call.load(0, py_arg_item)) {
       auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 82 "callables.yaml"
+#line 75 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_item.take()), py_self);
 #line 84 "glue/classes/ItemPredicate.cpp"
     }
@@ -93,7 +93,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 }  // namespace
 
 void cwrapxx_add_ItemPredicate() {
-#line 69 "callables.yaml"
+#line 62 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemPredicate_t>(cwrapxx::Module("torchdataxx._C"), "ItemPredicate", {
       .doc = "ItemPredicate(func=None)\n"
       "--\n\n"

@@ -22,7 +22,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
-#line 57 "callables.yaml"
+#line 50 "callables.yaml"
       declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(func, rng)));
 #line 28 "glue/classes/ItemTransform.cpp"
       Py_RETURN_NONE;
@@ -40,7 +40,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.ItemTransform.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
-#line 38 "callables.yaml"
+#line 31 "callables.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
 #line 46 "glue/classes/ItemTransform.cpp"
   }
@@ -62,7 +62,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto& item = *py_arg_item;
       [[maybe_unused]] auto& seed = *py_arg_seed;
       cwrapxx::ReleasedGil py_gil;
-#line 66 "callables.yaml"
+#line 59 "callables.yaml"
       return declared::Item_t::wrap(py_gil.take_back((self(std::move(item), seed))), py_self);
 #line 68 "glue/classes/ItemTransform.cpp"
     }
@@ -85,7 +85,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.ItemTransform.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::ItemTransform_t::self(py_self);
-#line 35 "callables.yaml"
+#line 28 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
 #line 91 "glue/classes/ItemTransform.cpp"
   }
@@ -99,7 +99,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 }  // namespace
 
 void cwrapxx_add_ItemTransform() {
-#line 41 "callables.yaml"
+#line 34 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemTransform_t>(cwrapxx::Module("torchdataxx._C"), "ItemTransform", {
       .doc = "ItemTransform(func=None, *, rng=False)\n"
       "--\n\n"

@@ -19,7 +19,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
-#line 96 "callables.yaml"
+#line 89 "callables.yaml"
       declared::KeyPredicate_t::initialize(py_self, python::wrap_key_predicate(func));
 #line 25 "glue/classes/KeyPredicate.cpp"
       Py_RETURN_NONE;
@@ -37,7 +37,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.KeyPredicate.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 38 "callables.yaml"
+#line 31 "callables.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
 #line 43 "glue/classes/KeyPredicate.cpp"
   }
@@ -59,7 +59,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.KeyPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 35 "callables.yaml"
+#line 28 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
 #line 65 "glue/classes/KeyPredicate.cpp"
   }
@@ -77,7 +77,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
     if (py_call.load(0, py_arg_key)) {
       auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 99 "callables.yaml"
+#line 92 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_key.take()), py_self);
 #line 83 "glue/classes/KeyPredicate.cpp"
     }
@@ -92,7 +92,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 }  // namespace
 
 void cwrapxx_add_KeyPredicate() {
-#line 86 "callables.yaml"
+#line 79 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::KeyPredicate_t>(cwrapxx::Module("torchdataxx._C"), "KeyPredicate", {
       .doc = "KeyPredicate(func=None)\n"
       "--\n\n"

@@ -14,8 +14,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -28,9 +27,9 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 144 "sampler.yaml"
-    return declared::Item_t::wrap(py_gil.take_back(python::or_stop(self.next())), py_self);
-#line 34 "glue/classes/Sampler.cpp"
+#line 150 "sampler.yaml"
+    return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
+#line 33 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -49,9 +48,9 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
-#line 96 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, stages::map(self.stage(), python::to_transform(func, rng)))), py_self);
-#line 55 "glue/classes/Sampler.cpp"
+#line 105 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, python::map(self.stage(), func, rng))), py_self);
+#line 54 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -69,9 +68,9 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& pred = *py_arg_pred;
-#line 160 "sampler.yaml"
+#line 166 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::filter(self.stage(), pred))), py_self);
-#line 75 "glue/classes/Sampler.cpp"
+#line 74 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -91,9 +90,9 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
-#line 102 "sampler.yaml"
+#line 111 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::queue(self.stage(), n_threads, queue_size))), py_self);
-#line 97 "glue/classes/Sampler.cpp"
+#line 96 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -113,9 +112,9 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& batch_size = *py_arg_batch_size;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
-#line 174 "sampler.yaml"
+#line 180 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::batch(self.stage(), batch_size, drop_last))), py_self);
-#line 119 "glue/classes/Sampler.cpp"
+#line 118 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -142,9 +141,9 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& partition = *py_arg_partition;
       [[maybe_unused]] auto& drop = *py_arg_drop;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
-#line 186 "sampler.yaml"
+#line 192 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket(self.stage(), sort_key, partition, drop, drop_last))), py_self);
-#line 148 "glue/classes/Sampler.cpp"
+#line 147 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -164,9 +163,9 @@ PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_total = *py_arg_max_total;
       [[maybe_unused]] auto& key = *py_arg_key;
-#line 201 "sampler.yaml"
+#line 207 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(self.stage(), max_total, key))), py_self);
-#line 170 "glue/classes/Sampler.cpp"
+#line 169 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -186,9 +185,9 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& dataset = *py_arg_dataset;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
-#line 213 "sampler.yaml"
+#line 219 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(self.stage(), dataset, key_key))), py_self);
-#line 192 "glue/classes/Sampler.cpp"
+#line 191 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -210,9 +209,9 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
-#line 224 "sampler.yaml"
+#line 230 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(self.stage(), buffer_key, std::nullopt, segment_size, dim))), py_self);
-#line 216 "glue/classes/Sampler.cpp"
+#line 215 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -239,9 +238,9 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
-#line 233 "sampler.yaml"
+#line 239 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(self.stage(), buffer_key, class_key, segment_size, dim))), py_self);
-#line 245 "glue/classes/Sampler.cpp"
+#line 244 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -263,9 +262,9 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
-#line 242 "sampler.yaml"
+#line 248 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(self.stage(), buffer_key, segment_size, dim))), py_self);
-#line 269 "glue/classes/Sampler.cpp"
+#line 268 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -292,9 +291,9 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
-#line 254 "sampler.yaml"
+#line 260 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 298 "glue/classes/Sampler.cpp"
+#line 297 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -321,9 +320,9 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
-#line 266 "sampler.yaml"
+#line 272 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 327 "glue/classes/Sampler.cpp"
+#line 326 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -345,9 +344,9 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& cache_suffix = *py_arg_cache_suffix;
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
-#line 278 "sampler.yaml"
+#line 284 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(self.stage(), cache_suffix, class_key, key_key))), py_self);
-#line 351 "glue/classes/Sampler.cpp"
+#line 350 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -369,9 +368,9 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
-#line 109 "sampler.yaml"
+#line 118 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::distribute(self.stage(), rank, world_size, even))), py_self);
-#line 375 "glue/classes/Sampler.cpp"
+#line 374 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -389,9 +388,9 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
-#line 114 "sampler.yaml"
+#line 123 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::skip_errors(self.stage(), max_errors))), py_self);
-#line 395 "glue/classes/Sampler.cpp"
+#line 394 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -406,9 +405,9 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Sampler.pin_memory", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 296 "sampler.yaml"
+#line 302 "sampler.yaml"
     return declared::Sampler_t::wrap(sampler_of(python::pin_memory(self.stage())), py_self);
-#line 412 "glue/classes/Sampler.cpp"
+#line 411 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -425,9 +424,9 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& device = *py_arg_device;
-#line 304 "sampler.yaml"
+#line 310 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(python::to_device(self.stage(), device))), py_self);
-#line 431 "glue/classes/Sampler.cpp"
+#line 430 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -444,9 +443,9 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Sampler_t>::self(py_self);
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 308 "sampler.yaml"
+#line 314 "sampler.yaml"
     return declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Loop<Sampler>>(shared_self)), py_self);
-#line 450 "glue/classes/Sampler.cpp"
+#line 449 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -460,9 +459,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 312 "sampler.yaml"
+#line 318 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
-#line 466 "glue/classes/Sampler.cpp"
+#line 465 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -476,9 +475,9 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__bool__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 49 "sampler.yaml"
+#line 58 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 482 "glue/classes/Sampler.cpp"
+#line 481 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -499,9 +498,9 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 44 "sampler.yaml"
+#line 53 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 505 "glue/classes/Sampler.cpp"
+#line 504 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -530,9 +529,9 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 3)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 51 "sampler.yaml"
+#line 60 "sampler.yaml"
     static_cast<void>(self.close());
-#line 536 "glue/classes/Sampler.cpp"
+#line 535 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -549,9 +548,9 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 52 "sampler.yaml"
+#line 61 "sampler.yaml"
     static_cast<void>(self.close());
-#line 555 "glue/classes/Sampler.cpp"
+#line 554 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -570,9 +569,9 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     if (py_call.load(0, py_arg_epoch)) {
       auto&& self = declared::Sampler_t::self(py_self);
       cwrapxx::ReleasedGil py_gil;
-#line 58 "sampler.yaml"
+#line 67 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 576 "glue/classes/Sampler.cpp"
+#line 575 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -590,9 +589,9 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 67 "sampler.yaml"
+#line 76 "sampler.yaml"
     return declared::State_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 596 "glue/classes/Sampler.cpp"
+#line 595 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -609,9 +608,9 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
     if (py_call.load(0, py_arg_state_dict)) {
       auto&& self = declared::Sampler_t::self(py_self);
       cwrapxx::ReleasedGil py_gil;
-#line 72 "sampler.yaml"
+#line 81 "sampler.yaml"
       static_cast<void>(self.restore(py_arg_state_dict.take()));
-#line 615 "glue/classes/Sampler.cpp"
+#line 614 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -628,9 +627,9 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Sampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 83 "sampler.yaml"
+#line 92 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 634 "glue/classes/Sampler.cpp"
+#line 633 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -644,9 +643,9 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.Sampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 87 "sampler.yaml"
+#line 96 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 650 "glue/classes/Sampler.cpp"
+#line 649 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -658,7 +657,7 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
 }  // namespace
 
 void cwrapxx_add_Sampler() {
-#line 120 "sampler.yaml"
+#line 126 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Sampler_t>(cwrapxx::Module("torchdataxx._C"), "Sampler", {
       .doc = "A stream of items.\n\n"
       "Each method that adds a stage returns a new sampler at the start of its stream, and leaves this one as it is.\n\n"
@@ -672,7 +671,7 @@ void cwrapxx_add_Sampler() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 676 "glue/classes/Sampler.cpp"
+#line 675 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

@@ -6,8 +6,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -19,13 +18,13 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.SamplerIterator.__next__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::SamplerIterator_t::self(py_self);
-#line 375 "sampler.yaml"
+#line 381 "sampler.yaml"
     python::check_signals();
-#line 25 "glue/classes/SamplerIterator.cpp"
+#line 24 "glue/classes/SamplerIterator.cpp"
     cwrapxx::ReleasedGil py_gil;
-#line 375 "sampler.yaml"
+#line 381 "sampler.yaml"
     return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
-#line 29 "glue/classes/SamplerIterator.cpp"
+#line 28 "glue/classes/SamplerIterator.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -57,13 +56,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 }  // namespace
 
 void cwrapxx_add_SamplerIterator() {
-#line 367 "sampler.yaml"
+#line 373 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::SamplerIterator_t>(cwrapxx::Module("torchdataxx._C"), "SamplerIterator", {
       .doc = "One loop over a `Sampler`. It goes on after an error.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 67 "glue/classes/SamplerIterator.cpp"
+#line 66 "glue/classes/SamplerIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n");

@@ -5,8 +5,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -18,9 +17,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.StageStats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 391 "sampler.yaml"
+#line 397 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
-#line 24 "glue/classes/StageStats.cpp"
+#line 23 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -34,9 +33,9 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.stage", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 393 "sampler.yaml"
+#line 399 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
-#line 40 "glue/classes/StageStats.cpp"
+#line 39 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -50,9 +49,9 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.items", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 394 "sampler.yaml"
+#line 400 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
-#line 56 "glue/classes/StageStats.cpp"
+#line 55 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -66,9 +65,9 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.drops", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 395 "sampler.yaml"
+#line 401 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
-#line 72 "glue/classes/StageStats.cpp"
+#line 71 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -82,9 +81,9 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.StageStats.seconds", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 396 "sampler.yaml"
+#line 402 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
-#line 88 "glue/classes/StageStats.cpp"
+#line 87 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -94,12 +93,12 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
 }  // namespace
 
 void cwrapxx_add_StageStats() {
-#line 387 "sampler.yaml"
+#line 393 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::StageStats_t>(cwrapxx::Module("torchdataxx._C"), "StageStats", {
       .doc = "One row of `Stats`.",
       .final = true,
   });
-#line 103 "glue/classes/StageStats.cpp"
+#line 102 "glue/classes/StageStats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n");

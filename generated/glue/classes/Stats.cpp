@@ -6,8 +6,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -19,9 +18,9 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.stages", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 408 "sampler.yaml"
+#line 414 "sampler.yaml"
     return cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self);
-#line 25 "glue/classes/Stats.cpp"
+#line 24 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -35,9 +34,9 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.waited", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 409 "sampler.yaml"
+#line 415 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
-#line 41 "glue/classes/Stats.cpp"
+#line 40 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -51,9 +50,9 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Stats.padding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 410 "sampler.yaml"
+#line 416 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
-#line 57 "glue/classes/Stats.cpp"
+#line 56 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -73,9 +72,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 414 "sampler.yaml"
+#line 420 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
-#line 79 "glue/classes/Stats.cpp"
+#line 78 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -89,9 +88,9 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Stats.bottleneck", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 412 "sampler.yaml"
+#line 418 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
-#line 95 "glue/classes/Stats.cpp"
+#line 94 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -103,7 +102,7 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
 }  // namespace
 
 void cwrapxx_add_Stats() {
-#line 398 "sampler.yaml"
+#line 404 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Stats_t>(cwrapxx::Module("torchdataxx._C"), "Stats", {
       .doc = "Where a pipeline's time went.\n\n"
       ">>> batches = numbers.iterate().batch(5).stack()\n"
@@ -112,7 +111,7 @@ void cwrapxx_add_Stats() {
       "(0.4, [5, 1, 1])",
       .final = true,
   });
-#line 116 "glue/classes/Stats.cpp"
+#line 115 "glue/classes/Stats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n");

@@ -3,7 +3,6 @@
 #include "../cwrapxx/runtime.h"
 #include "../cwrapxx/pybind.h"
 
-#include <pipeline/engine/run.h>
 #include <python/errors.h>
 #include <python/host.h>
 #include <support/cpu.h>
@@ -23,7 +22,7 @@ PyObject* py_call__install_host(PyObject*, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto& module = *py_arg_module;
 #line 84 "core.yaml"
       static_cast<void>(python::install_host(module));
-#line 27 "glue/modules/core.cpp"
+#line 26 "glue/modules/core.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -32,16 +31,16 @@ PyObject* py_call__install_host(PyObject*, PyObject* const* py_args, Py_ssize_t 
   return cwrapxx::raise_current();
 }
 
-PyObject* py_call__close_all(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> None"},
   };
-  cwrapxx::Call py_call("torchdataxx._close_all", py_signatures, py_args, py_count, py_keywords);
+  cwrapxx::Call py_call("torchdataxx._prepare_for_exit", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0)) {
     cwrapxx::ReleasedGil py_gil;
 #line 86 "core.yaml"
-    static_cast<void>(Run::close_all());
-#line 45 "glue/modules/core.cpp"
+    static_cast<void>(python::prepare_for_exit());
+#line 44 "glue/modules/core.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -64,7 +63,7 @@ PyObject* py_call_simd_target(PyObject*, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0)) {
 #line 73 "core.yaml"
     return cwrapxx::Str<std::string>::wrap(simd_target(), nullptr);
-#line 68 "glue/modules/core.cpp"
+#line 67 "glue/modules/core.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -79,14 +78,14 @@ void cwrapxx_map_KeyError_core() {
   PyObject* py_type = PyExc_KeyError;
 #line 65 "core.yaml"
   cwrapxx::translate<KeyError>(py_type, []([[maybe_unused]] const KeyError& error) { return std::string(error.what()); });
-#line 83 "glue/modules/core.cpp"
+#line 82 "glue/modules/core.cpp"
 }
 
 void cwrapxx_map_TypeError_core() {
   PyObject* py_type = PyExc_TypeError;
 #line 66 "core.yaml"
   cwrapxx::translate<TypeError>(py_type, []([[maybe_unused]] const TypeError& error) { return std::string(error.what()); });
-#line 90 "glue/modules/core.cpp"
+#line 89 "glue/modules/core.cpp"
 }
 
 void cwrapxx_on_import_core() {
@@ -94,7 +93,7 @@ void cwrapxx_on_import_core() {
 #line 69 "core.yaml"
   limit_simd_from_environment();
   python::register_translator();
-#line 98 "glue/modules/core.cpp"
+#line 97 "glue/modules/core.cpp"
 }
 
 void cwrapxx_functions_core() {
@@ -109,8 +108,8 @@ void cwrapxx_functions_core() {
   py_module.add_function("_install_host", py_call__install_host,
       "_install_host(module)\n"
       "--\n\n");
-  py_module.add_function("_close_all", py_call__close_all,
-      "_close_all()\n"
+  py_module.add_function("_prepare_for_exit", py_call__prepare_for_exit,
+      "_prepare_for_exit()\n"
       "--\n\n");
 }
 

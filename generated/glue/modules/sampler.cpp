@@ -5,8 +5,7 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -17,18 +16,18 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   };
   cwrapxx::Call py_call("torchdataxx.mix", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
-#line 428 "sampler.yaml"
+#line 434 "sampler.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Shared<declared::Sampler_t>, std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>>> py_arg_samplers;
-#line 23 "glue/modules/sampler.cpp"
+#line 22 "glue/modules/sampler.cpp"
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_weights;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
     if (py_call.load(0, py_arg_samplers) && py_call.load(1, py_arg_weights) && py_call.load(2, py_arg_seed)) {
       [[maybe_unused]] auto& samplers = *py_arg_samplers;
       [[maybe_unused]] auto& weights = *py_arg_weights;
       [[maybe_unused]] auto& seed = *py_arg_seed;
-#line 434 "sampler.yaml"
+#line 440 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::mix(stages_by_name(samplers), weights, seed))), nullptr);
-#line 32 "glue/modules/sampler.cpp"
+#line 31 "glue/modules/sampler.cpp"
     }
   }
   return py_call.fail();
@@ -37,6 +36,13 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
 }
 
 }  // namespace
+
+void cwrapxx_map_StopIteration_sampler() {
+  PyObject* py_type = PyExc_StopIteration;
+#line 31 "sampler.yaml"
+  cwrapxx::translate<EndOfEpoch>(py_type, []([[maybe_unused]] const EndOfEpoch& error) { return std::string(error.what()); });
+#line 45 "glue/modules/sampler.cpp"
+}
 
 void cwrapxx_functions_sampler() {
   const auto py_module = cwrapxx::Module("torchdataxx._C");

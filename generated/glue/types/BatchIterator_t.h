@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 379 "sampler.yaml"
+#line 385 "sampler.yaml"
 using cwrapxx_BatchIterator_t = Loop<BatchSampler>;
 #line 12 "glue/types/BatchIterator_t.h"
 }  // namespace tdx

@@ -5,13 +5,12 @@
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 
 namespace tdx {
 #line 17 "sampler.yaml"
 using cwrapxx_DeviceLike_t = PyObject*;
-#line 15 "glue/types/DeviceLike_t.h"
+#line 14 "glue/types/DeviceLike_t.h"
 std::optional<cwrapxx_DeviceLike_t> cwrapxx_load_DeviceLike_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_DeviceLike_t(cwrapxx_DeviceLike_t&& value, [[maybe_unused]] PyObject* owner);
 }  // namespace tdx

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "../cwrapxx/runtime.h"
-#include "../cwrapxx/pybind.h"
 
-#include <python/callables.h>
+#include <pipeline/sampler.h>
+#include <pipeline/stages/stages.h>
+#include <python/stages.h>
 
 namespace tdx {
-#line 28 "callables.yaml"
-using cwrapxx_ItemCallable_t = py::handle;
-#line 13 "glue/types/ItemCallable_t.h"
+#line 17 "sampler.yaml"
+using cwrapxx_ItemCallable_t = PyObject*;
+#line 14 "glue/types/ItemCallable_t.h"
 std::optional<cwrapxx_ItemCallable_t> cwrapxx_load_ItemCallable_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_ItemCallable_t(cwrapxx_ItemCallable_t&& value, [[maybe_unused]] PyObject* owner);
 }  // namespace tdx

@@ -6,7 +6,7 @@
 #include <pipeline/transform.h>
 
 namespace tdx {
-#line 69 "callables.yaml"
+#line 62 "callables.yaml"
 using cwrapxx_ItemPredicate_t = ItemPredicate;
 #line 12 "glue/types/ItemPredicate_t.h"
 }  // namespace tdx

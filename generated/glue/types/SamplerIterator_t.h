@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 369 "sampler.yaml"
+#line 375 "sampler.yaml"
 using cwrapxx_SamplerIterator_t = Loop<Sampler>;
 #line 12 "glue/types/SamplerIterator_t.h"
 }  // namespace tdx

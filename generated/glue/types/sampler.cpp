@@ -2,12 +2,12 @@
 
 #include "../cwrapxx/runtime.h"
 #include "../types/DeviceLike_t.h"
+#include "../types/ItemCallable_t.h"
 #include "../types/State_t.h"
 
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/callables.h>
-#include <python/host.h>
+#include <python/stages.h>
 #include <python/state.h>
 #include <python/values.h>
 
@@ -37,6 +37,16 @@ std::optional<cwrapxx_DeviceLike_t> cwrapxx_load_DeviceLike_t(PyObject* object, 
 #line 22 "sampler.yaml"
   return std::optional<cwrapxx_DeviceLike_t>(std::in_place, object);
 #line 40 "glue/types/sampler.cpp"
+}
+
+std::optional<cwrapxx_ItemCallable_t> cwrapxx_load_ItemCallable_t(PyObject* object, cwrapxx::Loading& loading) {
+  [[maybe_unused]] const bool convert = loading.convert;
+#line 28 "sampler.yaml"
+  if (!(PyCallable_Check(object))) return std::nullopt;
+#line 47 "glue/types/sampler.cpp"
+#line 22 "sampler.yaml"
+  return std::optional<cwrapxx_ItemCallable_t>(std::in_place, object);
+#line 50 "glue/types/sampler.cpp"
 }
 
 }  // namespace tdx

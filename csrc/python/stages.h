@@ -1,0 +1,17 @@
+// What a sampler's methods need from Python. This header leaves out pybind11, so that their glue compiles quickly.
+#pragma once
+
+#include <Python.h>
+
+#include "pipeline/engine/stage.h"
+
+namespace tdx::python {
+
+StagePtr map(StagePtr upstream, PyObject* callable, bool rng);
+StagePtr pin_memory(StagePtr upstream);
+StagePtr to_device(StagePtr upstream, PyObject* device);
+
+// Raises what a pending signal's handler raises. A loop in C, as in list(), would otherwise never see Ctrl-C.
+void check_signals();
+
+}  // namespace tdx::python
