@@ -66,11 +66,11 @@ struct NoiseTransform {
 
 }  // namespace
 
-TransformPtr add_noise(std::variant<double, std::pair<double, double>> snr_db, DatasetPtr noise, double probability,
+TransformPtr add_noise(std::variant<double, std::tuple<double, double>> snr_db, DatasetPtr noise, double probability,
                        std::string wave_key, std::string sr_key) {
   constexpr double kLargestSnr = 200;
   const auto [low, high] =
-      snr_db.index() == 0 ? std::pair(std::get<0>(snr_db), std::get<0>(snr_db)) : std::get<1>(snr_db);
+      snr_db.index() == 0 ? std::tuple(std::get<0>(snr_db), std::get<0>(snr_db)) : std::get<1>(snr_db);
   if (!(-kLargestSnr <= low && low <= high && high <= kLargestSnr)) {
     throw ValueError("snr_db must be a number or (low, high), within ", kLargestSnr, " dB of 0, not ",
                      describe(to_value(snr_db)));

@@ -1,13 +1,11 @@
 #include "audio/read.h"
 
 #include <cmath>
-#include <future>
 #include <limits>
-#include <thread>
 
 #include "audio/resample.h"
 #include "audio/samples.h"
-#include "support/interrupt.h"
+#include "support/parallel.h"
 
 namespace tdx::audio {
 namespace {
@@ -98,35 +96,14 @@ Info info(const Value& source) {
 }
 
 Tensor durations(const std::vector<std::string>& paths) {
-  constexpr size_t kPathsPerThread = 64;
   const Tensor seconds = Tensor::empty({std::ssize(paths)}, DType::float64);
-  std::atomic<size_t> next = 0;
-  std::atomic<bool> stop = false;
-  const auto work = [&] {
-    for (size_t index; (index = next++) < paths.size();) {
-      check_interrupt();
-      try {
-        seconds.data<double>()[index] = info(paths[index]).duration();
-      } catch (const std::exception&) {
-        seconds.data<double>()[index] = std::numeric_limits<double>::quiet_NaN();
-      }
+  parallel_for(paths.size(), [&](size_t index) {
+    try {
+      seconds.data<double>()[index] = info(paths[index]).duration();
+    } catch (const std::exception&) {
+      seconds.data<double>()[index] = std::numeric_limits<double>::quiet_NaN();
     }
-  };
-  // Their destructors wait for them.
-  std::vector<std::future<void>> helpers;
-  try {
-    while (helpers.size() + 1 < std::min<size_t>(std::thread::hardware_concurrency(), paths.size() / kPathsPerThread)) {
-      helpers.push_back(std::async(std::launch::async, [&] {
-        const InterruptScope scope(stop, false);
-        work();
-      }));
-    }
-    work();
-  } catch (...) {
-    stop = true;
-    throw;
-  }
-  for (std::future<void>& helper : helpers) helper.get();
+  });
   return seconds;
 }
 

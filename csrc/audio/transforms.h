@@ -17,7 +17,7 @@ TransformPtr aligned_crop(int64_t size, int64_t hop_length,
                           std::variant<std::string, std::vector<std::string>> frames_key, std::string wave_key);
 
 // White noise if `noise` is null.
-TransformPtr add_noise(std::variant<double, std::pair<double, double>> snr_db, DatasetPtr noise, double probability,
+TransformPtr add_noise(std::variant<double, std::tuple<double, double>> snr_db, DatasetPtr noise, double probability,
                        std::string wave_key, std::string sr_key);
 
 }  // namespace tdx::audio

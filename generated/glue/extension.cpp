@@ -26,6 +26,16 @@ void cwrapxx_functions_table();
 void cwrapxx_on_import_core();
 }  // namespace tdx
 
+namespace tdx::audio {
+void cwrapxx_add_Info();
+void cwrapxx_functions_audio();
+void cwrapxx_functions_functional_audio();
+}  // namespace tdx::audio
+
+namespace tdx::features {
+void cwrapxx_functions_features();
+}  // namespace tdx::features
+
 namespace tdx::functional {
 void cwrapxx_functions_functional();
 }  // namespace tdx::functional
@@ -34,6 +44,10 @@ PyMODINIT_FUNC PyInit__C() {
   return cwrapxx::create_extension("torchdataxx._C", [] {
     cwrapxx::Module::declare("torchdataxx._C", "torchdataxx",
         "Datasets, and the samplers that stream their items.");
+    cwrapxx::Module::declare("torchdataxx._C.audio", "torchdataxx.audio",
+        "Reading, resampling and writing audio. Time is dimension 0.");
+    cwrapxx::Module::declare("torchdataxx._C.features", "torchdataxx.features",
+        "Transforms that give or change `[frames, bins]` features.");
     cwrapxx::Module::declare("torchdataxx._C.functional", "torchdataxx.functional",
         "Native transforms and predicates. None of them takes the GIL.");
     tdx::cwrapxx_map_KeyError_core();
@@ -52,11 +66,15 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::cwrapxx_add__Array();
     tdx::cwrapxx_add__Column();
     tdx::cwrapxx_add_TensorBuffer();
+    tdx::audio::cwrapxx_add_Info();
     tdx::cwrapxx_functions_core();
     tdx::cwrapxx_functions_dataset();
     tdx::cwrapxx_functions_sampler();
     tdx::cwrapxx_functions_table();
+    tdx::audio::cwrapxx_functions_audio();
+    tdx::features::cwrapxx_functions_features();
     tdx::functional::cwrapxx_functions_functional();
+    tdx::audio::cwrapxx_functions_functional_audio();
     tdx::cwrapxx_on_import_core();
   });
 }

@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, final, overload
 from typing_extensions import Buffer, Self
+from . import audio as audio
+from . import features as features
 from . import functional as functional
 
 __all__ = [

@@ -5,7 +5,7 @@
 """Native transforms and predicates. None of them takes the GIL."""
 
 from collections.abc import Mapping, Sequence
-from torchdataxx._C import ItemPredicate, ItemTransform
+from torchdataxx._C import Dataset, ItemPredicate, ItemTransform
 
 __all__ = [
     "roll",
@@ -26,6 +26,16 @@ __all__ = [
     "select",
     "rename",
     "in_range",
+    "read_audio_transform",
+    "readAudioTransform",
+    "audio_pcm16_as_float32",
+    "audioPCM16AsFloat32",
+    "resample",
+    "normalize_peak",
+    "change_speed",
+    "add_noise",
+    "aligned_crop",
+    "read_npy",
 ]
 
 def roll(key: str, dim: int, shift: int) -> ItemTransform:
@@ -108,6 +118,113 @@ def in_range(key: str, low: float | None = None, high: float | None = None) -> I
     False
     """
 
+def read_audio_transform(
+    path_key: str = 'path',
+    wave_key: str = 'wave',
+    sr_key: str = 'sr',
+    as_float32: bool = True,
+    *,
+    mono: bool = False,
+    sample_rate: float | None = None,
+    crop: int | None = None,
+    keep_bytes: bool = False,
+) -> ItemTransform:
+    """Decodes the file that a field names or holds, and adds the wave as `[samples, channels]` and its rate as a float.
+
+    An item with the field `offset` gives its `duration` seconds from there.
+
+    Args:
+        path_key: The field with a path, or with the bytes of a file.
+        as_float32: From -1 to 1; otherwise full-range int32.
+        mono: Gives the mean of the channels, as `[samples]`.
+        sample_rate: Resamples to this rate.
+        crop: Reads only a random window of this many output samples, and adds its start as `<wave_key>_start`. A shorter clip stays short.
+        keep_bytes: Leaves a file's bytes in their field. Otherwise they become `None`, so that batches don't carry them.
+
+    >>> item = F.read_audio_transform(mono=True, sample_rate=16000)({"path": "speech.wav"})
+    >>> item["wave"].ndim, item["wave"].dtype, item["sr"]
+    (1, torch.float32, 16000.0)
+    """
+
+def audio_pcm16_as_float32(wave_key: str = 'wave') -> ItemTransform:
+    """Divides an int16 field by 32768, giving float32.
+
+    >>> F.audio_pcm16_as_float32("wave")({"wave": torch.tensor([-32768, 16384], dtype=torch.int16)})
+    {'wave': tensor([-1.0000,  0.5000])}
+    """
+
+def resample(sample_rate: float, wave_key: str = 'wave', sr_key: str = 'sr') -> ItemTransform:
+    """Resamples the wave as `audio.resample` does, and updates its rate.
+
+    >>> item = F.resample(16000)({"wave": torch.zeros(4800), "sr": 48000})
+    >>> len(item["wave"]), item["sr"]
+    (1600, 16000.0)
+    """
+
+def normalize_peak(peak: float = 0.95, wave_key: str = 'wave') -> ItemTransform:
+    """Scales the wave so that its largest magnitude is `peak`, as a share of full scale. Silence stays as it is.
+
+    >>> F.normalize_peak(1.0)({"wave": torch.tensor([0.125, -0.25])})
+    {'wave': tensor([ 0.5000, -1.0000])}
+    """
+
+def change_speed(factors: Sequence[float] = [0.9, 1.0, 1.1], wave_key: str = 'wave') -> ItemTransform:
+    """Plays the wave faster by one of `factors`, picked at random. The pitch changes too, and so does a `duration` field.
+
+    >>> clips = tdx.immediate_dataset({"a": {"wave": torch.zeros(1100)}})
+    >>> len(clips.sample(seed=0).map(F.change_speed([1.1])).sample()["wave"])
+    1000
+    """
+
+def add_noise(
+    snr_db: float | tuple[float, float],
+    noise: Dataset | None = None,
+    *,
+    probability: float = 1.0,
+    wave_key: str = 'wave',
+    sr_key: str = 'sr',
+) -> ItemTransform:
+    """Adds noise at a signal-to-noise ratio. Both powers are measured over the whole wave.
+
+    Args:
+        snr_db: In decibels, or a range to draw from evenly.
+        noise: Clips to draw from, each with a `path` or with a wave and its rate. `None` gives white noise.
+        probability: The share of items that get noise.
+
+    >>> clips = tdx.immediate_dataset({"a": {"wave": torch.ones(1000)}})
+    >>> noisy = clips.sample(seed=0).map(F.add_noise(20)).sample()["wave"]
+    >>> round((noisy - 1).square().mean().item(), 4)
+    0.01
+    """
+
+def aligned_crop(
+    size: int,
+    hop_length: int,
+    frames_key: str | Sequence[str] = 'mel',
+    wave_key: str = 'wave',
+) -> ItemTransform:
+    """Cuts the same random stretch from a wave and its frames. A shorter clip stays short.
+
+    Args:
+        size: In samples, and a multiple of `hop_length`.
+        hop_length: Samples from one frame to the next.
+        frames_key: The fields whose dimension 0 counts frames.
+
+    >>> clips = tdx.immediate_dataset({"a": {"wave": torch.zeros(25600), "mel": torch.zeros(100, 80)}})
+    >>> item = clips.sample(seed=0).map(F.aligned_crop(8192, 256)).sample()
+    >>> item["wave"].shape, item["mel"].shape
+    (torch.Size([8192]), torch.Size([32, 80]))
+    """
+
+def read_npy(path_key: str, tensor_key: str) -> ItemTransform:
+    """Adds the array of the `.npy` file that a field names or holds. It runs no code from the file.
+
+    >>> import numpy
+    >>> numpy.save("pitch.npy", numpy.arange(3))
+    >>> F.read_npy("pitch_path", "pitch")({"pitch_path": "pitch.npy"})["pitch"]
+    tensor([0, 1, 2])
+    """
+
 randomRoll = random_roll
 rightPadSequenceFrame = right_pad_sequence_frame
 rightTruncateSequenceFrame = right_truncate_sequence_frame
@@ -115,3 +232,5 @@ addInt64 = add_int64
 addTotalLength = add_total_length
 addTotalLengthWithRef = add_total_length_with_ref
 readFile = read_file
+readAudioTransform = read_audio_transform
+audioPCM16AsFloat32 = audio_pcm16_as_float32

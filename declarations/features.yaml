@@ -1,0 +1,28 @@
+module: torchdataxx._C.features
+public_name: torchdataxx.features
+doc: Transforms that give or change `[frames, bins]` features.
+includes: [features/spec_augment.h, features/spectral.h]
+namespace: tdx::features
+
+functions:
+  spec_augment:
+    doc: Masks random bands and stretches of time in a float32 `[frames, bins]` field. Each width is drawn evenly from 0 up.
+    examples: |
+      >>> clips = tdx.immediate_dataset({"a": {"mel": torch.ones(500, 80)}})
+      >>> clips.sample(seed=0).map(tdx.features.spec_augment(value=0)).sample()["mel"].unique()
+      tensor([0., 1.])
+    args:
+      key: {type: str, default: mel}
+      freq_masks: {type: int, default: 2, keyword_only: true}
+      freq_width: {type: int, default: 27, doc: The most bins in one mask.}
+      time_masks: {type: int, default: 2}
+      time_width: {type: int, default: 100, doc: The most frames in one mask.}
+      time_fraction: {type: float, default: 0.2, doc: The largest share of the frames in one mask.}
+      value: {type: float | None, default: None, doc: What a mask holds. `None` means the mean of the field.}
+    returns: ItemTransform
+
+  _spectral_transform:
+    doc: The native side of `spectrogram` and `log_mel`.
+    cpp: spectral_transform
+    args: {name: str, arguments: Item, recipe: Item, fft: TransformLike}
+    returns: ItemTransform

@@ -1,0 +1,171 @@
+"""Spectrograms and log-mels that match what well-known models were trained on. Each is `[frames, bins]` float32."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ._C import ItemTransform
+from ._C.features import _spectral_transform, spec_augment
+
+__all__ = ["log_mel", "spec_augment", "spectrogram"]
+
+Preset = Literal["hifigan", "vits", "tacotron2", "whisper", "kaldi"]
+_Floats = NDArray[np.float64]
+
+_LARGEST_SIZES = {"sample_rate": 10**9, "n_fft": 2**16, "win_length": 2**16, "hop_length": 2**16, "n_mels": 1024}
+_LARGEST_PADDING = 2**31
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    sample_rate: int
+    n_fft: int
+    hop_length: int
+    win_length: int | None = None  # None: n_fft
+    n_mels: int = 80
+    f_min: float = 0.0
+    f_max: float | None = None  # None: the Nyquist frequency
+    is_power: bool = False
+    epsilon: float = 0.0  # added to the power, before any root
+    floor: float = 1e-5  # of a band, before the log
+    pad_to: int | None = None
+
+
+_RECIPES = {
+    "hifigan": _Recipe(22050, 1024, 256, f_max=8000.0, epsilon=1e-9),
+    "vits": _Recipe(22050, 1024, 256, epsilon=1e-6),
+    "tacotron2": _Recipe(22050, 1024, 256, f_max=8000.0),
+    "whisper": _Recipe(16000, 400, 160, is_power=True, floor=1e-10),
+    "kaldi": _Recipe(16000, 512, 160, win_length=400, f_min=20.0, is_power=True, floor=2.0**-23),
+}
+
+
+def spectrogram(
+    preset: Preset = "hifigan",
+    *,
+    wave_key: str = "wave",
+    out_key: str = "spectrogram",
+    sr_key: str = "sr",
+    sample_rate: int | None = None,
+    n_fft: int | None = None,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    pad_to: int | None = None,
+) -> ItemTransform:
+    """A transform that adds the linear spectrogram from which `log_mel` starts, as `[frames, n_fft // 2 + 1]`.
+
+    It holds powers for "whisper" and "kaldi", and magnitudes for the others. The arguments are those of `log_mel`.
+
+    >>> item = F.read_audio_transform(mono=True, sample_rate=22050)({"path": "speech.wav"})
+    >>> tdx.features.spectrogram("vits")(item)["spectrogram"].shape[1]
+    513
+    """
+    keys = {"wave_key": wave_key, "out_key": out_key, "sr_key": sr_key}
+    sizes = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop_length, "win_length": win_length}
+    return _build("spectrogram", preset, keys, {**sizes, "pad_to": pad_to})
+
+
+def log_mel(
+    preset: Preset = "hifigan",
+    *,
+    wave_key: str = "wave",
+    out_key: str = "mel",
+    sr_key: str = "sr",
+    sample_rate: int | None = None,
+    n_fft: int | None = None,
+    hop_length: int | None = None,
+    win_length: int | None = None,
+    pad_to: int | None = None,
+    n_mels: int | None = None,
+    f_min: float | None = None,
+    f_max: float | None = None,
+) -> ItemTransform:
+    """A transform that adds the log-mel spectrogram of a mono wave, as `[frames, n_mels]`.
+
+    The preset fixes the method, and gives every number that is left as `None`. Sizes count samples. A wave at another
+    rate than `sample_rate` is an error. `pad_to` first pads the wave with zeros to that length, and refuses a longer
+    one.
+
+    >>> item = F.read_audio_transform(mono=True, sample_rate=16000)({"path": "speech.wav"})
+    >>> tdx.features.log_mel("whisper", n_mels=128, pad_to=480_000)(item)["mel"].shape
+    torch.Size([3000, 128])
+    """
+    keys = {"wave_key": wave_key, "out_key": out_key, "sr_key": sr_key}
+    sizes = {"sample_rate": sample_rate, "n_fft": n_fft, "hop_length": hop_length, "win_length": win_length}
+    return _build(
+        "log_mel", preset, keys, {**sizes, "pad_to": pad_to, "n_mels": n_mels, "f_min": f_min, "f_max": f_max}
+    )
+
+
+def _build(name: str, preset: str, keys: dict[str, str], options: dict[str, Any]) -> ItemTransform:
+    if preset not in _RECIPES:
+        raise ValueError(f"preset must be one of {', '.join(_RECIPES)}, not {preset!r}")
+    changes = {option: value for option, value in options.items() if value is not None}
+    _check_sizes(changes)
+    recipe = replace(_RECIPES[preset], **changes)
+    native = {**vars(recipe), **keys, **_framing(preset, recipe), "pad_to": recipe.pad_to or 0}
+    native["scales_as_whisper"] = preset == "whisper"
+    if name == "log_mel":
+        native["filters"] = _mel_filters(preset, recipe).astype(np.float32)
+    return _spectral_transform(f"features.{name}", {"preset": preset, **keys, **changes}, native, _fft)
+
+
+def _check_sizes(changes: dict[str, Any]) -> None:
+    for name, largest in {**_LARGEST_SIZES, "pad_to": _LARGEST_PADDING}.items():
+        size = changes.get(name, 1)
+        if not isinstance(size, int | np.integer) or isinstance(size, bool):
+            raise TypeError(f"{name} must be an int, not {size!r}")
+        if not 1 <= size <= largest:
+            raise ValueError(f"{name} must be from 1 to {largest}, not {size}")
+
+
+def _fft(item: dict[str, Any]) -> dict[str, Any]:
+    return {"spectrum": torch.fft.rfft(item["frames"])}
+
+
+def _framing(preset: str, recipe: _Recipe) -> dict[str, Any]:
+    n_fft, hop, length = recipe.n_fft, recipe.hop_length, recipe.win_length or recipe.n_fft
+    if not (2 <= length <= n_fft and hop <= n_fft):
+        raise ValueError(
+            f"win_length ({length}) must be at least 2, and it and hop_length ({hop}) at most n_fft ({n_fft})"
+        )
+    is_kaldi = preset == "kaldi"
+    if is_kaldi:
+        window = 32768 * np.hanning(length) ** 0.85  # Kaldi keeps samples in the range of int16
+        before = after = 0
+    else:
+        margin = n_fft - length
+        window = np.pad(np.hanning(length + 1)[:-1], (margin // 2, margin - margin // 2))
+        before = (n_fft - hop) // 2 if preset in ("hifigan", "vits") else n_fft // 2
+        after = before - hop if preset == "whisper" else before  # Whisper drops the last frame
+    return {
+        "window": window.astype(np.float32),
+        "pad_before": before,
+        "pad_after": after,
+        "remove_offset": is_kaldi,
+        "preemphasis": 0.97 if is_kaldi else 0.0,
+    }
+
+
+def _mel_filters(preset: str, recipe: _Recipe) -> _Floats:
+    nyquist = recipe.sample_rate / 2
+    low, high = recipe.f_min, nyquist if recipe.f_max is None else recipe.f_max
+    if not 0 <= low < high <= nyquist:
+        raise ValueError(f"f_min ({low}) must be below f_max ({high}), and both from 0 to {nyquist} Hz")
+    hertz = np.arange(recipe.n_fft // 2 + 1) * (recipe.sample_rate / recipe.n_fft)
+    if preset == "kaldi":
+        first, last = np.log1p(np.array([low, high]) / 700)
+        return _triangles(np.log1p(hertz / 700), np.linspace(first, last, recipe.n_mels + 2))
+    # Slaney's scale is linear up to 1 kHz, which is 15 mels, and logarithmic above. Each triangle has unit area.
+    step = np.log(6.4) / 27
+    first, last = (15 * edge / 1000 if edge < 1000 else 15 + np.log(edge / 1000) / step for edge in (low, high))
+    mels = np.linspace(first, last, recipe.n_mels + 2)
+    corners = np.where(mels < 15, 1000 * mels / 15, 1000 * np.exp(step * (mels - 15)))
+    return _triangles(hertz, corners) * (2 / (corners[2:] - corners[:-2]))[:, None]
+
+
+def _triangles(positions: _Floats, corners: _Floats) -> _Floats:
+    return np.stack([np.interp(positions, corners[band : band + 3], [0, 1, 0]) for band in range(len(corners) - 2)])
