@@ -57,9 +57,7 @@ def main() -> None:
         corpus = prepare(Path(scratch), options.corpus or speak_corpus(Path(scratch)), None, None)
         items = tdx.corpora.folder(corpus.folder("flac")).permute_sample(seed=0).map(F.read_audio_transform(mono=True))
 
-        print(
-            "| FLAC decoding upstream of | 2 workers / 1 | 16 workers / 2 | 64 workers / 2 |\n| --- | ---: | ---: | ---: |"
-        )
+        print("| FLAC decoding upstream of | 2 workers / 1 | 16 / 2 | 64 / 2 |\n| --- | ---: | ---: | ---: |")
         for name, group in GROUPINGS.items():
             pipelines = [group(items).stack().queue(n_threads, 4) for n_threads in (1, 2, 16, 64)]
             one, two, sixteen, many = medians(

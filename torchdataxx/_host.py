@@ -124,7 +124,7 @@ def repeat_call(name: str, arguments: dict[str, Any]) -> Any:
     return functools.reduce(getattr, name.split("."), root)(*receiver, **arguments)
 
 
-def revive_subclass(subclass: type[Any], base: str, arguments: dict[str, Any]) -> Any:
+def revive_subclass(subclass: Any, base: str, arguments: dict[str, Any]) -> Any:
     instance = subclass.__new__(subclass)
     getattr(_C, base).__init__(instance, **arguments)
     return instance

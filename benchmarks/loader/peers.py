@@ -33,7 +33,8 @@ def tune_process() -> None:
 
 def scaled(pcm: np.ndarray) -> np.ndarray:
     """Reading int16 and scaling it here is about twice as fast as asking libsndfile for floats."""
-    return np.multiply(pcm, np.float32(2**-15), dtype=np.float32)
+    floats: np.ndarray = np.multiply(pcm, np.float32(2**-15), dtype=np.float32)
+    return floats
 
 
 def processed(workload: Workload, wave: np.ndarray) -> Any:

@@ -1,4 +1,4 @@
-"""What each loader must deliver: padded float32 torch batches and their lengths, decoding a file each time it is drawn."""
+"""What each loader must deliver: padded float32 torch batches and their lengths, decoded afresh at each draw."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -52,7 +52,7 @@ def transforms() -> Iterator[Case]:
     yield (
         "TensorBuffer, 1,000 pushes, 100 pops",
         lambda: buffered(parts),
-        lambda: [part.clone() for part in torch.cat([part.clone() for part in parts]).split(10_000)],
+        lambda: [part.clone() for part in torch.cat([part.clone() for part in parts]).chunk(100)],
     )
 
 

@@ -77,7 +77,13 @@ def test_close_with_del_and_the_end_stop_the_workers():
 def test_close_does_not_wait_for_a_stuck_callable_and_ends_another_threads_draw():
     entered, release, errors = threading.Event(), threading.Event(), []
     sampler = numbers(3).iterate().map(lambda item: (entered.set(), release.wait(60), item)[2]).queue(1, 1)
-    consumer = threading.Thread(target=lambda: errors.append(pytest.raises(RuntimeError, sampler.sample)))
+
+    def consume():
+        with pytest.raises(RuntimeError) as raised:
+            sampler.sample()
+        errors.append(raised)
+
+    consumer = threading.Thread(target=consume)
     consumer.start()
     entered.wait()
     sampler.close()

@@ -58,7 +58,19 @@ def test_numpy_scalars_become_numbers(scalar, kind):
 
 def tensors():
     base = torch.arange(24).reshape(2, 3, 4)
-    dtypes = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64".split()
+    dtypes = [
+        "bool",
+        "uint8",
+        "int8",
+        "int16",
+        "int32",
+        "int64",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+        "complex64",
+    ]
     yield from (base.to(getattr(torch, name)) for name in dtypes)
     yield from (
         base.permute(2, 0, 1),
