@@ -1,5 +1,5 @@
 // Survives a crash in C code. espeak-ng overflows buffers on its stack for inputs that no check could list, such as
-// three emoji in Hindi or a number of twelve digits in Shan.
+// the number 98 in Greenlandic.
 #pragma once
 
 #include <functional>

@@ -43,7 +43,6 @@ Espeak::Espeak() try : library_(setting("PHONEMIZER_ESPEAK_LIBRARY", "libespeak-
   library_.stop_threads();
   if (status != 0) {
     library_.function<const char*(const char**)>("espeak_Info")(&data);
-    library_.restore({});
     throw RuntimeError("its data in ", data, " is missing or of another version");
   }
   without_voice_ = library_.save({});

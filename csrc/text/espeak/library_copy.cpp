@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
-#include <memory>
 #include <sstream>
 
 #include "support/errors.h"
@@ -27,15 +27,15 @@ const link_map& link_map_of(void* handle) {
 }
 
 // dlmopen would do the same, but only about ten times.
-void* open_from_memory(const std::string& image) {
+LibraryHandle open_from_memory(const std::string& image) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fdopen(memfd_create("espeak-ng", MFD_CLOEXEC), "w"), fclose);
   if (!file || !fwrite(image.data(), image.size(), 1, file.get()) || fflush(file.get()) != 0) {
     throw OSError(errno, "memfd:espeak-ng");
   }
-  // dlopen takes a name that it has seen for the same library, and descriptors are reused, so each name gets longer.
-  static std::string folder = "/proc/self/fd/";
-  folder += '/';
-  return open_library(concat(folder, fileno(file.get())));
+  // dlopen takes a name that it knows for the same library, and descriptors are reused, so add slashes until it's new.
+  std::string name = concat(std::filesystem::canonical("/proc/self/fd").string(), "//", fileno(file.get()));
+  while (LibraryHandle(dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD), dlclose)) name.insert(name.rfind('/'), "/");
+  return {open_library(name), dlclose};
 }
 
 // The tables of a 64-bit ELF file that dlopen has accepted.
@@ -108,11 +108,11 @@ LibraryCopy load_copy(const std::string& name, const std::map<std::string_view, 
   // The original stays open: the copy needs its dependencies, and whoever asks for that name later must get it.
   const std::string path = link_map_of(open_library(name)).l_name;
   const std::string image = (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-  void* handle = open_from_memory(image);
+  auto handle = open_from_memory(image);
   const ElfImage elf(image);
-  const uintptr_t base = link_map_of(handle).l_addr;
+  const uintptr_t base = link_map_of(handle.get()).l_addr;
   replace_imports(elf, base, replacements);
-  return {handle, find_variables(elf, base)};
+  return {std::move(handle), find_variables(elf, base)};
 }
 
 }  // namespace tdx::text

@@ -74,7 +74,7 @@ PrivateLibrary::PrivateLibrary(const std::string& name)
 }
 
 void* PrivateLibrary::symbol(const char* name) const {
-  void* address = dlsym(copy_.handle, name);
+  void* address = dlsym(copy_.handle.get(), name);
   if (!address) throw RuntimeError("the library has no function ", name);
   return address;
 }

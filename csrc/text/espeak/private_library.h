@@ -13,7 +13,7 @@
 
 namespace tdx::text {
 
-// One thread uses it at a time, and calls `restore` before its functions. The copy is never unloaded.
+// One thread uses it at a time, and calls `restore` before its functions.
 class PrivateLibrary {
  public:
   struct Region {
@@ -24,6 +24,7 @@ class PrivateLibrary {
 
   explicit PrivateLibrary(const std::string& name);
   PrivateLibrary(const PrivateLibrary&) = delete;
+  ~PrivateLibrary() { restore({}); }
 
   template <class Signature>
   Signature* function(const char* name) const {
