@@ -1,6 +1,6 @@
 """A speech data loader for PyTorch."""
 
-from . import _host, functional, shards
+from . import _host, functional, shards, text
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -49,6 +49,7 @@ __all__ = [
     "save_shard",
     "shards",
     "simd_target",
+    "text",
 ]
 
 _host.install()

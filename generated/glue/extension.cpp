@@ -40,6 +40,11 @@ namespace tdx::functional {
 void cwrapxx_functions_functional();
 }  // namespace tdx::functional
 
+namespace tdx::text {
+void cwrapxx_functions_text();
+void cwrapxx_constants_text();
+}  // namespace tdx::text
+
 PyMODINIT_FUNC PyInit__C() {
   return cwrapxx::create_extension("torchdataxx._C", [] {
     cwrapxx::Module::declare("torchdataxx._C", "torchdataxx",
@@ -50,6 +55,8 @@ PyMODINIT_FUNC PyInit__C() {
         "Transforms that give or change `[frames, bins]` features.");
     cwrapxx::Module::declare("torchdataxx._C.functional", "torchdataxx.functional",
         "Native transforms and predicates. None of them takes the GIL.");
+    cwrapxx::Module::declare("torchdataxx._C.text", "torchdataxx.text",
+        "Text to phonemes, and phonemes or characters to ids. None of it takes the GIL.");
     tdx::cwrapxx_map_KeyError_core();
     tdx::cwrapxx_map_TypeError_core();
     tdx::cwrapxx_map_StopIteration_sampler();
@@ -75,6 +82,8 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::features::cwrapxx_functions_features();
     tdx::functional::cwrapxx_functions_functional();
     tdx::audio::cwrapxx_functions_functional_audio();
+    tdx::text::cwrapxx_functions_text();
+    tdx::text::cwrapxx_constants_text();
     tdx::cwrapxx_on_import_core();
   });
 }

@@ -30,6 +30,7 @@ set(CWRAPXX_SOURCES
     "${CMAKE_CURRENT_LIST_DIR}/modules/functional_audio.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/sampler.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/table.cpp"
+    "${CMAKE_CURRENT_LIST_DIR}/modules/text.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/callables.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/core.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/sampler.cpp"

@@ -1,0 +1,150 @@
+import functools
+import pickle
+import random
+
+import pytest
+from phonemizer.backend import EspeakBackend
+
+from torchdataxx import text
+
+HARD_LINES = [
+    "4.16 meters",
+    "1,000",
+    "-5",
+    "waited… then",
+    "It cost $3.50, or 1,5 euros. Or .5, or 5.",
+    'He said "the apple" was (in a way) the [only] one.',
+    '"Nested (marks «here»)" — ¿really? ¡Yes!',
+    'to"get"her, the ("") end',
+    "  odd \t spacing ,here\xa0;\nand\r\n\r\nthere  ",
+    "Mr. O'Neil's U.S.A. trip, e.g. in the 1990s -- at 12:30...",
+    "[[h@l'oU]] <b>bold</b> &amp; 100%",
+    "café 日本 привет 😀",
+    "3.14159265358979 and 1,234,567,890,123",
+    "the long sentence goes on and on " * 60,
+    "",
+    "?!...",
+    " " * 10_000,
+    "a" + " " * 10_000 + "b",
+]
+OTHER_LANGUAGES = {
+    "en-gb": 'The water (rather cold) isn\'t for "bathing", is it?',
+    "fr-fr": "Les « amis » ont payé 19,99 euros ; c'est un bon week-end !",
+    "de": "Ich möchte „zwölf“ Brötchen, bitte: 3,50 Euro.",
+    "es": "¿Dónde está el niño? ¡Aquí (con 25 años)!",
+    "it": "L'acqua della città è «fredda», dicono gli uomini.",
+    "pt-br": "Não há pão, então coma 2 maçãs.",
+    "nl": "Het ijs is 's ochtends erg koud.",
+    "pl": "Źdźbło trawy, chrząszcz i 5 żab.",
+    "ru": "Съешь ещё этих «мягких» булок, да выпей чаю.",
+}
+OTHER_SCRIPTS = {"cmn": "你好，世界。", "ko": "안녕하세요, 여러분!", "hi": "नमस्ते, दुनिया।", "ar": "مرحبا، 2025"}
+
+
+@functools.cache
+def backend(language):
+    return EspeakBackend(language, preserve_punctuation=True, with_stress=True, language_switch="remove-flags")
+
+
+def assert_equals_phonemizer(lines, language="en-us"):
+    results = [text.phonemize(line, language=language) for line in lines]
+    assert results == backend(language).phonemize(lines, strip=True)
+    return results
+
+
+def assert_encodable(results):
+    for ipa in results:
+        assert len(text.encode_ipa(ipa)[0]) > 0 or not ipa
+
+
+def test_ljspeech(shared_data):
+    rows = (shared_data / "text" / "ljspeech.txt").read_text(encoding="utf-8").splitlines()
+    assert len(rows) == 6000
+    assert_encodable(assert_equals_phonemizer([row.split("|")[1] for row in rows]))
+
+
+@pytest.mark.parametrize("line", HARD_LINES, ids=lambda line: ascii(line[:20]))
+def test_hard_lines(line):
+    assert_encodable(assert_equals_phonemizer([line]))
+
+
+def test_random_lines():
+    rng = random.Random(0)
+    pieces = ["the", "a", "to", "of", "apple", "read", "for", "it's", "1", "25", "-", "'", "%", *'"(),.' * 2, *"!…«]—"]
+    spaces = [" "] * 6 + ["", "", "  ", "\t", "\n", "\xa0"]
+    lines = ["".join(p + rng.choice(spaces) for p in rng.choices(pieces, k=rng.randrange(12))) for _ in range(2000)]
+    assert_encodable(assert_equals_phonemizer(lines))
+
+
+@pytest.mark.parametrize(("language", "line"), OTHER_LANGUAGES.items(), ids=OTHER_LANGUAGES)
+def test_other_languages(language, line):
+    assert_encodable(assert_equals_phonemizer([line], language))
+
+
+@pytest.mark.parametrize(("language", "line"), OTHER_SCRIPTS.items(), ids=OTHER_SCRIPTS)
+def test_other_scripts(language, line):
+    assert_equals_phonemizer([line], language)
+
+
+def test_an_english_word_in_french_leaves_no_flag():
+    line = "Je joue au football."
+    assert "(en)" in EspeakBackend("fr-fr").phonemize([line])[0]
+    assert "(" not in assert_equals_phonemizer([line], "fr-fr")[0]
+
+
+def test_a_result_does_not_depend_on_the_line_before():
+    first = text.phonemize("record", language="ru")
+    text.phonemize("I will", language="ru")  # After this espeak-ng expects a verb.
+    assert text.phonemize("record", language="ru") == first == "ɹˈɛkɔːd"
+
+
+@pytest.mark.parametrize(("language", "word"), [("de", "durch"), ("da", "andre")])
+def test_a_sound_without_ipa_does_not_pass_for_a_question_mark(language, word):
+    ipa = text.phonemize(f"{word} {word}?", language=language)
+    assert text.encode_ipa(ipa)[1][:, text.extras.index("?")].sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "unit", "sound", "count"),
+    [
+        ("en-us", "o e ", "oʊ", 500),
+        ("en-us", "7777 ", "θ", 100),
+        ("en-us", "ba", "b", 1000),
+        ("en-us", "w", "b", 50),
+        ("en-us", "b1", "b", 300),
+        ("ko", "한국 ", "h", 100),
+        ("ja", "かな", "k", 100),
+    ],
+)
+def test_text_that_overflows_espeak_is_not_cut(language, unit, sound, count):
+    assert text.phonemize(unit * count, language=language).count(sound) == count
+
+
+@pytest.mark.parametrize(
+    ("line", "language", "message"),
+    [
+        ("before\0after", "en-us", r"U\+0000 at index 6"),
+        ("\x01Vfr hello", "en-us", r"U\+0001"),
+        ("7" * 200, "en-us", "too long"),
+        ("3." + "7" * 40, "en-us", "last digits"),
+        ("10444", "ar", "random sounds"),
+        ("٤٤٤", "ar", "random sounds"),
+        ("a " * 50_001, "en-us", "limit is 100000"),
+    ],
+    ids=lambda value: ascii(value[:12]),
+)
+def test_text_that_espeak_would_misread_is_refused(line, language, message):
+    with pytest.raises(ValueError, match=message):
+        text.phonemize(line, language=language)
+
+
+@pytest.mark.parametrize("language", ["klingon", "", "gmw/en"])
+def test_an_unknown_voice_is_refused_when_the_transform_is_built(language):
+    with pytest.raises(ValueError, match=r"Install .*en-gb.*fr-fr"):
+        text.phonemize_transform("text", "ipa", language=language)
+    assert text.phonemize("yes") == "jˈɛs"
+
+
+def test_the_transform_pickles():
+    transform = pickle.loads(pickle.dumps(text.phonemize_transform("words", "sounds", language="es")))
+    assert transform({"words": "hola"}) == {"words": "hola", "sounds": "ˈola"}
