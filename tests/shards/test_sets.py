@@ -1,5 +1,6 @@
 """Folders of shards."""
 
+import json
 import pickle
 
 import pytest
@@ -40,6 +41,11 @@ def test_a_folder_without_shards_is_an_error(tmp_path):
         load_shards(tmp_path / "absent")
 
 
+def listing(name):
+    index = {"format": "torchdataxx-shard-set", "version": 1, "complete": True, "settings": {}, "skipped": []}
+    return json.dumps(index | {"shards": [{"n_items": 1, "n_bytes": 1, "checksum": "", "name": name}]})
+
+
 @pytest.mark.parametrize(
     "index",
     [
@@ -47,8 +53,7 @@ def test_a_folder_without_shards_is_an_error(tmp_path):
         "[]",
         "[" * 100_000,
         '{"format": "torchdataxx-shard-set", "version": 2}',
-        '{"format": "torchdataxx-shard-set", "version": 1, "complete": true, "settings": {}, "skipped": [],'
-        '"shards": [{"name": "../0.safetensors", "n_items": 1, "n_bytes": 1, "checksum": ""}]}',
+        *map(listing, ["../0.safetensors", "\0", "\ud800", "a" * 5000]),
     ],
     ids=lambda index: index[-20:],
 )

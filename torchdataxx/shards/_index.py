@@ -1,6 +1,7 @@
 """The file in which `torchdataxx pack` lists a set's shards, and says whether it has finished."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from torchdataxx.shards._files import write_atomically
 NAME = "shards.json"
 
 _FORMAT, _VERSION = "torchdataxx-shard-set", 1
+_FILE_NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ class Index:
             if (fields["format"], fields["version"]) != (_FORMAT, _VERSION):
                 raise ValueError("its format or version is unknown; a newer torchdataxx may read it")
             shards = [Entry(e["name"], int(e["n_items"]), int(e["n_bytes"]), e["checksum"]) for e in fields["shards"]]
-            if any(Path(entry.name).name != entry.name for entry in shards):
-                raise ValueError("it lists a file outside its folder")
+            if not all(_FILE_NAME.fullmatch(entry.name) for entry in shards):
+                raise ValueError("it lists something that is not the name of a file in its folder")
             return Index(fields["complete"] is True, dict(fields["settings"]), shards, list(fields["skipped"]))
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             raise ValueError(f"cannot read the list of shards '{location}': {error!r:.200}") from None
