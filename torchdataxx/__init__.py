@@ -1,6 +1,6 @@
 """A speech data loader for PyTorch."""
 
-from . import _host, functional, shards, text
+from . import _host, corpora, functional, shards, text
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -38,6 +38,7 @@ __all__ = [
     "StageStats",
     "Stats",
     "TensorBuffer",
+    "corpora",
     "functional",
     "immediateDataset",
     "immediate_dataset",
