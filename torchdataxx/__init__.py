@@ -1,6 +1,9 @@
 """A speech data loader for PyTorch."""
 
-from . import _host, corpora, functional, shards, text
+import importlib
+from typing import TYPE_CHECKING
+
+from . import _host, audio, corpora, functional, shards, text
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -38,6 +41,7 @@ __all__ = [
     "StageStats",
     "Stats",
     "TensorBuffer",
+    "audio",
     "corpora",
     "functional",
     "immediateDataset",
@@ -52,5 +56,16 @@ __all__ = [
     "simd_target",
     "text",
 ]
+
+if TYPE_CHECKING:
+    from . import features as features
+else:
+
+    def __getattr__(name: str) -> object:
+        # It imports torch, which takes a second, and which reading manifests or shards' headers doesn't need.
+        if name == "features":
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 _host.install()

@@ -19,7 +19,7 @@ def batches(workload: Workload, corpus: Corpus) -> Batches:
     )
     items = clips.permute_sample(seed=0).map(read)
     if name == "mel":
-        items = items.map(tdx.features.log_mel("hifigan")).map(F.select(["mel"]))
+        items = items.map(tdx.features.log_mel("tacotron2")).map(F.select(["mel"]))
     field = "mel" if name == "mel" else "wave"
     for batch in items.batch(workload.batch_size).stack().queue(WORKERS, QUEUE):
         yield batch[field], batch[f"{field}_lens"]
