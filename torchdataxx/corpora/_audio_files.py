@@ -63,7 +63,7 @@ def _other_spelling(folder: str, path: str) -> str | None:
 
 
 def _durations(chunk: Chunk, files: list[str]) -> Sequence[float]:
-    durations = list(chunk.get("duration") or [None] * len(files))
+    durations: list[Any] = list(chunk.get("duration") or [None] * len(files))
     unknown = [row for row, duration in enumerate(durations) if duration is None]
     offsets = chunk.get("offset")
     if unknown:

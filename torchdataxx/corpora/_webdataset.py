@@ -62,7 +62,8 @@ class _Clips:
     def read(self, file: Path) -> Iterator[Row]:
         tar = _Array.map(file)
         content = memoryview(tar)
-        rows, spans = [], []
+        rows = []
+        spans: list[int] = []
         for key, members in groupby(_members(file, content), lambda member: member.key):
             audio, text, speaker = _sample(f"{file}, sample {key!r}", list(members), content)
             rows.append((file, 0, key, text, speaker))

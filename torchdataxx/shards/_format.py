@@ -121,7 +121,7 @@ class ShardFile:
     def __init__(self, file: _Array) -> None:
         self._file, self._content = file, memoryview(file)
         self._start = 8 + int.from_bytes(self._content[:8], "little")
-        if self._content[8:9] != b"{" or self._start > 8 + _MAX_HEADER_BYTES:
+        if bytes(self._content[8:9]) != b"{" or self._start > 8 + _MAX_HEADER_BYTES:
             raise ValueError("it is neither a safetensors file nor a TorchScript archive")
         self._require_size(self._start)
         header = bytes(self._content[: self._start])

@@ -56,9 +56,8 @@ def _map(location: str) -> _Array:
 
 
 def _parse(location: str, file: _Array) -> ShardFile | TorchScriptFile:
-    content = memoryview(file)
     with _naming_errors(location):
-        return TorchScriptFile(file) if content[:4] == b"PK\3\4" else ShardFile(file)
+        return TorchScriptFile(file) if bytes(memoryview(file)[:4]) == b"PK\3\4" else ShardFile(file)
 
 
 def _dataset(location: str, shard: ShardFile | TorchScriptFile) -> Dataset:

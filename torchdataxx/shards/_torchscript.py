@@ -54,7 +54,7 @@ class TorchScriptFile:
             self._entries = {entry.filename.partition("/")[2]: entry for entry in archive.infolist()}
         if "constants.pkl" not in self._entries:
             raise ValueError("it is a zip file, but torch.jit.save didn't write it")
-        if "byteorder" in self._entries and self._checked("byteorder") != b"little":
+        if "byteorder" in self._entries and bytes(self._checked("byteorder")) != b"little":
             raise ValueError("it was written on a big-endian machine")
         self._allowance = file.nbytes + _MAX_EXPANSION
 

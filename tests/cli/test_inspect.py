@@ -1,0 +1,71 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from torchdataxx.cli.formats import guess_format
+
+
+def test_the_summary_and_the_histogram(run, manifest):
+    output = run("inspect", manifest)
+    for line in "Clips +12", "Hours +0.005", "Speakers +3", r"16000 Hz \(12 clips\)", "0.25 to 3.00 s, median 1.62":
+        assert re.search(line, output)
+    bins = [(float(low), float(high), int(n)) for low, high, n in re.findall(r"([\d.]+) - ([\d.]+) +(\d+)", output)]
+    assert sum(n for *_, n in bins) == 12
+    assert all(n == sum(low <= k / 4 < high for k in range(1, 13)) for low, high, n in bins)
+
+
+def test_the_histogram_as_a_picture(run, manifest, tmp_path):
+    image = pytest.importorskip("matplotlib.image")
+    run("inspect", manifest, "--histogram", tmp_path / "durations.png")
+    assert image.imread(tmp_path / "durations.png").std() > 0.05
+
+
+def test_all_bad_files_are_listed(run, manifest, damage):
+    output = run("inspect", manifest, status=1)
+    assert re.search(r"2 bad files:\n  2\.flac: .*\n  9\.flac: ", output)
+    assert "1 bad file:" in run("inspect", manifest, "--quick", status=1)
+
+
+def test_names_are_never_markup_or_terminal_codes(run, manifest):
+    manifest.with_name("[bold]\x1b[2J:smile:.wav").write_text("not audio")
+    output = run("inspect", manifest.parent, "--format", "folder", status=1)
+    assert "  [bold]\\x1b[2J:smile:.wav: " in output
+    assert "\x1b" not in output
+
+
+def test_errors_are_plain(run, manifest, tmp_path):
+    assert "error: No such file or directory" in run("inspect", tmp_path / "absent", status=1)
+    assert "--root has no meaning" in run("inspect", tmp_path, "--format", "folder", "--root", tmp_path, status=1)
+    manifest.with_name("4.flac").unlink()
+    assert "list.txt, line 5: there is no audio file" in run("inspect", manifest, status=1)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["metadata.csv", "wavs/a.wav"], "ljspeech"),
+        (["README.TXT", "dev/1/2/1-2.trans.txt", "dev/1/2/1-2-0.flac"], "librispeech"),
+        (["1/2/a.normalized.txt", "1/2/a.wav"], "libritts"),
+        (["validated.tsv", "clips/a.mp3"], "common_voice"),
+        (["wav.scp"], "kaldi"),
+        (["0.tar"], "webdataset"),
+        (["a/b.opus", "a/b.pt"], "folder"),
+        (["0.pt"], "shards"),
+    ],
+)
+def test_formats_are_told_from_names(tmp_path, files, expected):
+    for name in files:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert guess_format(tmp_path).value == expected
+
+
+def test_a_folder_with_a_manifest_is_not_taken_for_bare_audio(run, manifest):
+    assert "holds 'list.txt'" in run("inspect", manifest.parent, status=1)
+
+
+def test_importing_the_package_imports_no_extra():
+    script = "import sys, torchdataxx; print({'typer', 'rich', 'fsspec', 'ray', 'matplotlib'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout == b"set()\n"

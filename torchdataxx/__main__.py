@@ -1,0 +1,3 @@
+from torchdataxx.cli import main
+
+main()

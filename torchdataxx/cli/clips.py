@@ -1,0 +1,52 @@
+"""What `pack` does to one clip."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from torchdataxx import audio, text
+from torchdataxx import functional as F
+
+Item = dict[str, Any]
+
+# What one bad clip can raise.
+CLIP_ERRORS = (OSError, ValueError, OverflowError)
+
+
+@dataclass(frozen=True)
+class Settings:
+    sample_rate: int | None
+    mono: bool
+    pcm16: bool
+    language: str | None
+
+
+class ClipPacker:
+    """Puts a WAV file's bytes in `path`, so that `read_audio_transform` reads the item as it did before."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._pcm16 = settings.pcm16
+        self._read_floats, self._read_integers = (
+            F.read_audio_transform(as_float32=as_float32, mono=settings.mono, sample_rate=settings.sample_rate)
+            for as_float32 in (True, False)
+        )
+        self._phonemize = None
+        if settings.language:
+            self._phonemize = text.phonemize_transform("text", "ipa", language=settings.language)
+
+    def __call__(self, item: Item) -> tuple[Item, str]:
+        """The packed item, and the name of its encoding."""
+        info = audio.info(item["path"])
+        bits = 16 if self._pcm16 or info.bits <= 16 else 24 if info.bits <= 24 else 32
+        is_float = bits == 32 and info.encoding == "float"
+        # float32 holds 24 bits exactly.
+        clip = (self._read_integers if bits == 32 and not is_float else self._read_floats)(item)
+        wave, rate = clip["wave"], clip["sr"]
+        wav = audio._encode_wav(wave, rate, bits, is_float)
+
+        packed = {**item, "path": wav, "duration": len(wave) / rate}
+        packed.pop("offset", None)
+        if self._phonemize:
+            if "text" not in item:
+                raise ValueError("it has no text to phonemize")
+            packed["ipa"] = self._phonemize({"text": item["text"]})["ipa"]
+        return packed, "float WAV" if is_float else f"{bits}-bit WAV"
