@@ -114,10 +114,21 @@ def test_cells_that_a_spreadsheet_quoted(clips, write, quoting):
     assert texts(corpora.ljspeech(write("metadata.csv", content.getvalue() + "||\n"))) == list(TEXTS.values())
 
 
-@pytest.mark.parametrize("rows", ["wavs/a.wav|one\nwavs/b.wav|this|that", "wavs/a.wav|s1|one\nwavs/b.wav|s1|"])
-def test_a_transcript_is_never_taken_for_a_speaker(clips, write, rows):
-    with pytest.raises(ValueError, match=r"line 2: this row has .* line 1 has"):
+@pytest.mark.parametrize("rows", ["wavs/a.wav|one\nwavs/b.wav|this|that", "\nwavs/a.wav|s1|\nwavs/b.wav|s1|"])
+def test_transcripts_and_speakers_are_never_confused(clips, write, rows):
+    with pytest.raises(ValueError, match=r"line 2: (expected 2 cells .* line 1, not 3|either the text is missing)"):
         corpora.filelist(write("list.txt", rows))
+
+
+def test_a_list_with_the_speaker_last_is_refused(clips, write):
+    with pytest.raises(ValueError, match=r"line 1: .* the order must be path\|speaker\|text"):
+        corpora.filelist(write("list.txt", "wavs/a.wav|Hello.|0\nwavs/b.wav|how are you|1"))
+    assert texts(corpora.filelist(write("list.txt", "wavs/a.wav|actor one|0\nwavs/b.wav|actor two|1"))) == ["0", "1"]
+
+
+def test_a_tab_in_a_sentence_does_not_cut_it(clips, write):
+    with pytest.raises(ValueError, match="line 2: this row has 4 cells"):
+        corpora.common_voice(write("dev.tsv", "path\tsentence\tage\n../wavs/a.wav\tHello\tworld.\t\n"))
 
 
 def test_upper_case_extensions_and_backslashes_are_found(tmp_path, clip, write):
@@ -166,7 +177,7 @@ def test_faults_in_kaldi_tables(tmp_path, clips, write, name, content, message):
         ('"duration": 1' + "0" * 400 + "}", "duration must be"),
         ('"offset": NaN}', "offset must be"),
         ('"text": 7}', "text must be a string"),
-        ('"text": "\\ud800"}', "stands for no character"),
+        ('"text": "\\ud800"}', "half a character"),
         ('"speaker": [1]}', "speaker must be"),
         ('"extra": {}}', "extra must be"),
         ('"text": "a"} {}', "and nothing else"),

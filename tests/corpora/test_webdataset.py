@@ -77,6 +77,15 @@ def test_unclear_samples_are_refused(write, wav, names, message):
         corpora.webdataset(write("set.tar", tar_of(members)))
 
 
+@pytest.mark.parametrize("size", [-512, -1024, -(2**20), 2**80])
+def test_impossible_sizes_are_refused(write, wav, size):
+    entry = tarfile.TarInfo("b.wav")
+    entry.size = size
+    tar = tar_of({"a.wav": wav, "b.wav": b""})
+    with pytest.raises(ValueError, match=r"set\.tar: this"):
+        corpora.webdataset(write("set.tar", tar[: tar.index(b"b.wav")] + entry.tobuf(tarfile.GNU_FORMAT) + bytes(1024)))
+
+
 def test_a_key_in_two_tars_names_both(tmp_path, write, wav):
     write("set/0.tar", tar_of({"a.wav": wav}))
     write("set/1.tar", tar_of({"a.wav": wav}))

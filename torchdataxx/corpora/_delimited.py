@@ -1,11 +1,15 @@
 """Corpora with one manifest whose cells are separated by bars or tabs."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from torchdataxx._C import Dataset
 from torchdataxx.corpora._audio_files import absolute, corpus
 from torchdataxx.corpora._manifest import StrPath, cells, fault, seconds
+
+_SENTENCE = re.compile(r"\s.*\s|[.,!?。，！？]$")
 
 
 def ljspeech(path: StrPath, *, root: StrPath | None = None) -> Dataset:
@@ -41,9 +45,10 @@ def filelist(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     >>> tdx.corpora.filelist("train.txt")["speech.wav"]["speaker"]
     'p225'
     """
+    _require_text_last(path)
     rows = (
         (path, line, row[0], row[0], row[-1], row[1] or None if len(row) == 3 else None)
-        for line, row in _barred_rows(path, "path|text or path|speaker|text")
+        for line, row in _barred_rows(path, "path|text or path|speaker|text", has_speakers=True)
     )
     arguments = {"path": absolute(path), "root": absolute(root)}
     return corpus("filelist", arguments, rows, ("path", "text", "speaker"), Path(root or Path(path).parent))
@@ -88,19 +93,29 @@ def _clip_durations(file: Path) -> dict[str, float]:
     return {clip: seconds(file, line, "the duration", time) / 1000 for line, (clip, time) in rows}
 
 
-def _barred_rows(file: StrPath, layout: str) -> Iterator[tuple[int, list[str]]]:
+def _barred_rows(file: StrPath, layout: str, has_speakers: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Rows of two cells, or rows of three. A mix is refused, since a bar in a transcript would look just like it."""
     first_line = width = 0
     for line, row in cells(file, "|"):
+        if has_speakers and len(row) == 3 and not row[2]:
+            raise fault(file, line, "either the text is missing after the speaker, or the last | must go")
         while not row[-1]:
             row.pop()
         if len(row) != width:
             if width:
-                raise fault(file, line, f"this row has {len(row)} of the cells {layout}; line {first_line} has {width}")
+                raise fault(file, line, f"expected {width} cells between bars, as in line {first_line}, not {len(row)}")
             if len(row) not in (2, 3):
                 raise fault(file, line, f"expected {layout}, not {'|'.join(row)!r:.200}")
             first_line, width = line, len(row)
         yield line, row
+
+
+def _require_text_last(file: StrPath) -> None:
+    """Some projects write path|text|speaker, which would make a speaker of every sentence."""
+    rows = [(line, row) for line, row in islice(cells(file, "|"), 100) if len(row) >= 3]
+    sentences = [{row[column] for _, row in rows if _SENTENCE.search(row[column])} for column in (1, 2)]
+    if len(sentences[0]) > len(rows) / 2 and len(sentences[1]) < len(sentences[0]) / 2:
+        raise fault(file, rows[0][0], "the second cells look like transcripts; the order must be path|speaker|text")
 
 
 def _named_cells(file: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[tuple[int, list[str]]]:
@@ -113,7 +128,7 @@ def _named_cells(file: Path, required: Sequence[str], optional: Sequence[str] = 
             raise fault(file, line, f"expected a header with one column {name!r}, and tabs between the columns")
     wanted = [header.index(name) if name in header else -1 for name in (*required, *optional)]
     for line, row in rows:
-        if len(row) < len(header) or any(row[len(header) :]):
+        if len(row) != len(header):
             raise fault(file, line, f"this row has {len(row)} cells, and the header has {len(header)}")
         row.append("")
         yield line, [row[column] for column in wanted]

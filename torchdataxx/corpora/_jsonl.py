@@ -46,7 +46,7 @@ def parse_object(file: StrPath, line: int, text: str) -> dict[str, Any]:
     if type(entry) is not dict or end < len(text):
         raise fault(file, line, "expected one JSON object a line, and nothing else")
     if "\\u" in text and not all(is_text(value) for value in entry.values() if type(value) is str):
-        raise fault(file, line, "a string holds an escape that stands for no character")
+        raise fault(file, line, "a string holds the escape of a NUL, or of half a character")
     return entry
 
 

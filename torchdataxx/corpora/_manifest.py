@@ -27,7 +27,7 @@ def lines(file: StrPath) -> Iterator[tuple[int, str]]:
     with Path(file).open(encoding="utf-8-sig", errors="surrogateescape") as stream:
         for number, line in enumerate(stream, 1):
             if "\0" in line or not (line.isascii() or is_text(line)):
-                raise fault(file, number, "this is not UTF-8 text; save the file as UTF-8")
+                raise fault(file, number, "this is not UTF-8 text, or it holds a NUL; save the file as UTF-8")
             if not line.isspace():
                 yield number, line
 

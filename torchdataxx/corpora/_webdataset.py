@@ -2,7 +2,7 @@
 
 import tarfile
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,12 +85,14 @@ def _column(tars: list[_Array], spans: NDArray[np.int64], index: _Array | None) 
 def _members(file: Path, content: memoryview) -> list[_Member]:
     try:
         with tarfile.open(file, "r:", encoding="utf-8") as tar:
-            entries, end = tar.getmembers(), tar.offset
-    except (tarfile.TarError, ValueError, IndexError, OverflowError, MemoryError, RecursionError) as error:
+            # Given a negative size, tarfile would go round in circles.
+            entries = list(takewhile(lambda entry: tar.offset >= entry.offset_data, tar))
+            end = tar.offset
+    except (tarfile.TarError, OSError, ValueError, IndexError, OverflowError, MemoryError, RecursionError) as error:
         raise fault(file, 0, f"this is not a whole, uncompressed tar file: {error}") from None
     # tarfile takes a damaged header, the end of a file that was cut short and the seam of two joined files for the end.
     padding = np.frombuffer(content[end:], np.uint8)
-    if len(padding) < tarfile.BLOCKSIZE or padding.any():
+    if end < 0 or len(padding) < tarfile.BLOCKSIZE or padding.any():
         raise fault(file, 0, f"this tar file is damaged or cut short at byte {end}")
 
     members = []
