@@ -21,7 +21,14 @@ class ImmediateDataset final : public Dataset {
 
   int64_t size() const override { return std::ssize(entries_); }
   std::string key(int64_t index) const override { return entries_[index].first; }
-  Item get(int64_t index) const override { return entries_[index].second; }
+
+  Item get(int64_t index) const override {
+    const Item& item = entries_[index].second;
+    std::vector<Field> fields;
+    fields.reserve(item.size() + 3);  // stages are about to add more
+    fields.assign(item.begin(), item.end());
+    return Item(std::move(fields));
+  }
 
   Call call() const override {
     std::vector<Field> items;

@@ -13,7 +13,8 @@ template <class Body>
 auto with_gil(Body body) {
   const cwrapxx::HeldGil held;
   try {
-    const Gil gil;
+    release_leftovers();
+    enter_thread();
     return body();
   } catch (py::error_already_set& error) {
     throw_to_core(error);

@@ -21,15 +21,14 @@ std::atomic<Leftover*> leftovers = nullptr;
 
 }  // namespace
 
-Gil::Gil() {
-  release_leftovers();
+void enter_thread() {
   if (keeps_thread_state || !on_worker_thread()) return;
   PyGILState_Ensure();
   keeps_thread_state = true;
   call_host("prepare_worker");
 }
 
-void Gil::leave_thread() {
+void leave_thread() {
   if (!std::exchange(keeps_thread_state, false)) return;
   const cwrapxx::HeldGil held;
   PyGILState_Release(PyGILState_LOCKED);

@@ -11,15 +11,10 @@ namespace py = pybind11;
 
 namespace tdx::python {
 
-// Holds the GIL on any thread. A worker keeps one Python thread state from its first use until `leave_thread`.
-class Gil {
- public:
-  Gil();
-  static void leave_thread();
-
- private:
-  cwrapxx::HeldGil held_;
-};
+// A worker keeps one Python thread state, and with it its thread-local values, from its first use of the GIL until it
+// leaves. `enter_thread` needs the GIL.
+void enter_thread();
+void leave_thread();
 
 // Calls `release(pointer)` now if this thread has the GIL, and otherwise leaves it to the next thread that does.
 // Letting go of a Python object thus never blocks, never deadlocks and never slows a native stage.

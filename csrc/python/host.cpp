@@ -13,7 +13,7 @@ py::handle host_module;
 
 class PythonHost final : public Host {
   void with_interpreter(const std::function<void()>& body) override { with_gil(body); }
-  void leave_thread() override { Gil::leave_thread(); }
+  void leave_thread() override { python::leave_thread(); }
 
   Placement placement() override {
     return with_gil([] {

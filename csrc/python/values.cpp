@@ -1,5 +1,7 @@
 #include "python/values.h"
 
+#include <array>
+
 #include "python/dlpack.h"
 #include "python/errors.h"
 #include "python/host.h"
@@ -37,6 +39,19 @@ Value value_of(py::handle object) {
     value = to_scalar(call_host("plain_scalar", object).ptr());
   }
   return value ? std::move(*value) : std::make_shared<PythonObject>(object);
+}
+
+// Items repeat a few names, and a string that is kept needs neither decoding nor hashing.
+py::object field_name(const std::string& name) {
+  static auto& recent = *new std::array<std::pair<std::string, PyObject*>, 256>();
+  auto& [cached, object] =
+      recent[name.empty() ? 0 : (name.size() * 61 + name.front() * 7 + name.back()) % recent.size()];
+  if (!object || cached != name) {
+    PyObject* fresh = from_text(name).release().ptr();
+    cached = name;
+    Py_XDECREF(std::exchange(object, fresh));
+  }
+  return py::reinterpret_borrow<py::object>(object);
 }
 
 py::object from_value(Value&& value);
@@ -117,8 +132,9 @@ Item to_item(py::handle mapping) {
   const py::dict entries(py::reinterpret_borrow<py::object>(mapping));
   std::vector<Field> fields;
   fields.reserve(entries.size());
-  for (const auto& [name, value] : entries) {
-    std::optional<std::string> text = PyUnicode_Check(name.ptr()) ? to_text(name) : std::nullopt;
+  PyObject *name, *value;
+  for (Py_ssize_t position = 0; PyDict_Next(entries.ptr(), &position, &name, &value);) {
+    std::optional<std::string> text = PyUnicode_Check(name) ? to_text(name) : std::nullopt;
     if (!text) throw TypeError("an item's keys must be str, not ", std::string(py::repr(name)));
     fields.push_back({std::move(*text), value_of(py::reinterpret_borrow<py::object>(value))});
   }
@@ -131,7 +147,7 @@ py::dict lend_item(Item& item) {
   for (Field& field : item) {
     const py::object value = std::visit(Exporter(), field.value);
     if (std::holds_alternative<LazyTensor>(field.value)) field.value = None();
-    if (PyDict_SetItem(result.ptr(), from_text(field.name).ptr(), value.ptr()) < 0) throw py::error_already_set();
+    if (PyDict_SetItem(result.ptr(), field_name(field.name).ptr(), value.ptr()) < 0) throw py::error_already_set();
   }
   return result;
 }

@@ -18,7 +18,7 @@ uint64_t hash_text(std::string_view text, uint64_t seed) {
 }
 
 uint64_t fresh_seed() {
-  std::random_device device;
+  std::random_device device("/dev/urandom");  // the default is an instruction that can take 20 microseconds
   return (static_cast<uint64_t>(device()) << 32 | device()) >> 11;
 }
 
