@@ -1,6 +1,7 @@
 """Generates Python bindings, type stubs and reference docs for C and C++ from YAML declarations."""
 
 from cwrapxx.building import BuildOptions, build
+from cwrapxx.comparing import compare
 from cwrapxx.faults import DeclarationError, Faults, UsageError
 from cwrapxx.generator import generate, load, render
 from cwrapxx.output import BANNER
@@ -16,6 +17,7 @@ __all__ = [
     "Plugin",
     "UsageError",
     "build",
+    "compare",
     "generate",
     "load",
     "render",

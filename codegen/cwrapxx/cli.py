@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import argparse
 import json
+import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cwrapxx import __version__
 from cwrapxx.building import CMAKE_DIR, BuildOptions, build
+from cwrapxx.comparing import compare
 from cwrapxx.faults import DeclarationError, UsageError
 from cwrapxx.generator import load, render
 from cwrapxx.plugins import load_plugin
 from cwrapxx.reading.schema import json_schema
+from cwrapxx.starter import create_project
 
 _FAULTS_SHOWN = 200
 
@@ -51,6 +54,17 @@ def _build(given: argparse.Namespace) -> None:
     build(given.declarations, given.out, options, given.plugins)
 
 
+def _diff(given: argparse.Namespace) -> int:
+    changes = compare(load([given.old], given.plugins), load([given.new], given.plugins))
+    print("\n".join(map(str, changes)) or "no changes")
+    return any(change.breaking for change in changes)
+
+
+def _init(given: argparse.Namespace) -> None:
+    create_project(given.name)
+    print(f"Created {given.name}. To build it: pip install {shlex.quote(str(given.name.resolve()))}")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cwrapxx", description="Python bindings for C and C++, from YAML.")
     parser.add_argument("--version", action="version", version=f"cwrapxx {__version__}")
@@ -64,13 +78,18 @@ def _parser() -> argparse.ArgumentParser:
 
     generating = command("generate", _generate, "write the glue, stubs and docs")
     building = command("build", _build, "generate, and compile an importable module")
+    comparing = command("diff", _diff, "list the changes to an API, and fail if one breaks callers")
+    comparing.add_argument("old", metavar="OLD", help="a YAML file, or a folder of them")
+    comparing.add_argument("new", metavar="NEW", help="the same, in the later version")
+    starting = command("init", _init, "create a project that `pip install` builds")
+    starting.add_argument("name", type=Path, metavar="NAME", help="its folder, which also names the package")
     command("schema", lambda _: print(json.dumps(json_schema(), indent=2)), "print the JSON Schema of declarations")
     command("cmake-dir", lambda _: print(CMAKE_DIR), "print the folder that find_package(cwrapxx) needs")
 
     for each in (generating, building):
         each.add_argument("declarations", nargs="+", metavar="DECL", help="a YAML file, or a folder of them")
         each.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the outputs go")
-    for each in (generating, building):
+    for each in (generating, building, comparing):
         each.add_argument(
             "--plugin", action="append", dest="plugins", default=[], metavar="FILE.py:OBJECT", help="use a plugin"
         )

@@ -1,7 +1,8 @@
 # cwrapxx_add_module(<target> DECLARATIONS <file>... [SOURCES <file>...] [OUT <folder>] [PLUGINS <plugin>...]
-#                    [INSTALL])
+#                    [STUBS <folder>] [INSTALL])
 #
 # Generates the glue and defines the extension module <target>. It is generated again when a declaration changes.
+# STUBS copies the stubs into the Python sources, where editors look in an editable install.
 # INSTALL puts the module and its stubs in their package.
 #
 # cwrapxx_add_generated_module(<target> <folder> [<source>...]) compiles what has already been generated.
@@ -18,7 +19,7 @@ function(_cwrapxx_python variable)
   set(${variable} "${output}" PARENT_SCOPE)
 endfunction()
 
-function(_cwrapxx_link_torch target)
+function(cwrapxx_link_torch target)
   _cwrapxx_python(torch -c "import torch\nprint(torch.__path__[0], int(torch.compiled_with_cxx11_abi()), sep='\\n')")
   string(REPLACE "\n" ";" torch "${torch}")
   list(GET torch 0 root)
@@ -43,13 +44,13 @@ function(cwrapxx_add_generated_module target folder)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME "${CWRAPXX_MODULE_NAME}" CXX_VISIBILITY_PRESET hidden
                         VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)
   if(CWRAPXX_USES_TORCH)
-    _cwrapxx_link_torch(${target})
+    cwrapxx_link_torch(${target})
   endif()
   set(CWRAPXX_PACKAGE_PATH "${CWRAPXX_PACKAGE_PATH}" PARENT_SCOPE)
 endfunction()
 
 function(cwrapxx_add_module target)
-  cmake_parse_arguments(PARSE_ARGV 1 given INSTALL OUT "DECLARATIONS;SOURCES;PLUGINS")
+  cmake_parse_arguments(PARSE_ARGV 1 given INSTALL "OUT;STUBS" "DECLARATIONS;SOURCES;PLUGINS")
   if(NOT given_DECLARATIONS OR given_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "Usage: cwrapxx_add_module(<target> DECLARATIONS <file>... [SOURCES <file>...])")
   endif()
@@ -76,6 +77,10 @@ function(cwrapxx_add_module target)
   _cwrapxx_python(ignored -m cwrapxx generate ${arguments} --out "${out}")
 
   cwrapxx_add_generated_module(${target} "${out}" ${given_SOURCES})
+  if(given_STUBS)
+    get_filename_component(stubs "${given_STUBS}" ABSOLUTE)
+    file(COPY "${out}/stubs/" DESTINATION "${stubs}")
+  endif()
   if(given_INSTALL)
     install(TARGETS ${target} LIBRARY DESTINATION "./${CWRAPXX_PACKAGE_PATH}")
     install(DIRECTORY "${out}/stubs/" DESTINATION .)

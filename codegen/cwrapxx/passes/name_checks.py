@@ -23,7 +23,8 @@ def check_names(extension: Extension, faults: Faults) -> Extension:
     modules = extension.modules
     wrapped = [each for each in extension.types.values() if isinstance(each, Class | Enum)]
     unique("the public name", ((module.public_name, module.position) for module in modules))
-    unique("the C++ type", ((_qualified(each), each.position) for each in wrapped))
+    not_handles = (each for each in wrapped if not (isinstance(each, Class) and each.destructor))
+    unique("the C++ type", ((_qualified(each), each.position) for each in not_handles))
     exceptions = [each for module in modules for each in module.new_exceptions]
     unique("the name", ((each.name, each.position) for each in (*wrapped, *exceptions)))
     for module in modules:

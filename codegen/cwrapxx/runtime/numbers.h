@@ -70,7 +70,8 @@ struct Int {
     if constexpr (std::is_enum_v<Number>) {
       return wrap(static_cast<std::underlying_type_t<Number>>(value), nullptr);
     } else if constexpr (std::is_signed_v<Number>) {
-      return checked(PyLong_FromLongLong(value));
+      return checked(sizeof(Number) <= sizeof(long) ? PyLong_FromLong(static_cast<long>(value))
+                                                    : PyLong_FromLongLong(value));
     } else {
       return checked(PyLong_FromUnsignedLongLong(value));
     }

@@ -74,7 +74,9 @@ class Dispatchers:
             signature=", ".join(
                 cpp_text.literal(text) for text in (self._annotations.signature(overload), aliases) if text
             ),
-            binding=f"{index}, {len(parameters)}" if all_positional else f"{index}",
+            binding=f"{index}, {sum(each.required for each in parameters)}, {len(parameters)}"
+            if all_positional
+            else f"{index}",
             storage=[self._storage(each) for _, each in loaded],
             loads=[
                 f"py_call.load{'_rest' * (each.passing is Passing.VARIADIC)}({place}, {storage(each)})"

@@ -21,9 +21,11 @@ def type_header(declared: NamedType) -> tuple[str, str]:
     declarations = [_typed(declared, f"using cwrapxx_{name} = {declared.cpp};", declared.cpp)]
     if isinstance(declared, Enum):
         converter = f"cwrapxx::Enum<{cpp}>"
+    elif isinstance(declared, Class) and declared.destructor:
+        declarations.append(f"struct cwrapxx_{name}_tag {{}};")
+        converter = f"cwrapxx::Handle<{cpp}, {cpp}_tag>"
     elif isinstance(declared, Class):
-        holder = ", cwrapxx::Holder::kUnique" * declared.unique
-        converter = f"cwrapxx::Handle<{cpp}>" if declared.destructor else f"cwrapxx::Instance<{cpp}{holder}>"
+        converter = f"cwrapxx::Instance<{cpp}{', cwrapxx::Holder::kUnique' * declared.unique}>"
     else:
         declarations += [f"{_load_head(name)};", f"{_wrap_head(name)};", *_output_snippets(declared, name)]
         functions = (qualified(f"cwrapxx_{verb}_{name}", declared.source.namespace) for verb in ("load", "wrap"))
