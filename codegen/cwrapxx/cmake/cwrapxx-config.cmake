@@ -40,7 +40,11 @@ function(cwrapxx_add_generated_module target folder)
   target_include_directories(${target} PRIVATE "${CWRAPXX_INCLUDE_DIR}")
   target_include_directories(${target} SYSTEM PRIVATE "${pybind11_headers}")
   target_compile_features(${target} PRIVATE cxx_std_20)
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-plt>)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # Calls into Python skip a jump, and what the module doesn't use of the runtime is left out.
+    target_compile_options(${target} PRIVATE -fno-plt -ffunction-sections)
+    target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  endif()
   set_target_properties(${target} PROPERTIES OUTPUT_NAME "${CWRAPXX_MODULE_NAME}" CXX_VISIBILITY_PRESET hidden
                         VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)
   if(CWRAPXX_USES_TORCH)

@@ -1,7 +1,6 @@
 // One call from Python: matches its arguments to each signature in turn, and explains a failure.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 
@@ -31,10 +30,10 @@ struct Arg {
 
   // A value is moved into the call. An object that Python owns is only lent.
   decltype(auto) take() {
-    if constexpr (A<ValueOf<Converter>, std::reference_wrapper>) {
-      return **this;
-    } else {
+    if constexpr (std::is_same_v<std::unwrap_reference_t<ValueOf<Converter>>, ValueOf<Converter>>) {
       return std::move(*value);
+    } else {
+      return **this;
     }
   }
 };

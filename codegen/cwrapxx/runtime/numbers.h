@@ -1,7 +1,6 @@
 // Converters for None, truth values, numbers and addresses.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <variant>
@@ -126,7 +125,7 @@ struct Float {
  private:
   static std::optional<Value> narrow(double wide, Loading& loading) {
     const auto value = static_cast<T>(wide);
-    if (sizeof(T) >= sizeof(double) || !std::isinf(value) || std::isinf(wide)) return value;
+    if (sizeof(T) >= sizeof(double) || !__builtin_isinf(value) || __builtin_isinf(wide)) return value;
     loading.overflowed = "float32";
     return std::nullopt;
   }

@@ -1,4 +1,4 @@
-// All that a dispatcher needs. None of it includes pybind11, whose headers take ten times as long to compile.
+// The runtime, but for pybind.h. None of this includes pybind11, whose headers take several times as long to compile.
 //
 // Each type has a converter, a struct with:
 //   Value                     the C++ type of an argument
@@ -19,6 +19,7 @@
 #include "iterators.h"
 #include "numbers.h"
 #include "overrides.h"
+#include "paths.h"
 #include "records.h"
 #include "scope.h"
 #include "text.h"

@@ -1,8 +1,6 @@
-// Converters for text, bytes and paths.
+// Converters for text and bytes.
 #pragma once
 
-#include <filesystem>
-#include <iterator>
 #include <string>
 
 #include "base.h"
@@ -52,20 +50,6 @@ struct Bytes {
   static PyObject* wrap(const Range& bytes, PyObject*) {
     return checked(PyBytes_FromStringAndSize(reinterpret_cast<const char*>(std::data(bytes)), std::ssize(bytes)));
   }
-};
-
-std::optional<std::string> load_path(PyObject* object, Loading& loading);
-PyObject* wrap_path(const std::string& path);
-
-template <class T = std::filesystem::path>
-struct Path {
-  using Value = T;
-
-  static std::optional<Value> load(PyObject* object, Loading& loading) {
-    auto path = load_path(object, loading);
-    return path ? std::optional<Value>(std::move(*path)) : std::nullopt;
-  }
-  static PyObject* wrap(const std::string& path, PyObject*) { return wrap_path(path); }
 };
 
 }  // namespace cwrapxx

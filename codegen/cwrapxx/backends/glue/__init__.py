@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from pathlib import Path
 
 from cwrapxx.backends.annotations import Annotations
 from cwrapxx.backends.glue.class_units import class_unit
 from cwrapxx.backends.glue.cpp_text import indented, literal, qualified
 from cwrapxx.backends.glue.module_units import module_units
+from cwrapxx.backends.glue.runtime_files import runtime_files
 from cwrapxx.backends.glue.type_units import records_unit, type_header
 from cwrapxx.backends.glue.units import Unit, call_with_doc, with_includes
 from cwrapxx.backends.templates import lay_out
 from cwrapxx.model import Alias, Declaration, Extension
 from cwrapxx.output import BANNER
 
-_RUNTIME = Path(__file__).parents[2] / "runtime"
 
 
 def render_glue(extension: Extension) -> dict[str, str]:
@@ -24,7 +23,7 @@ def render_glue(extension: Extension) -> dict[str, str]:
     used = {name for unit in units for name in unit.converters.used}
     package, _, short_name = extension.name.rpartition(".")
     return {
-        **{f"cwrapxx/{path.name}": f"// {BANNER}\n{path.read_text('utf-8')}" for path in sorted(_RUNTIME.iterdir())},
+        **{f"cwrapxx/{name}": f"// {BANNER}\n{text}" for name, text in runtime_files().items()},
         **dict(type_header(extension.types[name]) for name in sorted(used)),
         **{unit.path: unit.text() for unit in units},
         "extension.cpp": _entry_point(extension, short_name, units),

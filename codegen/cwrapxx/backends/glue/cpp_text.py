@@ -42,10 +42,6 @@ def words(codes: Iterable[str]) -> set[str]:
     return set(re.findall(r"\w+", " ".join(codes)))
 
 
-def uses_pybind11(code: str) -> bool:
-    return re.search(r"\b(py|pybind11)::", code) is not None
-
-
 def position_of(code: str, fallback: Position) -> Position:
     return code.position if isinstance(code, Text) else fallback
 

@@ -19,7 +19,7 @@ from cwrapxx.backends.glue.cpp_text import (
 from cwrapxx.backends.glue.units import Phase, Unit, add_aliases, call_with_doc
 from cwrapxx.model import Constant, Enum, ExceptionClass, Extension, Function, Module, Source
 
-_FUNCTIONS_PER_FILE = 64
+_FUNCTIONS_PER_FILE = 128
 
 
 def module_units(module: Module, source: Source, extension: Extension, annotations: Annotations) -> Iterator[Unit]:

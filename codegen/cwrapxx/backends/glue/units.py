@@ -10,6 +10,7 @@ from cwrapxx.backends.annotations import Annotations
 from cwrapxx.backends.glue import cpp_text
 from cwrapxx.backends.glue.converters import Converters, identifier
 from cwrapxx.backends.glue.dispatchers import Dispatchers
+from cwrapxx.backends.glue.runtime_files import headers_for
 from cwrapxx.backends.templates import lay_out
 from cwrapxx.model import Extension, Source
 
@@ -68,7 +69,7 @@ class Unit:
 
 def with_includes(path: str, code: str, includes: Iterable[str], own: Iterable[str] = (), condition: str = "") -> str:
     """The whole text of a glue file."""
-    runtime = ["cwrapxx/runtime.h", *["cwrapxx/pybind.h"] * cpp_text.uses_pybind11(code)]
+    runtime = [f"cwrapxx/{header}" for header in headers_for(code)]
     text = lay_out(
         "glue/file.cpp",
         is_header=path.endswith(".h"),

@@ -1,0 +1,32 @@
+"""The runtime's sources, which are copied into the output, and which of its headers some code needs."""
+
+from __future__ import annotations
+
+import functools
+import re
+from pathlib import Path
+
+_FOLDER = Path(__file__).parents[2] / "runtime"
+# The runtime is formatted so that just what is at namespace scope starts a line.
+_DECLARATION = re.compile(r"^(?:(?:struct|class|enum class|using|#define) (\w+)|[^\s/#].*?(\w+)\()", re.MULTILINE)
+_USE = re.compile(r"\bcwrapxx::(\w+)|\b(CWRAPXX_OVERRIDE)\b")
+
+
+@functools.cache
+def runtime_files() -> dict[str, str]:
+    return {path.name: path.read_text("utf-8") for path in sorted(_FOLDER.iterdir())}
+
+
+def headers_for(code: str) -> list[str]:
+    """Most of a small file's compile time goes to the standard headers behind these, so none is included idly."""
+    by_name = _headers_by_name()
+    headers = {by_name.get(name or macro, "runtime.h") for name, macro in set(_USE.findall(code))}
+    if re.search(r"\b(py|pybind11)::", code):
+        headers.add("pybind.h")
+    return sorted(headers or {"base.h"})
+
+
+@functools.cache
+def _headers_by_name() -> dict[str, str]:
+    headers = ((file, text) for file, text in runtime_files().items() if file.endswith(".h"))
+    return {"".join(names): file for file, text in headers for names in _DECLARATION.findall(text)}
