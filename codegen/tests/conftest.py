@@ -7,7 +7,9 @@ from support import FIXTURES, REPOSITORY
 
 import cwrapxx
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck])
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
 settings.load_profile("seeded")
 
 

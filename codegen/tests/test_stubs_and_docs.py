@@ -55,7 +55,9 @@ def test_strict_mypy_and_pyright(kit_folder, xxh_folder, mypy_settings):
 
 
 def test_everything_has_a_signature_at_run_time(kit, values, calls, objects, forms, traps):
-    members = [getattr(module, name) for module in (kit, values, calls, objects, forms, traps) for name in module.__all__]
+    members = [
+        getattr(module, name) for module in (kit, values, calls, objects, forms, traps) for name in module.__all__
+    ]
     methods = [getattr(each, name) for each in members if isinstance(each, type) for name in vars(each)]
     routines = [each for each in members + methods if inspect.isbuiltin(each) or inspect.ismethoddescriptor(each)]
     assert len([inspect.signature(each) for each in routines if each.__name__ != "__new__"]) > 100

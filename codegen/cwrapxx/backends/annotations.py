@@ -132,6 +132,11 @@ def with_markers(parameters: Iterable[Argument], write: Callable[[Argument], str
     return written + ["/"] * (last is Passing.POSITIONAL_ONLY)
 
 
+def introspectable(default: str) -> str:
+    """Before Python 3.12, `inspect` loses the comma of a tuple of one, so such a default is shown as `...`."""
+    return "..." if ",)" in _STRING_OR_NAME.sub("_", default) else default
+
+
 def _members(annotation: str) -> list[str]:
     """The alternatives of a union, or else the annotation alone."""
     members = [""]

@@ -22,6 +22,8 @@ class Source:
     namespace: str = ""
     includes: tuple[str, ...] = ()
     on_import: str = ""
+    c: str = "true"
+    c_prefix: str = ""
 
 
 # For what the generator or a plugin declares.
@@ -39,6 +41,8 @@ class Declaration:
     aliases: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
     defined_if: str = ""
+    c: str = "true"
+    """Whether the C ABI has it: true, false or only. A function's overloads each say so themselves."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +65,9 @@ class Record(Declaration):
     bounds: tuple[int, int] | None = None
     """The least and greatest value of a whole number."""
     argument_only: bool = False
+    c_type: Type | None = None
+    c_unpack: str = ""
+    c_wrap: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,6 +221,8 @@ class Extension:
     modules: tuple[Module, ...]
     """The extension's own module comes first, and each parent before its submodules."""
     records: tuple[Record | Alias, ...]
+    in_c: Extension | None = None
+    """The extension as C sees it. The last pass sets this, and takes out what is for C only."""
 
     @property
     def name(self) -> str:

@@ -98,6 +98,8 @@ class Overload:
     release_gil: bool = False
     keep_alive: tuple[str, ...] = ()
     defined_if: str = ""
+    c: str = "true"
+    c_name: str = ""
 
     @property
     def parameters(self) -> tuple[Argument, ...]:

@@ -1,5 +1,6 @@
 """Passes over the model. Each takes an extension and gives one, as a plugin's passes do."""
 
+from cwrapxx.passes.languages import split_languages
 from cwrapxx.passes.name_checks import check_names
 from cwrapxx.passes.outputs import expand_outputs
 from cwrapxx.passes.overload_order import order_overloads
@@ -7,4 +8,12 @@ from cwrapxx.passes.sizes import expand_sizes
 from cwrapxx.passes.stateless import add_stateless_forms
 from cwrapxx.passes.type_checks import check_types
 
-BUILTIN_PASSES = (expand_outputs, expand_sizes, add_stateless_forms, order_overloads, check_names, check_types)
+BUILTIN_PASSES = (
+    expand_outputs,
+    expand_sizes,
+    add_stateless_forms,
+    order_overloads,
+    check_names,
+    check_types,
+    split_languages,
+)

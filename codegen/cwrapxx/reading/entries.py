@@ -11,10 +11,15 @@ from cwrapxx.reading.yaml_tree import Node
 
 Texts = tuple[Text, ...]
 Ownership = Literal["copy", "borrow", "take"]
+InC = Literal["true", "false", "only"]
 
 
 def key(description: str, default: object = None) -> Any:
     return field(default=default, metadata={"description": description})
+
+
+def in_c() -> Any:
+    return key("Whether the C ABI has it. `only` hides it from Python.", "true")
 
 
 def table(description: str) -> Any:
@@ -106,6 +111,8 @@ class SignatureEntry(DocumentedEntry):
     keep_alive: Texts = key("Arguments that self keeps alive.", ())
     defined_if: Text | None = key("A preprocessor condition.")
     for_each: dict[Text, Texts] = table("Type variables, each with the types to make an overload for.")
+    c: InC = in_c()
+    c_name: Text | None = key("Its name in the C ABI, after the prefix and the class.")
 
 
 @dataclass(kw_only=True)
@@ -131,6 +138,7 @@ class MethodEntry(FunctionEntry):
 @dataclass(kw_only=True)
 class AttributeEntry(ValueEntry, MemberEntry):
     cpp: Text | None = key("The C++ getter or member, where its name differs.")
+    c: InC = in_c()
 
 
 @dataclass(kw_only=True)
@@ -194,6 +202,7 @@ class ClassEntry(CppTypeEntry, MemberEntry):
     repr: Texts = key("The properties or fields that repr shows.", ())
     pickle: PickleEntry | None = key("How it is pickled and copied.")
     buffer: BufferEntry | None = key("The memory that it exports.")
+    c: InC = in_c()
 
 
 @dataclass(kw_only=True)
@@ -211,6 +220,7 @@ class EnumEntry(CppTypeEntry):
 
     values: dict[Text, EnumValueEntry] = table("Its members.")
     flags: bool = key("Its members combine with |.", False)
+    c: InC = in_c()
 
 
 @dataclass(kw_only=True)
@@ -230,6 +240,7 @@ class ConstantEntry(MemberEntry):
     type: Text | None = key("Its type.")
     cpp: Text | None = key("A C++ expression; its name by default.")
     defined_if: Text | None = key("A preprocessor condition.")
+    c: InC = in_c()
 
 
 @dataclass(kw_only=True)
@@ -248,6 +259,9 @@ class TypeEntry(CppTypeEntry):
     allocate: Text | None = key("C++: a new output modelled on `like`.")
     fits: Text | None = key("C++: whether the output `value` suits `like`.")
     on_import: Text | None = key("C++ statements to run when the module is imported.")
+    c_type: Text | None = key("The type that stands for it in the C ABI.")
+    c_unpack: Text | None = key("C++: the record's value for `value`, a `c_type`.")
+    c_wrap: Text | None = key("C++: the `c_type` for `value`.")
 
 
 @dataclass(kw_only=True)
@@ -268,3 +282,5 @@ class FileEntry(DocumentedEntry):
     classes: dict[Text, ClassEntry] = table("Classes, by name.")
     functions: dict[Text, FunctionEntry] = table("Functions, by name.")
     constants: dict[Text, ConstantEntry] = table("Constants, by name.")
+    c: InC = in_c()
+    c_prefix: Text | None = key("What the names in the C ABI start with.")

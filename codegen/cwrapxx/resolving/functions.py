@@ -127,6 +127,8 @@ def _overload(target: Target, entry: SignatureEntry, context: Context) -> Overlo
         release_gil=entry.release_gil,
         keep_alive=_objects(entry.keep_alive, arguments, ""),
         defined_if=names.condition(entry.defined_if),
+        c=entry.c,
+        c_name=names.c_name(entry.c_name),
     )
     return special_methods.adapted(target.name, overload) if target.is_special else overload
 

@@ -39,7 +39,7 @@ def resolve_named_types(
         elif entry.alias:
             resolved = faults.attempt(_alias, key, entry, source, parser)
         else:
-            resolved = faults.attempt(_record, key, entry, source, python_types)
+            resolved = faults.attempt(_record, key, entry, source, python_types, parser)
         if name not in inlined:
             # A stand-in spares the users of a faulty type from faults of their own.
             types[name] = resolved or Record(name=name, cpp="", python="object")
@@ -97,14 +97,16 @@ def _enum_value(key: Text, entry: EnumValueEntry) -> EnumValue:
 
 
 def _alias(key: Text, entry: TypeEntry, source: Source, parser: TypeParser) -> Alias:
-    entry.forbid("is for a record, not for an alias", *_RECORD_KEYS)
+    entry.forbid("is for a record, not for an alias", *_RECORD_KEYS, "c_type", "c_unpack", "c_wrap")
     target = parser.parse(entry.need("alias"))
     if entry.cpp and target.form is Form.NAMED:
         entry.forbid("is for an alias of a container or a union; use 'cpp_type' on the argument", "cpp")
     return Alias(**names.common(key, entry, source), target=target, cpp=entry.cpp or "")
 
 
-def _record(key: Text, entry: TypeEntry, source: Source, declared: set[str]) -> Record:
+def _record(key: Text, entry: TypeEntry, source: Source, declared: set[str], parser: TypeParser) -> Record:
+    if not entry.c_type:
+        entry.forbid("needs 'c_type'", "c_unpack", "c_wrap")
     imports = [_import(text) for text in entry.imports]
     bound = {(alias.asname or alias.name).partition(".")[0] for statement in imports for alias in statement.names}
     known = {*bound, *declared, *vars(builtins)}
@@ -121,6 +123,9 @@ def _record(key: Text, entry: TypeEntry, source: Source, declared: set[str]) -> 
         allocate=entry.allocate or "",
         fits=entry.fits or "",
         on_import=entry.on_import or "",
+        c_type=parser.parse(entry.c_type) if entry.c_type else None,
+        c_unpack=entry.c_unpack or "",
+        c_wrap=entry.c_wrap or "",
     )
 
 

@@ -42,6 +42,12 @@ def module_name(name: Text) -> str:
     return ".".join(python_name(Text(part, name.position)) for part in name.split("."))
 
 
+def c_name(name: Text | None) -> str:
+    if name:
+        _check_identifier(name, name.position)
+    return name or ""
+
+
 def namespace(name: Text | None) -> str:
     if not name:
         return ""
@@ -74,6 +80,7 @@ class Common(TypedDict):
     examples: tuple[str, ...]
     aliases: tuple[str, ...]
     includes: tuple[str, ...]
+    c: str
 
 
 def common(name: Text, entry: DocumentedEntry, source: Source) -> Common:
@@ -86,6 +93,7 @@ def common(name: Text, entry: DocumentedEntry, source: Source) -> Common:
         examples=tuple(map(prose, getattr(entry, "examples", ()))),
         aliases=tuple(map(python_name, getattr(entry, "aliases", ()))),
         includes=headers(getattr(entry, "includes", ())),
+        c=getattr(entry, "c", "true"),
     )
 
 

@@ -17,7 +17,6 @@ from cwrapxx.model import Alias, Declaration, Extension
 from cwrapxx.output import BANNER
 
 
-
 def render_glue(extension: Extension) -> dict[str, str]:
     units = [unit for unit in _units(extension) if unit.steps or unit.definitions]
     used = {name for unit in units for name in unit.converters.used}

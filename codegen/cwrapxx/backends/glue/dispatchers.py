@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, replace
 
-from cwrapxx.backends.annotations import Annotations, with_markers
+from cwrapxx.backends.annotations import Annotations, introspectable, with_markers
 from cwrapxx.backends.docstrings import function_docstring, paragraphs
 from cwrapxx.backends.glue import cpp_text
 from cwrapxx.backends.glue.bodies import Body, inline_code, storage
 from cwrapxx.backends.glue.converters import Converters
 from cwrapxx.model import Argument, Extension, Function, FunctionKind, Overload, Passing, Role
 
-_SIMPLE_SYNTAX = (ast.Expression, ast.Constant, ast.UnaryOp, ast.USub, ast.List, ast.Tuple, ast.Dict, ast.Load)
+_SIMPLE_SYNTAX = (ast.Expression, ast.Constant, ast.UnaryOp, ast.USub, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Load)
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _merged_parameters(function: Function) -> list[Argument] | None:
 def _with_literal_default(parameter: Argument) -> str:
     if parameter.default is None:
         return parameter.name
-    # `inspect` reads only simple literals in ASCII, and before Python 3.12 it loses the comma of a tuple of one.
-    default = ast.parse(parameter.default, mode="eval")
-    is_simple = all(isinstance(node, _SIMPLE_SYNTAX) for node in ast.walk(default)) and ",)" not in parameter.default
-    return f"{parameter.name}={ascii(ast.literal_eval(default)) if is_simple else '...'}"
+    # `inspect` reads only simple literals, in ASCII.
+    default = introspectable(parameter.default)
+    is_simple = all(isinstance(node, _SIMPLE_SYNTAX) for node in ast.walk(ast.parse(default, mode="eval")))
+    return f"{parameter.name}={default.encode('ascii', 'backslashreplace').decode() if is_simple else '...'}"

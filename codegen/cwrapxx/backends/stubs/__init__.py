@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from cwrapxx.backends.annotations import Annotations, Symbol
+from cwrapxx.backends.annotations import Annotations, Symbol, introspectable
 from cwrapxx.backends.docstrings import docstring, function_docstring
 from cwrapxx.backends.stubs.namespace import Namespace
 from cwrapxx.backends.templates import lay_out
@@ -154,7 +154,8 @@ def _function(function: Function, annotations: Annotations) -> list[Definition]:
 def _parameters(function: Function, overload: Overload, annotations: Annotations) -> list[str]:
     if function.takes_self and function.name in ("__eq__", "__ne__"):
         return ["self", f"other: {annotations.source('object')}", "/"]
-    return annotations.parameters(overload, "self" if function.takes_self else "")
+    shown = tuple(replace(each, default=each.default and introspectable(each.default)) for each in overload.parameters)
+    return annotations.parameters(replace(overload, arguments=shown), "self" if function.takes_self else "")
 
 
 def _result(function: Function, overload: Overload, annotations: Annotations) -> str:
