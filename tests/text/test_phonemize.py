@@ -19,6 +19,7 @@ HARD_LINES = [
     "  odd \t spacing ,here\xa0;\nand\r\n\r\nthere  ",
     "Mr. O'Neil's U.S.A. trip, e.g. in the 1990s -- at 12:30...",
     "[[h@l'oU]] <b>bold</b> &amp; 100%",
+    "plain, then the ﬁrst encyclopædia, then plain",
     "café 日本 привет 😀",
     "3.14159265358979 and 1,234,567,890,123",
     "the long sentence goes on and on " * 60,

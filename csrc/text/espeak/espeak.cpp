@@ -1,5 +1,6 @@
 #include "text/espeak/espeak.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
@@ -13,7 +14,7 @@ namespace {
 constexpr int kUtf8 = 1, kIpaWithUnderscores = 2 | '_' << 8;
 
 // The first members of espeak_VOICE.
-struct Voice {
+struct ListedVoice {
   const char* name;
   const char* languages;  // a byte of priority, then the main language
   const char* file;
@@ -51,13 +52,17 @@ Espeak::Espeak() try : library_(setting("PHONEMIZER_ESPEAK_LIBRARY", "libespeak-
 }
 
 void Espeak::reset(const std::string& language) {
+  voice_ = nullptr;
   auto voice = voices_.find(language);
   if (voice == voices_.end()) voice = voices_.emplace(language, load_voice(language)).first;
-  library_.restore(voice->second);
-  language_ = voice->first;
+  voice_ = &voice->second;
+  library_.restore(voice_->snapshot);
 }
 
 std::vector<Espeak::Clause> Espeak::read(const std::string& text) {
+  if (voice_ && voice_->replacements) {
+    voice_->replacements->set_hidden(std::ranges::none_of(text, [](char c) { return c & 0x80; }));
+  }
   std::vector<Clause> clauses;
   for (const void* rest = text.c_str(); rest;) {
     const char* start = static_cast<const char*>(rest);
@@ -70,24 +75,29 @@ std::vector<Espeak::Clause> Espeak::read(const std::string& text) {
   return clauses;
 }
 
-PrivateLibrary::Snapshot Espeak::load_voice(const std::string& language) {
+Espeak::Voice Espeak::load_voice(const std::string& language) {
   const std::string file = find_voice(language);
   library_.restore(without_voice_);
   if (library_.function<int(const char*)>("espeak_SetVoiceByName")(file.c_str()) != 0) {
     throw RuntimeError("espeak-ng cannot load its voice for '", language, "'", kHowToInstall);
   }
-  auto snapshot = library_.save(without_voice_);
+  Voice voice{language};
+  for (const auto block : library_.new_blocks()) {
+    if (!voice.replacements) voice.replacements = Replacements::find_in(block);
+  }
+  voice.snapshot = library_.save(without_voice_);
   // A voice loads without its dictionary, and then reads everything as silence.
   if (read("a 1").front().phonemes.find_first_not_of(" _") == std::string::npos) {
     throw RuntimeError("espeak-ng has no dictionary for '", language, "'", kHowToInstall);
   }
-  return snapshot;
+  return voice;
 }
 
 std::string Espeak::find_voice(const std::string& language) {
   library_.restore(without_voice_);
   std::set<std::string_view> known;
-  for (auto voice = library_.function<const Voice**(const Voice*)>("espeak_ListVoices")(nullptr); *voice; ++voice) {
+  for (auto voice = library_.function<const ListedVoice**(const void*)>("espeak_ListVoices")(nullptr); *voice;
+       ++voice) {
     if (language == (*voice)->languages + 1) return (*voice)->file;
     known.insert((*voice)->languages + 1);
   }

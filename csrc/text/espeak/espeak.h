@@ -5,6 +5,7 @@
 #include <string>
 
 #include "text/espeak/private_library.h"
+#include "text/espeak/replacements.h"
 
 namespace tdx::text {
 
@@ -21,20 +22,26 @@ class Espeak {
   // Makes it as it was when it had just loaded `language`. espeak-ng remembers things from one call to the next, such
   // as that a verb is due, so without this a result would depend on which lines the instance had seen.
   void reset(const std::string& language);
-  std::string_view language() const { return language_; }
+  std::string_view language() const { return voice_->language; }
 
   // Cuts `text` where espeak-ng does. The same thread has called `reset`, and crashes are being caught.
   std::vector<Clause> read(const std::string& text);
 
  private:
-  PrivateLibrary::Snapshot load_voice(const std::string& language);
+  struct Voice {
+    std::string language;
+    PrivateLibrary::Snapshot snapshot;
+    std::optional<Replacements> replacements;
+  };
+
+  Voice load_voice(const std::string& language);
   std::string find_voice(const std::string& language);
 
   PrivateLibrary library_;
   const char* (*text_to_phonemes_)(const void** text, int encoding, int format);
   PrivateLibrary::Snapshot without_voice_;
-  std::map<std::string, PrivateLibrary::Snapshot> voices_;
-  std::string_view language_;
+  std::map<std::string, Voice> voices_;
+  const Voice* voice_ = nullptr;
 };
 
 }  // namespace tdx::text

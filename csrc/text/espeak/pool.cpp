@@ -16,6 +16,7 @@ struct Pool {
   std::condition_variable returned;
   std::vector<Espeak*> idle;
   unsigned n_borrowed = 0;
+  std::chrono::steady_clock::time_point last_wake;
 };
 
 const unsigned kCapacity = std::max(1u, std::thread::hardware_concurrency());
@@ -54,7 +55,12 @@ void ReturnToPool::operator()(Espeak* espeak) const {
   const std::lock_guard lock(pool->mutex);
   pool->idle.push_back(espeak);
   if (--pool->n_borrowed == 0) catch_crashes(false);
-  pool->returned.notify_one();
+  // A worker usually comes straight back, so waking a waiter each time would only cost two switches of thread a line.
+  const auto now = std::chrono::steady_clock::now();
+  if (pool->n_borrowed == 0 || now - pool->last_wake > std::chrono::milliseconds(2)) {
+    pool->last_wake = now;
+    pool->returned.notify_one();
+  }
 }
 
 std::unique_ptr<Espeak, ReturnToPool> borrow_espeak(const std::string& language) {

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kLargestMutableBlock = 32 << 10;
 // espeak-ng goes on reading a dictionary that it has freed, when one word makes it switch languages twice.
 constexpr size_t kDelayedFrees = 32;
+constexpr size_t kRegionSize = 4096;
 
 thread_local PrivateLibrary* current;
 
@@ -87,11 +88,17 @@ void PrivateLibrary::stop_threads() {
 }
 
 PrivateLibrary::Snapshot PrivateLibrary::save(const Snapshot& parent) {
-  Snapshot snapshot = parent.empty() ? Snapshot{{copy_.variables}} : parent;
+  Snapshot snapshot = parent;
+  for (size_t at = 0; parent.empty() && at < copy_.variables.size(); at += kRegionSize) {
+    snapshot.push_back({copy_.variables.subspan(at, std::min(kRegionSize, copy_.variables.size() - at))});
+  }
   for (const auto block : std::exchange(new_blocks_, {})) {
     if (block.size() <= kLargestMutableBlock) snapshot.push_back({block});
   }
-  for (auto& [memory, saved] : snapshot) saved.assign(memory.begin(), memory.end());
+  for (auto& [memory, saved] : snapshot) {
+    const bool is_zero = std::ranges::all_of(memory, [](std::byte b) { return b == std::byte{}; });
+    saved = is_zero ? std::vector<std::byte>() : std::vector(memory.begin(), memory.end());
+  }
   return snapshot;
 }
 
@@ -101,7 +108,10 @@ void PrivateLibrary::restore(const Snapshot& snapshot) {
   for (void* block : freed_blocks_) std::free(block);
   new_blocks_.clear();
   freed_blocks_.clear();
-  for (const auto& [memory, saved] : snapshot) std::memcpy(memory.data(), saved.data(), saved.size());
+  for (const auto& [memory, saved] : snapshot) {
+    saved.empty() ? std::memset(memory.data(), 0, memory.size())
+                  : std::memcpy(memory.data(), saved.data(), saved.size());
+  }
 }
 
 }  // namespace tdx::text

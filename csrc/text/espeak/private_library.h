@@ -18,7 +18,7 @@ class PrivateLibrary {
  public:
   struct Region {
     std::span<std::byte> memory;
-    std::vector<std::byte> saved;
+    std::vector<std::byte> saved;  // empty for zeros, which are most of it and quicker to write
   };
   using Snapshot = std::vector<Region>;
 
@@ -34,9 +34,12 @@ class PrivateLibrary {
   // Stops the threads that the library has started, which would see `restore` change their variables.
   void stop_threads();
 
+  // What the library has allocated since the last `save` or `restore`, and not freed.
+  const std::vector<std::span<std::byte>>& new_blocks() const { return new_blocks_; }
+
   // The global variables and the heap. `parent` is the snapshot that was restored last.
   Snapshot save(const Snapshot& parent);
-  // It also frees what the library has allocated since the last `save` or `restore`.
+  // It also frees the new blocks.
   void restore(const Snapshot& snapshot);
 
  private:
@@ -45,7 +48,7 @@ class PrivateLibrary {
   void* symbol(const char* name) const;
 
   LibraryCopy copy_;
-  std::vector<std::span<std::byte>> new_blocks_;  // in use, and in no snapshot
+  std::vector<std::span<std::byte>> new_blocks_;
   std::deque<void*> freed_blocks_;
   std::vector<pthread_t> threads_;
 };
