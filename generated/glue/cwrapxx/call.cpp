@@ -144,9 +144,11 @@ inline bool Call::match(const Parameters& parameters, std::string* fault) {
 
 bool Call::refuse(int index) {
   // The signature that got furthest is most likely the one that was meant.
-  if (index > furthest_.index || (index == furthest_.index && (loading_.overflowed || loading_.misfit))) {
-    furthest_ = {signature_, index, loading_.overflowed, loading_.misfit};
-  }
+  const auto progress = [](const Refusal& refusal) {
+    return std::tuple(refusal.index, refusal.overflowed != nullptr, refusal.misfit != nullptr);
+  };
+  const Refusal refusal{signature_, index, loading_.overflowed, loading_.misfit};
+  if (furthest_.index < 0 || progress(refusal) > progress(furthest_)) furthest_ = refusal;
   loading_.forget_refusal();
   return false;
 }

@@ -2,7 +2,6 @@
 // One call from Python: matches its arguments to each signature in turn, and explains a failure.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 
@@ -32,10 +31,10 @@ struct Arg {
 
   // A value is moved into the call. An object that Python owns is only lent.
   decltype(auto) take() {
-    if constexpr (A<ValueOf<Converter>, std::reference_wrapper>) {
-      return **this;
-    } else {
+    if constexpr (std::is_same_v<std::unwrap_reference_t<ValueOf<Converter>>, ValueOf<Converter>>) {
       return std::move(*value);
+    } else {
+      return **this;
     }
   }
 };
@@ -49,11 +48,12 @@ class Call {
 
   // Overloads get a first round in which nothing is converted.
   void start_exact() { loading_.convert = false; }
-  bool retry_converting() { return !std::exchange(loading_.convert, true); }
+  bool retry_converting() { return !std::exchange(loading_, {}).convert; }
 
-  // Matches the arguments to a signature of `arity` parameters, all of which can be given by position.
-  bool bind(int signature, Py_ssize_t arity) {
-    if (count_ != arity || keywords_) return bind(signature);
+  // Matches the arguments to a signature whose parameters can all be given by position.
+  bool bind(int signature, Py_ssize_t required, Py_ssize_t all) {
+    if (keywords_ || (count_ >= required && count_ < all)) return bind(signature);
+    if (count_ != all) return false;
     signature_ = signature;
     bound_ = args_;
     return true;
@@ -63,13 +63,13 @@ class Call {
   // Not inlined, so that every dispatcher shares one copy for each type.
   template <class Converter>
   [[gnu::noinline]] bool load(int index, Arg<Converter>& arg) {
-    return convert(bound_[index], arg) || refuse(index);
+    return convert(bound_[index], arg) || (loading_.convert && refuse(index));
   }
 
   // Loads `*args`, which starts at `index`.
   template <class Converter>
   [[gnu::noinline]] bool load_rest(int index, Arg<Converter>& arg) {
-    return convert(rest(index).get(), arg) || refuse(index);
+    return convert(rest(index).get(), arg) || (loading_.convert && refuse(index));
   }
 
   PyObject* object(int index) const { return bound_[index]; }

@@ -66,6 +66,7 @@ PyObject* create_class(const Module& module, const char* name, const ClassOption
   for (const BaseClass& base : options.bases) record.add_base(*registration_of(*base.info)->cpptype, base.upcast);
   record.custom_type_setup_callback = [&](PyHeapTypeObject* heap_type) {
     heap_type->ht_type.tp_new = new_instance;
+    heap_type->ht_type.tp_init = nullptr;  // Inherited, as the stubs say, until the class gets its own.
     heap_type->ht_type.tp_dealloc = py::detail::pybind11_object_dealloc;
     heap_type->ht_type.tp_as_buffer = &heap_type->as_buffer;
     if (options.get_buffer) heap_type->as_buffer = {options.get_buffer, release_view};

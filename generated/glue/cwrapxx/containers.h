@@ -80,13 +80,15 @@ struct Collection {
 
   template <class Range>
   static PyObject* wrap(Range&& range, PyObject* owner) {
+    constexpr bool kSized = requires { std::ssize(range); };
     Py_ssize_t expected = 0;
-    if constexpr (requires { std::ssize(range); }) expected = std::ssize(range);
+    if constexpr (kSized) expected = std::ssize(range);
     Ref list(checked(PyList_New(expected)));
     Py_ssize_t index = 0;
-    for (auto at = std::begin(range); at != std::end(range); ++at, ++index) {
+    const auto end = std::end(range);
+    for (auto at = std::begin(range); at != end; ++at, ++index) {
       Ref item(wrap_element<Item, Range>(*at, owner));
-      if (index < expected) {
+      if constexpr (kSized) {
         PyList_SET_ITEM(list.get(), index, item.release());
       } else {
         check_status(PyList_Append(list.get(), item.get()));
@@ -120,7 +122,7 @@ struct Dict {
       auto item = Item::load(item_object, loading);
       if (!item) return loading.refuse_item(item_object);
       if constexpr (requires { typename Value::mapped_type; }) {
-        values.emplace(std::move(*key), std::move(*item));
+        values.emplace_hint(values.end(), std::move(*key), std::move(*item));
       } else {
         values.emplace_back(std::move(*key), std::move(*item));
       }

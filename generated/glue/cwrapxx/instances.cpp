@@ -74,6 +74,8 @@ value_and_holder only_slot(PyObject* object, const ClassInfo& info) {
   return {as_instance(object), registration_of(info), 0, 0};
 }
 
+value_and_holder first_slot(instance* self) { return *py::detail::values_and_holders(self).begin(); }
+
 void destroy_holder(value_and_holder& slot, const ClassInfo& info) {
   if (info.holder == Holder::kShared) {
     slot.holder<SharedHolder>().~SharedHolder();
@@ -93,7 +95,7 @@ PyObject* new_instance(PyTypeObject* type, PyObject*, PyObject*) try {
 }
 
 void finish_instance(instance* self, const void* holder) {
-  value_and_holder slot = self->get_value_and_holder();
+  value_and_holder slot = first_slot(self);
   const ClassInfo& info = *classes_by_registration.at(slot.type);
   const Located object{&info, slot.value_ptr()};
   set_value(slot, object.value);
@@ -151,7 +153,7 @@ std::shared_ptr<void> share_value(PyObject* object) {
 void* give_up_value(PyObject* object, const ClassInfo& info) {
   HeldGil gil;
   void* value = find_value(object, info);
-  value_and_holder slot = as_instance(object)->get_value_and_holder();
+  value_and_holder slot = first_slot(as_instance(object));
   if (Py_TYPE(object) != slot.type->type || !slot.holder_constructed() || slot.inst->has_patients) {
     throw_error(PyExc_ValueError, "C++ can't take this " + name_of(object) +
                                       ": it is borrowed, keeps other objects alive, or is of a Python subclass");
@@ -197,7 +199,7 @@ PyObject* wrap_new(Located object) { return adopt(object, Orphan(object, nullptr
 
 PyObject* wrap_owned(Located object, std::shared_ptr<void> holder) {
   if (PyObject* existing = find_wrapper(object)) {
-    value_and_holder slot = as_instance(existing)->get_value_and_holder();
+    value_and_holder slot = first_slot(as_instance(existing));
     if (slot.holder_constructed()) return Py_NewRef(existing);
     if (Py_IS_TYPE(existing, object.info->type)) {
       Orphan(object, std::move(holder)).move_into(slot);

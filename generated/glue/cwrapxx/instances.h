@@ -70,6 +70,7 @@ struct Bound {
     if (Py_IS_TYPE(object, info.type) && instance->registered) [[likely]] {
       return static_cast<T*>(instance->value);
     }
+    if (!PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE)) return nullptr;
     return static_cast<T*>(find_value(object, info));
   }
 
@@ -151,8 +152,9 @@ struct Instance : Bound<T, T> {
   }
 };
 
-template <class Declared, class T = std::remove_pointer_t<Declared>>
-struct Handle : Bound<T, Handle<Declared>> {
+// Each has a tag of its own, so several Python classes can be handles of one C type.
+template <class Declared, class Tag, class T = std::remove_pointer_t<Declared>>
+struct Handle : Bound<T, Tag> {
   using Value = T*;
   static constexpr Holder kHolder = Holder::kUnique;
 

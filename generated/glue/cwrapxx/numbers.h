@@ -2,7 +2,6 @@
 // Converters for None, truth values, numbers and addresses.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <variant>
@@ -71,7 +70,8 @@ struct Int {
     if constexpr (std::is_enum_v<Number>) {
       return wrap(static_cast<std::underlying_type_t<Number>>(value), nullptr);
     } else if constexpr (std::is_signed_v<Number>) {
-      return checked(PyLong_FromLongLong(value));
+      return checked(sizeof(Number) <= sizeof(long) ? PyLong_FromLong(static_cast<long>(value))
+                                                    : PyLong_FromLongLong(value));
     } else {
       return checked(PyLong_FromUnsignedLongLong(value));
     }
@@ -126,7 +126,7 @@ struct Float {
  private:
   static std::optional<Value> narrow(double wide, Loading& loading) {
     const auto value = static_cast<T>(wide);
-    if (sizeof(T) >= sizeof(double) || !std::isinf(value) || std::isinf(wide)) return value;
+    if (sizeof(T) >= sizeof(double) || !__builtin_isinf(value) || __builtin_isinf(wide)) return value;
     loading.overflowed = "float32";
     return std::nullopt;
   }

@@ -11,5 +11,6 @@
 #include "iterators.cpp"
 #include "numbers.cpp"
 #include "overrides.cpp"
+#include "paths.cpp"
 #include "scope.cpp"
 #include "text.cpp"
