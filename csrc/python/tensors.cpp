@@ -1,8 +1,15 @@
 #include "python/tensors.h"
 
+#include <map>
+
+#include "cwrapxx/instances.h"
 #include "python/dlpack.h"
 #include "python/host.h"
+#include "python/lasting_views.h"
+#include "python/names.h"
+#include "python/streams.h"
 #include "support/errors.h"
+#include "tensor/device_names.h"
 
 namespace tdx::python {
 namespace {
@@ -32,13 +39,13 @@ class Imported {
   PyObject* object_ = nullptr;
 };
 
-constinit Imported torch_tensor("torch", "Tensor"), torch_dtype("torch", "dtype"),
+constinit Imported torch_tensor("torch", "Tensor"), torch_dtype("torch", "dtype"), torch_device("torch", "device"),
     torch_from_dlpack("torch", "from_dlpack"), numpy_array("numpy", "ndarray"), numpy_scalar("numpy", "generic");
 
-const Tensor* own_tensor(py::handle object) {
-  const py::detail::type_info* type = py::detail::get_type_info(typeid(Tensor));
-  return type && PyObject_TypeCheck(object.ptr(), type->type) ? object.cast<const Tensor*>() : nullptr;
-}
+// The generated binding of Tensor. It is quicker than pybind11's casts, which look the class up each time.
+using TensorClass = cwrapxx::Instance<Tensor, cwrapxx::Holder::kUnique>;
+
+constinit Name is_neg("is_neg"), is_conj("is_conj"), dlpack_method("__dlpack__");
 
 // torch's C interface to DLPack, which older releases lack.
 const dlpack::ExchangeTable* exchange_table() {
@@ -54,26 +61,80 @@ const dlpack::ExchangeTable* exchange_table() {
   return *table;
 }
 
-// Nothing if the table cannot take it, or if its values are not those in its memory, as in lazily negated views.
+// Nothing if there is no table, or if it cannot take this tensor.
 std::optional<Tensor> view_through_table(py::handle object) {
   const dlpack::ExchangeTable* table = exchange_table();
   if (!table) return std::nullopt;
   dlpack::Versioned* managed = nullptr;
   if (table->from_python(object.ptr(), &managed) != 0) return PyErr_Clear(), std::nullopt;
-  const bool is_complex = managed->view.dtype.code == dlpack::TypeCode::complex;
-  std::optional<Tensor> tensor = adopt(managed);
-  static PyObject* const is_neg = PyUnicode_InternFromString("is_neg");
-  const auto negated = py::reinterpret_steal<py::object>(PyObject_CallMethodNoArgs(object.ptr(), is_neg));
-  if (!negated) throw py::error_already_set();
-  return is_complex || negated.ptr() == Py_True ? std::nullopt : std::move(tensor);
+  return adopt(managed);
 }
 
-std::optional<Tensor> view_through_capsule(py::handle object) {
-  const py::object capsule = call_host("dlpack_capsule", object);
-  return capsule.is_none() ? std::nullopt : adopt_capsule(capsule);
+// Null, with the error set, if the producer refuses.
+PyObject* request_capsule(py::handle producer, py::handle stream) {
+  static PyObject* const version = py::make_tuple(dlpack::kVersion.major, dlpack::kVersion.minor).release().ptr();
+  static PyObject* const names =
+      py::make_tuple(py::handle(Name("stream").get()), py::handle(Name("max_version").get())).release().ptr();
+  PyObject* const arguments[] = {producer.ptr(), stream.ptr(), version};
+  PyObject* capsule = PyObject_VectorcallMethod(dlpack_method.get(), arguments, 1, names);
+  if (capsule || !PyErr_ExceptionMatches(PyExc_TypeError)) return capsule;
+  PyErr_Clear();  // this is the protocol's way to meet a producer from before versions
+  const py::dict keywords = stream.is_none() ? py::dict() : py::dict(py::arg("stream") = stream);
+  return PyObject_Call(py::object(producer.attr("__dlpack__")).ptr(), py::tuple().ptr(), keywords.ptr());
+}
+
+std::optional<Tensor> view_through_capsule(py::handle producer, py::handle stream = Py_None) {
+  const auto capsule = py::reinterpret_steal<py::object>(request_capsule(producer, stream));
+  if (capsule) return adopt_capsule(capsule);
+  if (!PyErr_ExceptionMatches(PyExc_BufferError)) throw py::error_already_set();
+  return PyErr_Clear(), std::nullopt;
+}
+
+// A write to a copy would not reach the original.
+std::optional<Tensor> as_read_only(std::optional<Tensor> copy) {
+  if (copy) copy->storage()->read_only = true;
+  return copy;
+}
+
+std::optional<Tensor> view_of_torch(py::handle object) {
+  std::optional<Tensor> tensor = view_through_table(object);
+  // A lazily negated or conjugated view has other values than those in its memory.
+  const bool may_be_complex = !tensor || to_dlpack(tensor->dtype()).code == dlpack::TypeCode::complex;
+  const bool is_lazy =
+      is_neg.call_on(object).ptr() == Py_True || (may_be_complex && is_conj.call_on(object).ptr() == Py_True);
+  if (tensor && !is_lazy) return tensor;
+
+  for (const char* undescribed : {"is_meta", "is_quantized", "is_nested"}) {
+    if (object.attr(undescribed).cast<bool>()) return std::nullopt;
+  }
+  if (!object.attr("layout").is(torch_module().attr("strided"))) return std::nullopt;
+  const py::object plain = object.attr("detach")().attr("resolve_conj")().attr("resolve_neg")();
+  // Like the table, -1 asks for no waiting: our work is torch's, on its current stream.
+  tensor = view_through_capsule(plain, plain.attr("is_cuda").cast<bool>() ? py::object(py::int_(-1)) : py::none());
+  return is_lazy ? as_read_only(std::move(tensor)) : tensor;
+}
+
+std::optional<Tensor> view_of_array(py::handle array) {
+  if (std::optional<Tensor> tensor = view_through_capsule(array)) return tensor;
+  return as_read_only(view_through_capsule(call_host("plain_array", array)));
+}
+
+py::object lend_to_torch(Tensor tensor) {
+  // The table would leak a tensor whose device torch refuses.
+  const dlpack::ExchangeTable* table = tensor.device().is_cpu() ? exchange_table() : nullptr;
+  if (!table) return call(torch_from_dlpack.get(), py::make_tuple(to_capsule(std::move(tensor), false)));
+  void* result = nullptr;
+  if (table->to_python(lend(std::move(tensor)), &result) != 0) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(static_cast<PyObject*>(result));
 }
 
 }  // namespace
+
+const Tensor* own_tensor(py::handle object) { return TensorClass::find(object.ptr()); }
+
+py::object to_own_tensor(Tensor tensor) {
+  return py::reinterpret_steal<py::object>(TensorClass::copy(std::move(tensor)));
+}
 
 bool is_torch_tensor(py::handle object) { return torch_tensor.is_class_of(object); }
 
@@ -86,42 +147,54 @@ bool is_tensor_like(py::handle object) {
 }
 
 std::optional<Tensor> try_tensor(py::handle object) {
-  if (is_torch_tensor(object)) {
-    if (std::optional<Tensor> tensor = view_through_table(object)) return tensor;
-  } else if (const Tensor* tensor = own_tensor(object)) {
-    return *tensor;
-  }
-  std::optional<Tensor> tensor = view_through_capsule(object);
-  if (tensor || !numpy_array.is_class_of(object)) return tensor;
-  tensor = view_through_capsule(call_host("plain_array", object));
-  if (tensor) tensor->storage()->read_only = true;  // a write would not reach the original
-  return tensor;
+  if (is_torch_tensor(object)) return view_of_torch(object);
+  if (const Tensor* tensor = own_tensor(object)) return require_intact(*tensor), *tensor;
+  if (numpy_array.is_class_of(object)) return view_of_array(object);
+  if (PyCapsule_CheckExact(object.ptr())) return adopt_capsule(object);
+  // Any other producer's reason for a refusal reaches the caller.
+  const auto capsule = py::reinterpret_steal<py::object>(request_capsule(object, stream_to_request(object)));
+  if (!capsule) throw py::error_already_set();
+  return adopt_capsule(capsule);
 }
 
 Tensor to_tensor(py::handle object) {
   if (std::optional<Tensor> tensor = try_tensor(object)) return std::move(*tensor);
-  throw TypeError("only dense tensors of bools and numbers are supported, not this ", Py_TYPE(object.ptr())->tp_name,
-                  " of ", std::string(py::str(py::getattr(object, "dtype", py::none()))));
+  throw TypeError("only dense, aligned tensors of bools and numbers, with no negative stride, are supported, not this ",
+                  Py_TYPE(object.ptr())->tp_name, " of ",
+                  std::string(py::str(py::getattr(object, "dtype", py::none()))));
 }
 
 py::object to_torch(Tensor tensor) {
-  if (tensor.storage()->read_only) tensor = tensor.clone();
-  const dlpack::ExchangeTable* table = exchange_table();
-  if (!table) return call(torch_from_dlpack.get(), py::make_tuple(to_capsule(std::move(tensor), false)));
-  void* result = nullptr;
-  if (table->to_python(lend(std::move(tensor)), &result) != 0) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(static_cast<PyObject*>(result));
+  if (!tensor.storage()->read_only) return lend_to_torch(std::move(tensor));
+  return tensor.device().is_cpu() ? lend_to_torch(tensor.clone()) : lend_to_torch(std::move(tensor)).attr("clone")();
 }
 
 bool is_torch_dtype(py::handle object) { return torch_dtype.is_class_of(object); }
 
 DType to_dtype(py::handle dtype) {
+  static auto& known = *new std::map<PyObject*, DType>;  // torch's dtypes live as long as the process
+  if (const auto found = known.find(dtype.ptr()); found != known.end()) return found->second;
   const std::string name = py::str(dtype);
-  if (const std::optional<DType> found = dtype_named(name.substr(name.find('.') + 1))) return *found;
+  if (const std::optional<DType> found = dtype_named(name.substr(name.find('.') + 1)))
+    return known[dtype.ptr()] = *found;
   throw TypeError("the dtype ", name, " is not supported");
 }
 
+bool is_torch_device(py::handle object) { return torch_device.is_class_of(object); }
+
+Device to_device_value(py::handle device) { return device_named(std::string(py::str(device))); }
+
+py::object to_torch(Device device) {
+  // A ROCm build of torch calls its GPUs "cuda".
+  if (device.type == dlpack::DeviceType::rocm && !torch_module().attr("version").attr("hip").is_none()) {
+    device.type = dlpack::DeviceType::cuda;
+  }
+  return torch_device.get()(name_of(device));
+}
+
 py::object to_torch(DType dtype) { return torch_module().attr(py::str(name_of(dtype))); }
+
+py::handle torch_module_if_loaded() { return PyDict_GetItemString(PyImport_GetModuleDict(), "torch"); }
 
 py::module_ torch_module() { return py::module_::import("torch"); }
 

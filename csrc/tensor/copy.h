@@ -16,8 +16,11 @@ struct Row {
   int64_t count;
 };
 
-// Covers two host tensors of the same shape in row-major order, in rows as long as their strides allow.
+// Covers two host tensors of the same shape with long rows, in the order that suits the cache.
 void for_each_row(const Tensor& source, const Tensor& target, const std::function<void(const Row&)>& visit);
+
+using RowCopier = void (*)(const Row&);
+RowCopier row_copier(DType dtype);
 
 // The two have the same shape and dtype, and don't overlap.
 void copy_elements(const Tensor& source, const Tensor& target);

@@ -10,9 +10,21 @@ struct Version {
 };
 
 inline constexpr Version kVersion{1, 3};
-inline constexpr uint64_t kReadOnly = 1;
+inline constexpr uint64_t kReadOnly = 1, kIsCopied = 2;
 
-enum class DeviceType : int32_t { cpu = 1, cuda = 2, cuda_host = 3, metal = 8, rocm = 10, rocm_host = 11, oneapi = 14 };
+// A tensor may be on any other device too.
+enum class DeviceType : int32_t {
+  cpu = 1,
+  cuda = 2,
+  cuda_host = 3,
+  metal = 8,
+  rocm = 10,
+  rocm_host = 11,
+  extension = 12,
+  cuda_managed = 13,
+  oneapi = 14,
+};
+
 enum class TypeCode : uint8_t { integer = 0, unsigned_integer = 1, floating = 2, bfloat = 4, complex = 5, boolean = 6 };
 
 struct DataType {
@@ -22,7 +34,7 @@ struct DataType {
 };
 
 struct View {
-  void* data;
+  void* data;  // null if there are no elements; on some devices a handle, not an address
   DeviceType device_type;
   int32_t device_index;
   int32_t ndim;

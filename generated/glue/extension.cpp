@@ -3,6 +3,7 @@
 #include "cwrapxx/scope.h"
 
 namespace tdx {
+void cwrapxx_add_DataType();
 void cwrapxx_map_KeyError_core();
 void cwrapxx_map_TypeError_core();
 void cwrapxx_map_StopIteration_sampler();
@@ -19,10 +20,14 @@ void cwrapxx_add_Stats();
 void cwrapxx_add__Array();
 void cwrapxx_add__Column();
 void cwrapxx_add_TensorBuffer();
+void cwrapxx_add_Device();
+void cwrapxx_add_Shape();
+void cwrapxx_add_Tensor();
 void cwrapxx_functions_core();
 void cwrapxx_functions_dataset();
 void cwrapxx_functions_sampler();
 void cwrapxx_functions_table();
+void cwrapxx_functions_tensor();
 void cwrapxx_on_import_core();
 }  // namespace tdx
 
@@ -55,8 +60,11 @@ PyMODINIT_FUNC PyInit__C() {
         "Transforms that give or change `[frames, bins]` features.");
     cwrapxx::Module::declare("torchdataxx._C.functional", "torchdataxx.functional",
         "Native transforms and predicates. None of them takes the GIL.");
+    cwrapxx::Module::declare("torchdataxx._C.tensor", "torchdataxx.tensor",
+        "The core's own tensor, a strided view of shared storage that enters and leaves torch and NumPy without a copy.");
     cwrapxx::Module::declare("torchdataxx._C.text", "torchdataxx.text",
         "Text to phonemes, and phonemes or characters to ids. None of it takes the GIL.");
+    tdx::cwrapxx_add_DataType();
     tdx::cwrapxx_map_KeyError_core();
     tdx::cwrapxx_map_TypeError_core();
     tdx::cwrapxx_map_StopIteration_sampler();
@@ -74,6 +82,9 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::cwrapxx_add__Column();
     tdx::cwrapxx_add_TensorBuffer();
     tdx::audio::cwrapxx_add_Info();
+    tdx::cwrapxx_add_Device();
+    tdx::cwrapxx_add_Shape();
+    tdx::cwrapxx_add_Tensor();
     tdx::cwrapxx_functions_core();
     tdx::cwrapxx_functions_dataset();
     tdx::cwrapxx_functions_sampler();
@@ -82,6 +93,7 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::features::cwrapxx_functions_features();
     tdx::functional::cwrapxx_functions_functional();
     tdx::audio::cwrapxx_functions_functional_audio();
+    tdx::cwrapxx_functions_tensor();
     tdx::text::cwrapxx_functions_text();
     tdx::text::cwrapxx_constants_text();
     tdx::cwrapxx_on_import_core();

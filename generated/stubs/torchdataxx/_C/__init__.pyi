@@ -13,6 +13,7 @@ from typing_extensions import Buffer, Self
 from . import audio as audio
 from . import features as features
 from . import functional as functional
+from . import tensor as tensor
 from . import text as text
 
 __all__ = [
