@@ -1,5 +1,6 @@
 """Passes over the model. Each takes an extension and gives one, as a plugin's passes do."""
 
+from cwrapxx.passes.base_checks import check_base_order
 from cwrapxx.passes.languages import split_languages
 from cwrapxx.passes.name_checks import check_names
 from cwrapxx.passes.outputs import expand_outputs
@@ -15,5 +16,6 @@ BUILTIN_PASSES = (
     order_overloads,
     check_names,
     check_types,
+    check_base_order,
     split_languages,
 )

@@ -14,6 +14,7 @@ from cwrapxx.faults import DeclarationError, Faults, Position, Text, fault
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _QUOTE_IT = "put the value in quotes"
+_TOO_DEEP = f"YAML is nested more than {limits.YAML_DEPTH} levels deep"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def _syntax_fault(file: str, text: str, error: yaml.MarkedYAMLError) -> Declarat
     line, column = (error.problem_mark.line, error.problem_mark.column) if error.problem_mark else (0, 0)
     source_line = "".join(text.splitlines()[line : line + 1])
     found = source_line[column : column + 1]
+    if "nesting depth" in f"{error.problem}":  # The parser looks ahead, and has a higher limit of its own.
+        return fault(Position(file, line + 1, column + 1), _TOO_DEEP)
     if found == "[" and "flow" in (error.context or ""):
         advice = "; inside {...} or [...], quote a type that has brackets, or use block style"
     elif "\t" in source_line[: column + 1]:
@@ -141,7 +144,7 @@ class _Builder:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > limits.YAML_DEPTH:
-            raise fault(position, f"YAML is nested more than {limits.YAML_DEPTH} levels deep")
+            raise fault(position, _TOO_DEEP)
         if self._values > limits.YAML_VALUES:
             raise fault(position, f"with its aliases expanded, the file has more than {limits.YAML_VALUES:,} values")
 

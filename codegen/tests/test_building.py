@@ -1,0 +1,140 @@
+"""`build`, `init` and the CMake function, as a user runs them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import FIXTURES, GENERATOR, MANUAL, python
+
+import cwrapxx
+from cwrapxx.cli import main
+
+
+@pytest.fixture(scope="module")
+def geometry(tmp_path_factory):
+    """A built copy of the manual's example, in a path with spaces."""
+    folder = shutil.copytree(FIXTURES / "geometry", tmp_path_factory.mktemp("work") / "my project")
+    cwrapxx.build([folder], folder / "out dir")
+    return folder
+
+
+def edit(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+def compiled_by_building(folder):
+    objects = {path: path.stat().st_mtime_ns for path in folder.rglob("*.o")}
+    python("-m", "cwrapxx", "build", "geometry.yaml", "--out", "out dir", cwd=folder)
+    return [path.name for path in folder.rglob("*.o") if objects.get(path) != path.stat().st_mtime_ns]
+
+
+def test_a_changed_declaration_changes_module_stub_and_docs(geometry):
+    out = geometry / "out dir"
+    script = "from geometry import *; p = Polygon([(0, 0), (2, 0), (0, 2)]); print({})"
+    before = script.format("p.size, p.scale(2).area(), distance(p, 7, 4), distance(p, p), hasattr(p, 'resize')")
+    assert python("-c", before, cwd=out).stdout == "3 8.0 5.0 0.0 False\n"
+    assert compiled_by_building(geometry) == []
+
+    edit(geometry / "geometry.yaml", "      scale:\n", "      resize:\n        cpp: scale\n        doc: Grows it.\n")
+    edit(geometry / "geometry.yaml", "factor: float", "factor: {type: float, default: 3}")
+    assert compiled_by_building(geometry) == ["Polygon.cpp.o"]
+    after = script.format("p.resize().area(), p.resize.__doc__, hasattr(p, 'scale')")
+    assert python("-c", after, cwd=out).stdout == "18.0 Grows it. False\n"
+    for path in ("geometry.pyi", "docs/geometry.md"):
+        text = (out / path).read_text("utf-8")
+        assert re.search(r"resize\((self, )?factor: float = 3.0\)[^#]*Grows it.", text)
+        assert "scale" not in text
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "{cpp: no_such_function}",
+        "{cpp: min_distance, args: {a: str, b: str}}",
+        "{cpp: min_distance, args: {a: Polygon, b: Polygon}, returns: int}",
+        "{cpp: min_distance, args: {a: Polygon, x: int, y: int}}",
+        "{cpp: toupper, args: {letter: int}}",
+    ],
+)
+def test_a_compiler_error_points_to_the_declaration(geometry, declaration):
+    path = geometry / "geometry.yaml"
+    original = path.read_text("utf-8")
+    path.write_text(f"{original}  faulty: {declaration}\n", "utf-8")
+    try:
+        with pytest.raises(cwrapxx.UsageError, match=rf"geometry.yaml:{len(original.splitlines()) + 1}:\d+: error"):
+            cwrapxx.build([path], geometry / "out dir")
+    finally:
+        path.write_text(original, "utf-8")
+
+
+def test_the_tutorial(tmp_path):
+    """A block after a bold file name is written or appended to that file, and the other blocks are run."""
+    blocks = re.findall(r"(?:\*\*`(\S+)`\*\*[^\n]*\n\n)?```(\w+)\n(.*?)```", (MANUAL / "tutorial.md").read_text(), re.S)
+    environment = os.environ | {"PYTHONPATH": str(GENERATOR)}
+    prelude = f'set -e; python() {{ "{sys.executable}" "$@"; }}; cwrapxx() {{ python -m cwrapxx "$@"; }}\n'
+    output, steps = "", 0
+    for name, language, text in blocks:
+        if name:
+            with (tmp_path / name).open("a") as file:
+                file.write(text)
+        elif language == "sh" and not text.startswith("pip"):
+            done = subprocess.run(["bash", "-c", prelude + text], cwd=tmp_path, env=environment, capture_output=True, text=True)
+            output, steps = done.stdout + done.stderr, steps + 1
+            assert done.returncode == 0 or "# fails" in text, output
+        elif language == "pycon":
+            (tmp_path / "session.txt").write_text(text)
+            python("-m", "doctest", "../session.txt", cwd=tmp_path / "out")
+        elif language == "text":
+            assert output == text
+    assert steps >= 4
+
+
+def test_the_starter_project_installs_and_regenerates(tmp_path):
+    project, site = tmp_path / "my-demo", tmp_path / "site"
+    assert main(["init", str(project)]) == 0
+    work = tmp_path / "work"
+    options = ["--no-build-isolation", "--no-index", "--target", site, f"--config-settings=build-dir={work}"]
+    python("-m", "pip", "install", project, *options)
+    (site / "usage.py").write_text("import my_demo\nprint(my_demo.greet('you'), my_demo.Counter().add(2).total + 1)\n")
+    assert python("usage.py", cwd=site).stdout == "Hello, you! 3\n"
+    assert "Success" in python("-m", "mypy", "--strict", "usage.py", cwd=site).stdout
+    assert (site / "my_demo" / "py.typed").exists()
+
+    edit(project / "declarations" / "core.yaml", "  greet:\n", "  welcome:\n    cpp: greet\n")
+    subprocess.run(["cmake", "--build", work], check=True, env=os.environ | {"PYTHONPATH": str(GENERATOR)})
+    assert python("-c", "import _core; print(_core.welcome('back'))", cwd=work).stdout == "Hello, back!\n"
+    assert "def welcome" in (project / "src" / "my_demo" / "_core.pyi").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["init", "2fast"], "can't be the name of a Python package"),
+        (["init", "taken"], "taken is not empty"),
+        (["build", "taken", "--out", "out", "--source", "absent.cpp"], "absent.cpp does not exist"),
+        (["generate", ".", "--out", "out"], "there are no declaration files"),
+        (["generate", "taken", "--out", "taken/api.yaml"], "Not a directory"),
+        (["generate", "taken", "--out", "out", "--plugin", "absent.py:x"], "can't load the plugin"),
+        (["generate", "taken", "--out", "out", "--plugin", "json:loads"], "has no cwrapxx.Plugin named 'loads'"),
+    ],
+)
+def test_a_wrong_command_names_the_cause(declare, tmp_path, monkeypatch, capsys, arguments, message):
+    declare("module: m", "taken/api.yaml")
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments) == 1
+    assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["taken"]
+
+
+def test_the_plugin_of_the_manual(declare, tmp_path):
+    plugin, declaration = re.findall(r"```(?:python|yaml)\n(.*?)```", (MANUAL / "extending.md").read_text(), re.S)[-2:]
+    declare(plugin, "house_style.py")
+    declare(declaration, "clock.yaml")
+    python("-m", "cwrapxx", "build", "clock.yaml", "--out", "out", "--plugin", "house_style.py:plugin", cwd=tmp_path)
+    assert python("-c", "import clock; print(clock.twiceAsLong(1.5))", cwd=tmp_path / "out").stdout == "3.0\n"
+    assert (tmp_path / "out" / "index" / "functions.txt").read_text().splitlines()[1:] == ["clock.twice_as_long"]
