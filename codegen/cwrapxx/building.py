@@ -67,15 +67,15 @@ def _compile(out: Path, options: BuildOptions, declaration_dirs: Sequence[Path])
         "LIBRARIES": "\n".join(options.libraries),
         "DEFINITIONS": "\n".join(options.definitions),
     }
-    work = out / "build"
+    work = out / "cwrapxx-build"
     configure = [_tool("cmake"), "-S", str(CMAKE_DIR), "-B", str(work), "-G", "Ninja"]
     configure += [f"-D{name}={value}" for name, value in settings.items()]
     # Configuring takes longer than compiling one changed file, and Ninja notices every other reason to do it.
-    stamp = work / "settings.txt"
-    if not stamp.exists() or stamp.read_text("utf-8") != ascii(configure):
+    stamp, wanted = work / "settings.txt", ascii([*configure, *map(os.environ.get, ("CC", "CXX", "LDFLAGS"))])
+    if not stamp.exists() or stamp.read_text("utf-8") != wanted:
         (work / "CMakeCache.txt").unlink(missing_ok=True)
         _run(configure, out)
-        stamp.write_text(ascii(configure), "utf-8")
+        stamp.write_text(wanted, "utf-8")
     _run([_tool("ninja"), "-C", str(work), "--quiet"], out)
 
 

@@ -59,6 +59,7 @@ def test_a_changed_declaration_changes_module_stub_and_docs(geometry):
         "{cpp: min_distance, args: {a: Polygon, b: Polygon}, returns: int}",
         "{cpp: min_distance, args: {a: Polygon, x: int, y: int}}",
         "{cpp: toupper, args: {letter: int}}",
+        "{cpp: toupper, args: {letter: int}, before: 'int wide = 1L << letter', after: result = wide}",
     ],
 )
 def test_a_compiler_error_points_to_the_declaration(geometry, declaration):
@@ -83,7 +84,9 @@ def test_the_tutorial(tmp_path):
             with (tmp_path / name).open("a") as file:
                 file.write(text)
         elif language == "sh" and not text.startswith("pip"):
-            done = subprocess.run(["bash", "-c", prelude + text], cwd=tmp_path, env=environment, capture_output=True, text=True)
+            done = subprocess.run(
+                ["bash", "-c", prelude + text], cwd=tmp_path, env=environment, capture_output=True, text=True
+            )
             output, steps = done.stdout + done.stderr, steps + 1
             assert done.returncode == 0 or "# fails" in text, output
         elif language == "pycon":

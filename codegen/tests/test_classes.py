@@ -39,6 +39,12 @@ def test_fields_and_properties(objects):
         point.x = "1"
 
 
+def test_setting_a_field_copies_the_object(forms):
+    labelled, array = forms._Labelled(), forms.Array([1, 2])
+    labelled.array, labelled.label = array, ("a", 1)
+    assert (labelled.array.values, array.values, labelled.label) == ([1, 2], [1, 2], ("a", 1))
+
+
 def test_operators(objects):
     point = objects.Point
     a = same = point(1, 2)

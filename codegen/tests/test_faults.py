@@ -44,7 +44,7 @@ CASES = {
     "the name 'f' is already used at": "functions:\n  f:\n  g: {aliases: f}  #!",
     "the name 'class_' is already used": "functions:\n  class:\n  class_:  #!",
     "the name 'size' is already used": "classes:\n  C:\n    methods: {size: {}}\n    properties: {size: int}  #!",
-    "the argument name 'a' is already used": "functions:\n  f:\n    args:\n      a: int\n      b: {type: int, aliases: a}  #!",
+    "the argument name 'a' is already used": "functions:\n  f:\n    args: {a: int, b: {type: int, aliases: a}}  #!",
     "the type 'C' is already declared": "enums:\n  C: {values: [a]}\nclasses:\n  C:  #!",
     "'Path' is a built-in type": "classes:\n  Path:  #!",
     "the C++ type 'A' is already used": "classes:\n  A:\n  B: {cpp: A}  #!",
@@ -91,7 +91,7 @@ CASES = {
         functions:
           f:
             args: {a: {type: C, default: "C(open('x'))"}}  #!""",
-    "'b' has no default but follows 'a'": "functions:\n  f:\n    args:\n      a: {type: int, default: 1}\n      b: int  #!",
+    "'b' has no default but follows 'a'": "functions:\n  f:\n    args: {a: {type: int, default: 1}, b: int}  #!",
     # Signatures
     "unreachable: the one on line 5 takes all of its calls": """
         functions:
@@ -111,7 +111,7 @@ CASES = {
     "the output 'a' needs 'allocate'": "classes: {C: {}}\nfunctions:\n  f:\n    args: {a: {type: C, out: true}}  #!",
     "needs 'like' or 'allocate'": "functions:\n  f:\n    args: {a: {type: torch.Tensor, out: true}}  #!",
     "there is no argument 'self' here": "functions:\n  f:\n    returns: self  #!",
-    "only a result of a declared class can keep": "classes:\n  C:\n    properties:\n      p: {type: int, keep_alive: self}  #!",
+    "only a result of a declared class": "classes:\n  C:\n    properties:\n      p: {type: int, keep_alive: self}  #!",
     "'ownership' is for a result that holds": "functions:\n  f:  #!\n    returns: {type: int, ownership: take}",
     "'for_each' takes a list of named types": "functions:\n  f:\n    for_each: {T: ['list[int]']}  #!",
     # Classes and exceptions
@@ -125,7 +125,7 @@ CASES = {
     "no obvious meaning for '__repr__'": "classes:\n  C:\n    methods:\n      __repr__:  #!",
     "calls '__add__' with 1 argument(s) besides self, not 0": "classes:\n  C:\n    methods:\n      __add__:  #!",
     "'expr' is not for a virtual method": "classes:\n  C:\n    methods:\n      f: {virtual: true, expr: 1}  #!",
-    "'strides' and 'shape' must have the same length": "classes:\n  C:\n    buffer: {data: p, shape: [1], strides: [1, 2]}  #!",
+    "must have the same length": "classes:\n  C:\n    buffer: {data: p, shape: [1], strides: [1, 2]}  #!",
     "'ValueErorr' is not a built-in or declared exception; did you mean 'ValueError'?": """
         exceptions:
           E: {base: ValueErorr}  #!""",
@@ -139,7 +139,8 @@ CASES = {
     "more than 256 parts": "types:\n  A: tuple[int, int, int, int, int, int]\n  B: tuple[A, A, A, A, A, A]\n"
     "  C: tuple[B, B, B, B, B, B]  #!",
     "at most 64 arguments": "functions:\n  f:\n    args: {" + ", ".join(f"a{n}: int" for n in range(65)) + "}  #!",
-    "at most 256 overloads": "functions:\n  f:  #!\n    for_each: {" + ", ".join(f"T{n}: [int, str]" for n in range(40)) + "}",
+    "at most 256 overloads": "functions:\n  f:  #!\n    for_each: {"
+    + ", ".join(f"T{n}: [int, str]" for n in range(40)) + "}",
     "at most 200 characters": "functions:\n  " + "f" * 201 + ":  #!",
 }  # fmt: skip
 

@@ -76,7 +76,7 @@ def test_a_python_subclass_that_only_cpp_holds(objects):
 
 
 def test_faulty_overrides_raise(objects):
-    class Mute(objects.Animal):
+    class Mute(objects.Bird):
         pass
 
     class Numeric(objects.Animal):
@@ -85,7 +85,7 @@ def test_faulty_overrides_raise(objects):
 
     with pytest.raises(TypeError, match="abstract"):
         objects.Animal()
-    with pytest.raises(NotImplementedError, match=r"Animal.sound\(\)"):
+    with pytest.raises(NotImplementedError, match=r"Bird.sound\(\)"):
         Mute().greet(1)
     with pytest.raises(TypeError, match="wrong type, int"):
         Numeric().greet(1)
@@ -98,6 +98,15 @@ def test_cpp_takes_a_unique_object_only_when_it_is_called(objects):
     assert objects.redeem(ticket, 1) == 6
     with pytest.raises(TypeError, match=r"C\+\+ has taken the object"):
         objects.redeem(ticket, 1)
+
+
+def test_cpp_cannot_take_an_object_that_another_relies_on(objects):
+    watcher, ticket = objects.Watcher(), objects.Ticket(1)
+    watcher.hold(ticket)
+    with pytest.raises(ValueError, match="tied to the life of another"):
+        objects.redeem(ticket, 0)
+    del watcher
+    assert objects.redeem(ticket, 0) == 1
 
 
 def test_opaque_handles_are_freed_once(objects):

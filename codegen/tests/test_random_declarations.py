@@ -35,7 +35,9 @@ TYPES = st.recursive(
 
 @st.composite
 def signatures(draw, count):
-    arguments = {name: {"type": draw(TYPES)} for name in draw(st.lists(NAMES, min_size=count, max_size=count, unique=True))}
+    arguments = {
+        name: {"type": draw(TYPES)} for name in draw(st.lists(NAMES, min_size=count, max_size=count, unique=True))
+    }
     for argument in arguments.values():
         argument["doc"] = draw(DOCS)
     if arguments:

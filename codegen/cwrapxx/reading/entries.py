@@ -138,6 +138,7 @@ class MethodEntry(FunctionEntry):
 @dataclass(kw_only=True)
 class AttributeEntry(ValueEntry, MemberEntry):
     cpp: Text | None = key("The C++ getter or member, where its name differs.")
+    cpp_type: Text | None = key("The C++ type to convert a new value to.")
     c: InC = in_c()
 
 

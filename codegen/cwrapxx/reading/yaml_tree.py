@@ -73,6 +73,10 @@ def _syntax_fault(file: str, text: str, error: yaml.MarkedYAMLError) -> Declarat
         advice = "; inside {...} or [...], quote a type that has brackets, or use block style"
     elif "\t" in source_line[: column + 1]:
         advice = "; indent with spaces, not tabs"
+    elif "\xa0" in source_line:
+        advice = "; this line has a no-break space, which YAML doesn't count as a space"
+    elif source_line.startswith("```"):
+        advice = "; remove the Markdown fence"
     elif "escape" in f"{error.problem}" or "hexdecimal" in f"{error.problem}":
         advice = "; use single quotes around text that has backslashes"
     elif found == ":" or "alias" in (error.context or "") or "any token" in f"{error.problem}":

@@ -48,8 +48,9 @@ def with_members(owner: Class, entry: ClassEntry, context: Context) -> Class:
 def _field(key: Text, entry: FieldEntry, owner: Class, context: Context) -> Property:
     member = f"self{'->' if owner.destructor else '.'}{entry.cpp or key}"
     getter = _getter(entry, owner, Call(CallKind.EXPRESSION, member), (), context)
-    assignment = Call(CallKind.EXPRESSION, f"{member} = std::move(value)")
-    setter = None if entry.readonly else _setter(getter, assignment, (_new_value(getter),))
+    is_pythons_own = isinstance(context.types.get(getter.result.type.name), Class)
+    assignment = Call(CallKind.EXPRESSION, f"{member} = {'value' if is_pythons_own else 'std::move(value)'}")
+    setter = None if entry.readonly else _setter(getter, assignment, (_new_value(getter, entry),))
     return Property(**names.common(key, entry, context.source), getter=getter, setter=setter)
 
 
@@ -63,9 +64,9 @@ def _property(key: Text, entry: PropertyEntry, owner: Class, context: Context) -
     setter = None
     if entry.set_expr:
         entry.forbid("doesn't go with 'set_expr'", "setter")
-        setter = _setter(getter, Call(CallKind.EXPRESSION, entry.set_expr), (_new_value(getter),))
+        setter = _setter(getter, Call(CallKind.EXPRESSION, entry.set_expr), (_new_value(getter, entry),))
     elif entry.setter:
-        setter = _setter(getter, *member_call(entry.setter, owner, (_new_value(getter),), key.position))
+        setter = _setter(getter, *member_call(entry.setter, owner, (_new_value(getter, entry),), key.position))
     return Property(**names.common(key, entry, context.source), getter=getter, setter=setter)
 
 
@@ -80,8 +81,9 @@ def _setter(getter: Overload, call: Call, arguments: tuple[Argument, ...]) -> Ov
     return replace(getter, call=call, arguments=arguments, result=Result())
 
 
-def _new_value(getter: Overload) -> Argument:
-    return Argument(name="value", variable="value", position=getter.position, type=getter.result.type)
+def _new_value(getter: Overload, entry: AttributeEntry) -> Argument:
+    type_, cpp_type = getter.result.type, entry.cpp_type or ""
+    return Argument(name="value", variable="value", position=getter.position, type=type_, cpp_type=cpp_type)
 
 
 def _pickling(entry: PickleEntry, owner: Class, context: Context) -> tuple[Function, ...]:

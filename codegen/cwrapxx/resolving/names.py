@@ -39,6 +39,8 @@ def cpp_name(name: str) -> str:
 def module_name(name: Text) -> str:
     if len(name) > limits.NAME_LENGTH:
         raise fault(name.position, f"a name has at most {limits.NAME_LENGTH} characters")
+    if "" in name.split("."):
+        raise fault(name.position, f"{name!r} is not a valid name; a dot must stand between two names")
     return ".".join(python_name(Text(part, name.position)) for part in name.split("."))
 
 

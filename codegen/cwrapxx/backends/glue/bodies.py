@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cwrapxx.backends.glue import cpp_text
 from cwrapxx.backends.glue.converters import Converters, identifier
+from cwrapxx.faults import Text
 from cwrapxx.model import NONE, Argument, CallKind, Extension, Function, FunctionKind, Overload, Record, Role, Type
 
 
@@ -132,7 +133,7 @@ class Body:
             return f"({code})" if "," in code else code
         passed = [self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA]
         if call.kind is CallKind.CONSTRUCTOR and virtual_methods(self._overload.receiver, self._extension):
-            return f"cwrapxx::new_overridable<{self._receiver}, Trampoline>({', '.join(['py_self', *passed])})"
+            return f"cwrapxx::new_overridable<{self._receiver}, py_Trampoline>({', '.join(['py_self', *passed])})"
         prefix = {CallKind.METHOD: "self.", CallKind.CONSTRUCTOR: "new "}.get(call.kind, "")
         return f"{prefix}{call.target}({', '.join(passed)})"
 
@@ -156,13 +157,17 @@ class Body:
         return next(map(self._object, objects), "nullptr")
 
     def _inline(self, code: str) -> list[str]:
-        position = cpp_text.position_of(code, self._overload.position)
-        return [cpp_text.attributed(cpp_text.statements(code), position)] if code else []
+        return [self._hand_written(cpp_text.statements(code), code)] if code else []
 
     def _at_call(self, code: str) -> str:
-        target = self._overload.call.target
-        is_inline = self._overload.call.kind is CallKind.EXPRESSION
-        return cpp_text.attributed(code, cpp_text.position_of(target if is_inline else "", self._overload.position))
+        call = self._overload.call
+        if call.kind is CallKind.EXPRESSION and isinstance(call.target, Text):
+            return self._hand_written(code, call.target)
+        return cpp_text.attributed(code, self._overload.position)
+
+    def _hand_written(self, code: str, typed: str) -> str:
+        attributed = cpp_text.attributed(code, cpp_text.position_of(typed, self._overload.position))
+        return f"CWRAPXX_ALLOW_NARROWING\n{attributed}\nCWRAPXX_END_NARROWING"
 
 
 def virtual_methods(class_name: str, extension: Extension) -> list[Function]:

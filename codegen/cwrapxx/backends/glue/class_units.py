@@ -52,7 +52,7 @@ def _options(declared: Class, converter: str, unit: Unit) -> Iterator[str]:
         yield ".get_buffer = cwrapxx::get_view<py_export>"
     if initializer and virtual_methods(declared.name, unit.extension):
         unit.helpers.append(_trampoline(declared, converter, unit))
-        yield ".trampoline = &typeid(Trampoline)"
+        yield ".trampoline = &typeid(py_Trampoline)"
 
 
 def _exporter(buffer: BufferExport, converter: str) -> str:
@@ -80,12 +80,14 @@ def _trampoline(declared: Class, converter: str, unit: Unit) -> str:
     for method in virtual_methods(declared.name, unit.extension):
         overload = method.overloads[0]
         types = (overload.return_type, *(parameter.type for parameter in overload.parameters))
-        is_pure = method.virtual == "pure" and overload.receiver == declared.name
-        arguments = [f"Overrides_{method.name}", overload.call.target, literal(method.name), str(is_pure).lower()]
+        # A pure method has a body after all where a class below the one that declares it owns the member.
+        unimplemented = f"(std::is_base_of_v<Owner, {unit.converters.declared(overload.receiver)}::Type>)"
+        is_pure = unimplemented if method.virtual == "pure" else "false"
+        arguments = [f"py_Overrides_{method.name}", overload.call.target, literal(method.name), is_pure]
         layer = f"CWRAPXX_OVERRIDE({', '.join([*arguments, *map(unit.converters.of, types)])})"
         layers.append(attributed(layer, method.position))
-        base = f"Overrides_{method.name}<{converter}, {base}, decltype(&{converter}::Type::{overload.call.target})>"
-    return "\n".join([*layers, attributed(f"using Trampoline = {base};", declared.position)])
+        base = f"py_Overrides_{method.name}<{converter}, {base}, decltype(&{converter}::Type::{overload.call.target})>"
+    return "\n".join([*layers, attributed(f"using py_Trampoline = {base};", declared.position)])
 
 
 def _method(method: Function, owner: str, unit: Unit) -> str:

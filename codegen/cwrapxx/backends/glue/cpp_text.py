@@ -10,6 +10,7 @@ from cwrapxx.faults import Position, Text
 
 _BACK_TO_GLUE = "#line back"
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "?": "\\?"}
+_RAW_STRING = re.compile(r'R"([^(\s]{0,16})\((.*?)\)\1"', re.DOTALL)
 _NEEDS_ESCAPE = re.compile(r'[\\"]|(?<=\?)\?|[^ -~]')  # `??` could start a trigraph.
 
 
@@ -53,7 +54,7 @@ def attributed(code: str, position: Position) -> str:
 
 def indented(code: str, width: int) -> str:
     """Indents all but directives. Code with a raw string is left alone, since the indentation would become its text."""
-    if re.search(r'\bR"[^(\s]*\([^\n]*\n', code.removesuffix(f"\n{_BACK_TO_GLUE}")):
+    if any("\n" in text for _, text in _RAW_STRING.findall(code)):
         return code
     return "\n".join(line if line.startswith("#") or not line else " " * width + line for line in code.split("\n"))
 

@@ -33,7 +33,6 @@ class Dispatcher:
     attempts: list[Attempt]
     refusal: str
     condition: str
-    has_inline_code: bool
 
 
 class Dispatchers:
@@ -57,7 +56,6 @@ class Dispatchers:
             attempts=[self._attempt(function, *each) for each in enumerate(function.overloads)],
             refusal="Py_NewRef(Py_NotImplemented)" if is_operator else "py_call.fail()",
             condition=function.condition,
-            has_inline_code=any(map(inline_code, function.overloads)),
         )
         self.all.append(dispatcher)
         return dispatcher.symbol

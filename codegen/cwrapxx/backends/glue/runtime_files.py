@@ -9,7 +9,7 @@ from pathlib import Path
 _FOLDER = Path(__file__).parents[2] / "runtime"
 # The runtime is formatted so that just what is at namespace scope starts a line.
 _DECLARATION = re.compile(r"^(?:(?:struct|class|enum class|using|#define) (\w+)|[^\s/#].*?(\w+)\()", re.MULTILINE)
-_USE = re.compile(r"\bcwrapxx::(\w+)|\b(CWRAPXX_OVERRIDE)\b")
+_USE = re.compile(r"\bcwrapxx::(\w+)|\b(CWRAPXX_\w+)\b")
 
 
 @functools.cache

@@ -55,14 +55,7 @@ class Unit:
             self.steps.append(Step(phase, depth, f"cwrapxx_{name}", self.source.namespace, listed))
 
     def text(self) -> str:
-        dispatchers = self.dispatchers.all
-        code = lay_out(
-            "glue/unit.cpp",
-            unit=self,
-            lenient=[each for each in dispatchers if each.has_inline_code],
-            strict=[each for each in dispatchers if not each.has_inline_code],
-            indented=cpp_text.indented,
-        )
+        code = lay_out("glue/unit.cpp", unit=self, indented=cpp_text.indented)
         types = [f"types/{identifier(name)}.h" for name in sorted(self.converters.used)]
         return with_includes(self.path, code, self.includes, types)
 
