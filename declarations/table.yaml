@@ -84,3 +84,8 @@ functions:
     args: {files: _Column}
     returns: list[float]
     release_gil: true
+
+  _trim_heap:
+    doc: Hands freed memory back to the system.
+    cpp: trim_heap
+    release_gil: true

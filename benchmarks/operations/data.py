@@ -28,7 +28,7 @@ TEXT = "Printing, in the only sense with which we are at present concerned, diff
 
 
 def cases(folder: Path) -> Iterator[Case]:
-    for n_rows in 100, 50_000:
+    for n_rows in 100, 10_000:
         yield from _manifests(folder / f"manifests-{n_rows}", n_rows)
     for n_items, n_samples in (10_000, 50), (400, 100_000):
         yield from _shards(folder, n_items, n_samples)

@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <algorithm>
 #include <cstddef>
@@ -56,6 +59,12 @@ Array Array::view(int64_t start, int64_t stop, std::string_view dtype) const {
     throw ValueError("the bytes from ", start, " to ", stop, " are out of range for ", bytes_.size(), " bytes");
   }
   return Array(bytes_.substr(start, stop - start), dtype, owner_);
+}
+
+void trim_heap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace tdx

@@ -44,4 +44,7 @@ class Array {
   int64_t size_;
 };
 
+// glibc keeps the memory that building a large table freed, which can be as much as the table itself.
+void trim_heap();
+
 }  // namespace tdx

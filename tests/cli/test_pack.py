@@ -131,7 +131,8 @@ def test_bad_files_are_all_listed_and_never_silently_dropped(run, manifest, out,
     assert json.loads((out / "shards.json").read_text())["skipped"] == ["2.flac", "9.flac"]
 
     damage()
-    run("pack", manifest, out, *FOUR_SHARDS)
+    assert "differs in its clips" in run("pack", manifest, out, *FOUR_SHARDS, status=1)
+    assert "done already" in run("pack", manifest, out, *FOUR_SHARDS, "--overwrite")
     assert_same_clips(tdx.load_shards(out), tdx.corpora.filelist(manifest))
 
 

@@ -201,7 +201,7 @@ def test_keys_are_sorted_as_python_sorts_them(tmp_path, clip, write):
     parts = ["a", "b", "é", "\U0001f600", "\uffee", "-", "speaker-0000"]
     keys = list(dict.fromkeys("".join(rng.choices(parts, k=rng.randint(1, 9))) for _ in range(12_000)))
     write("wav.scp", "".join(f"{key} a.wav\n" for key in keys))
-    write("text", "".join(f"{key} {key[::-1]}\n" for key in keys))
+    write("text", "".join(f"{key} {key[::-1]}\n" for key in reversed(keys)))
     corpus = corpora.kaldi(tmp_path)
     assert corpus.keys == sorted(keys)
     assert texts(corpus) == [key[::-1] for key in sorted(keys)]

@@ -27,13 +27,14 @@ class Plan:
         if settings.language and "text" not in corpus[0]:
             raise ValueError("this corpus has no text to phonemize")
 
-        durations = corpus.map(F.select(["duration"]))
-        minutes = np.nansum([durations[row]["duration"] for row in range(len(corpus))]) / 60
+        only_durations = corpus.map(F.select(["duration"]))
+        durations = np.fromiter((only_durations[row]["duration"] for row in range(len(corpus))), float)
+        minutes = np.nansum(durations) / 60
         n_shards = max(1, math.ceil(min(len(corpus), minutes / shard_minutes)))
         # RandomState, unlike NumPy's newer generators, gives the same numbers in every release.
         self._rows = np.array_split(np.random.RandomState(seed % 2**32).permutation(len(corpus)), n_shards)
-        keys = zlib.crc32("\0".join(self._keys).encode())
-        self._record = {**asdict(settings), "shard_minutes": shard_minutes, "seed": seed, "keys": f"{keys:08x}"}
+        clips = zlib.crc32(np.nan_to_num(durations).data, zlib.crc32("\0".join(self._keys).encode()))
+        self._record = {**asdict(settings), "shard_minutes": shard_minutes, "seed": seed, "clips": f"{clips:08x}"}
 
     def jobs(self) -> Iterator[Job]:
         for number, rows in enumerate(self._rows):

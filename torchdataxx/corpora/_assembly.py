@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from torchdataxx._C import Dataset, _Array, _Column, _sort_rows, _table
+from torchdataxx._C import Dataset, _Array, _Column, _sort_rows, _table, _trim_heap
 from torchdataxx._table import Column, ColumnsBuilder, elements, positions, text_column
 from torchdataxx.corpora._manifest import fault, place
 
@@ -60,6 +60,10 @@ class Assembly:
                 f"{_text(keys, self._unreadable[0])!r}. `torchdataxx inspect` lists them all, with the causes.",
                 stacklevel=4,
             )
+        is_large = len(self._lines) > _CHUNK_ROWS
+        del self._files, self._lines, self._speaker_rows
+        if is_large:
+            _trim_heap()
 
     def dataset(self, first_columns: list[_Column], reader: str, arguments: dict[str, Any]) -> Dataset:
         columns = first_columns + [column.native() for column in self.columns]

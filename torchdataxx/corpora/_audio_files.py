@@ -3,8 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from torchdataxx import audio
 from torchdataxx._C import Dataset, _missing_files
@@ -41,18 +45,33 @@ def _with_audio(chunks: Iterable[Chunk], folder: str, suffix: str) -> Iterator[C
     for chunk in chunks:
         paths = list(chunk["path"])
         files = [path if path.startswith("/") else folder + path for path in paths]
-        for row in _missing_files(files):
+        durations = np.array(chunk["duration"], float) if "duration" in chunk else np.full(len(files), np.nan)
+        unknown = np.isnan(durations)
+        _measure(durations, unknown, files)
+        # A file whose header was read needs no other proof that it exists.
+        doubtful = np.flatnonzero(~unknown | np.isnan(durations)).tolist()
+        for row in map(doubtful.__getitem__, _missing_files([files[row] for row in doubtful])):
             if found := _other_spelling(folder, paths[row]):
                 paths[row], files[row] = found, os.path.join(folder, found)  # noqa: PTH118
                 continue
             missing.append(f"{place(chunk[FILE][row], chunk[LINE][row])}: there is no audio file {files[row]!r}")
             if len(missing) == _MISSING_FILES_LISTED:
                 raise FileNotFoundError("\n".join([*missing, "There may be more."]))
-        chunk["duration"] = _durations(chunk, files)
+        _measure(durations, np.isnan(durations), files)
+
+        if unknown.any() and "offset" in chunk:
+            durations -= np.nan_to_num(np.array(chunk["offset"], float)) * unknown
+            durations[durations < 0] = np.nan
+        chunk["duration"] = durations.tolist()
         chunk["path"] = [None if path == key + suffix else path for path, key in zip(paths, chunk[KEY], strict=True)]
         yield chunk
     if missing:
         raise FileNotFoundError("\n".join(missing))
+
+
+def _measure(durations: NDArray[np.float64], wanted: NDArray[np.bool_], files: list[str]) -> None:
+    if wanted.any():
+        durations[wanted] = audio._durations(list(compress(files, wanted.tolist()))).numpy()
 
 
 def _other_spelling(folder: str, path: str) -> str | None:
@@ -60,14 +79,3 @@ def _other_spelling(folder: str, path: str) -> str | None:
     stem, dot, extension = path.replace("\\", "/").rpartition(".")
     spellings = (stem + dot + case for case in (extension, extension.lower(), extension.upper(), extension.title()))
     return next((spelling for spelling in spellings if os.path.isfile(Path(folder, spelling))), None)  # noqa: PTH113
-
-
-def _durations(chunk: Chunk, files: list[str]) -> Sequence[float]:
-    durations: list[Any] = list(chunk.get("duration") or [None] * len(files))
-    unknown = [row for row, duration in enumerate(durations) if duration is None]
-    offsets = chunk.get("offset")
-    if unknown:
-        for row, whole in zip(unknown, audio._durations([files[row] for row in unknown]).tolist(), strict=True):
-            rest = whole - offsets[row] if offsets and offsets[row] else whole
-            durations[row] = rest if rest >= 0 else float("nan")
-    return durations

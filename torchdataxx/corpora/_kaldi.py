@@ -1,15 +1,16 @@
 """Kaldi's data folders: tables of an id and a value, joined by the id."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse, repeat
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from torchdataxx._C import Dataset
 from torchdataxx.corpora._assembly import Row
 from torchdataxx.corpora._audio_files import absolute, corpus
 from torchdataxx.corpora._manifest import StrPath, fault, lines, seconds
-
-# The line and the value of each id.
-_Table = dict[str, tuple[int, str]]
 
 
 def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
@@ -33,61 +34,71 @@ def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     return corpus("kaldi", arguments, _rows(scp), fields, Path(root or scp.parent))
 
 
+class _Table:
+    """The value of each id, and the lines that they are on, in the same order."""
+
+    def __init__(self, file: Path) -> None:
+        self.file, self.lines = file, array("q")
+        self.values: dict[str, str] = {}
+        for line, text in lines(file):
+            parts = text.split(None, 1)
+            if parts[0] in self.values:
+                raise fault(file, line, f"duplicate id {parts[0]!r}, first seen in line {self.line_of(parts[0])}")
+            # Only a transcript may be empty.
+            if len(parts) == 1 and file.name != "text":
+                raise fault(file, line, f"expected an id, a space and a value, not {text.strip()!r:.200}")
+            self.values[parts[0]] = parts[1].rstrip() if len(parts) == 2 else ""
+            self.lines.append(line)
+
+    def line_of(self, key: str) -> int:
+        return self.lines[list(self.values).index(key)]
+
+    def entries(self) -> Iterator[tuple[int, str]]:
+        return zip(self.lines, self.values.values(), strict=True)
+
+
 def _rows(scp: Path) -> Iterator[Row]:
-    recordings = _table(scp)
-    for line, source in recordings.values():
+    utterances = recordings = _Table(scp)
+    for line, source in recordings.entries():
         if source.endswith("|"):
             raise fault(scp, line, "this entry is a command, and commands are never run; list an audio file instead")
-    segments = scp.with_name("segments")
-    utterances, listing = (_table(segments), segments) if segments.exists() else (recordings, scp)
-    utt2dur = scp.with_name("utt2dur")
-    texts, speakers = (_joined(scp.with_name(name), utterances, listing) for name in ("text", "utt2spk"))
-    durations = None if listing is segments else _joined(utt2dur, utterances, listing)
-
-    for key, (line, value) in utterances.items():
-        recording, offset, duration = key, None, None
-        if listing is segments:
-            recording, offset, duration = _segment(segments, line, value)
-            if recording not in recordings:
-                raise fault(segments, line, f"the recording {recording!r} is not in {scp.name}")
-        elif durations:
-            duration = seconds(utt2dur, durations[key][0], "the duration", durations[key][1])
-        yield (
-            scp,
-            recordings[recording][0],
-            key,
-            recordings[recording][1],
-            texts[key][1] if texts else None,
-            speakers[key][1] if speakers else None,
-            duration,
-            offset,
-        )
+    if scp.with_name("segments").exists():
+        utterances = _Table(scp.with_name("segments"))
+        scp_lines, paths, durations, offsets = _segments(utterances, recordings)
+    else:
+        scp_lines, paths, offsets = recordings.lines, recordings.values.values(), repeat(None)
+        durations = _joined(utterances, "utt2dur", lambda file, line, text: seconds(file, line, "the duration", text))
+    texts, speakers = _joined(utterances, "text"), _joined(utterances, "utt2spk")
+    return zip(repeat(scp), scp_lines, utterances.values, paths, texts, speakers, durations, offsets)
 
 
-def _table(file: Path) -> _Table:
-    table: _Table = {}
-    for line, text in lines(file):
-        key, *value = text.split(None, 1)
-        if key in table:
-            raise fault(file, line, f"duplicate id {key!r}, first seen in line {table[key][0]}")
-        # Only a transcript may be empty.
-        if not value and file.name != "text":
-            raise fault(file, line, f"expected an id, a space and a value, not {text.strip()!r:.200}")
-        table[key] = line, value[0].rstrip() if value else ""
-    return table
+def _joined(utterances: _Table, name: str, parse: Callable[[Path, int, str], Any] | None = None) -> Iterable[Any]:
+    """Each utterance's value in another table, which must list exactly the utterances if it exists."""
+    if not (file := utterances.file.with_name(name)).exists():
+        return repeat(None)
+    table = _Table(file)
+    values = table.values
+    if parse:
+        values = dict(zip(values, map(parse, repeat(file), table.lines, values.values()), strict=True))
+    # Kaldi's own tools keep all tables in one order.
+    if list(values) == list(utterances.values):
+        return list(values.values())
+    for here, there in (table, utterances), (utterances, table):
+        for key in filterfalse(there.values.__contains__, here.values):
+            raise fault(here.file, here.line_of(key), f"the utterance {key!r} is not in {there.file.name}")
+    return [values[key] for key in utterances.values]
 
 
-def _joined(file: Path, utterances: _Table, listing: Path) -> _Table | None:
-    """A table that must hold exactly the utterances, if it exists."""
-    if not file.exists():
-        return None
-    table = _table(file)
-    if table.keys() != utterances.keys():
-        for here, ids, there, others in (file, table, listing, utterances), (listing, utterances, file, table):
-            for key, (line, _) in ids.items():
-                if key not in others:
-                    raise fault(here, line, f"the utterance {key!r} is not in {there.name}")
-    return table
+def _segments(segments: _Table, recordings: _Table) -> Sequence[Iterable[Any]]:
+    """Columns of the recording's line, its path, the duration and the offset."""
+    sources = dict(zip(recordings.values, recordings.entries(), strict=True))
+    rows = []
+    for line, value in segments.entries():
+        recording, offset, duration = _segment(segments.file, line, value)
+        if recording not in sources:
+            raise fault(segments.file, line, f"the recording {recording!r} is not in {recordings.file.name}")
+        rows.append((*sources[recording], duration, offset))
+    return [map(itemgetter(column), rows) for column in range(4)]
 
 
 def _segment(file: Path, line: int, value: str) -> tuple[str, float, float | None]:
@@ -95,7 +106,7 @@ def _segment(file: Path, line: int, value: str) -> tuple[str, float, float | Non
     if len(parts := value.split()) != 3:
         raise fault(file, line, "expected an utterance, a recording, a start and an end")
     recording, start = parts[0], seconds(file, line, "the start", parts[1])
-    if parts[2].rstrip("0") in ("-1.", "-1") and float(parts[2]) == -1:
+    if parts[2] == "-1" or parts[2].rstrip("0") == "-1.":
         return recording, start, None
     if (end := seconds(file, line, "the end", parts[2])) <= start:
         raise fault(file, line, "the segment must end after it starts")

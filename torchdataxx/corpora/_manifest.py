@@ -39,7 +39,7 @@ def is_text(text: str) -> bool:
 def cells(file: StrPath, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """One row a line, whatever quotes it holds. Rows of empty cells are left out."""
     for number, line in lines(file):
-        row = [cell.strip() for cell in line.split(delimiter)]
+        row = [*map(str.strip, line.split(delimiter))]
         if '"' in line:
             # No id or path starts with a quote, so one that does shows a writer that quotes every cell.
             quotes_all = row[0].startswith('"')

@@ -137,6 +137,24 @@ PyObject* py_call__embedded_durations(PyObject*, PyObject* const* py_args, Py_ss
   return cwrapxx::raise_current();
 }
 
+PyObject* py_call__trim_heap(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx._trim_heap", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    cwrapxx::ReleasedGil py_gil;
+#line 88 "table.yaml"
+    static_cast<void>(trim_heap());
+#line 150 "glue/modules/table.cpp"
+    py_gil.take_back();
+    Py_RETURN_NONE;
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 #pragma GCC diagnostic pop
 
 }  // namespace
@@ -163,6 +181,10 @@ void cwrapxx_functions_table() {
       "_embedded_durations(files)\n"
       "--\n\n"
       "The seconds of each audio file in a column of bytes, or nan where it can't be read.");
+  py_module.add_function("_trim_heap", py_call__trim_heap,
+      "_trim_heap()\n"
+      "--\n\n"
+      "Hands freed memory back to the system.");
 }
 
 }  // namespace tdx

@@ -691,4 +691,7 @@ def _missing_files(paths: Sequence[str]) -> list[int]:
 def _embedded_durations(files: _Column) -> list[float]:
     """The seconds of each audio file in a column of bytes, or nan where it can't be read."""
 
+def _trim_heap() -> None:
+    """Hands freed memory back to the system."""
+
 immediateDataset = immediate_dataset
