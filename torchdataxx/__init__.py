@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _host, audio, corpora, functional, shards, text
+from . import _host, audio, corpora, functional, shards, tensor, text
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -54,6 +54,7 @@ __all__ = [
     "save_shard",
     "shards",
     "simd_target",
+    "tensor",
     "text",
 ]
 
