@@ -89,3 +89,9 @@ functions:
     doc: Hands freed memory back to the system.
     cpp: trim_heap
     release_gil: true
+
+  _check_interrupt:
+    doc: Raises if the sampler that this thread works for was closed.
+    cpp: check_interrupt
+    includes: [support/interrupt.h]
+    release_gil: true

@@ -170,8 +170,10 @@ def test_every_cut_is_noticed_on_opening(path):
 def test_every_flipped_bit_is_noticed_and_opening_reads_no_bulk(path):
     content, rng = GOLDEN.read_bytes(), random.Random(0)
     bulk_start = len(content) - 4 - 12 - 4
+    path.touch()
     for at in range(len(content)):
-        path.write_bytes(content[:at] + bytes([content[at] ^ 1 << rng.randrange(8)]) + content[at + 1 :])
+        with path.open("r+b") as file:
+            file.write(content[:at] + bytes([content[at] ^ 1 << rng.randrange(8)]) + content[at + 1 :])
         if at >= bulk_start:
             assert len(load_shard(path)) == 3
         with pytest.raises(ValueError, match=path.name):

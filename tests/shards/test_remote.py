@@ -1,13 +1,14 @@
 """Shards at URLs, served on the loopback interface."""
 
 import http.server
-import multiprocessing
 import pickle
+import socket
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from streams import run_script
 
 from torchdataxx.shards import _remote, list_shards, load_shard, load_shards, save_shard
 
@@ -134,12 +135,22 @@ def test_a_killed_download_is_cleared(web, cache):
     assert not list(cache.glob("*.download"))
 
 
-def first_keys(urls):
-    return [load_shard(url).keys[0] for url in urls]
+@pytest.mark.parametrize("ending", ["sampler.close()", "pass"])
+def test_a_stalled_download_holds_up_neither_close_nor_exit(web, ending):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        urls = [web.url(0), f"http://127.0.0.1:{silent.getsockname()[1]}/1"]
+        script = f"""
+            shards = tdx.immediate_dataset({{str(n): {{"path": url, "id": n}} for n, url in enumerate({urls})}})
+            sampler = shards.iterate().sample_shard("path", "id", None).queue(2, 2)
+            print(sampler.sample()["key"])
+            time.sleep(0.2)
+            {ending}
+        """
+        assert run_script(script) == "k0"
 
 
 def test_processes_download_each_shard_once(web):
-    with multiprocessing.get_context("spawn").Pool(2) as pool:
-        results = pool.map(first_keys, [[web.url(n) for n in range(6)]] * 4, chunksize=1)
-    assert results == [[f"k{n}" for n in range(6)]] * 4
+    script = f"print(*(tdx.load_shard(url).keys[0] for url in {[web.url(n) for n in range(6)]}))"
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(run_script, [script] * 2)) == ["k0 k1 k2 k3 k4 k5"] * 2
     assert set(web.downloads.values()) == {1}

@@ -41,7 +41,8 @@ def filelist(path: StrPath, *, root: StrPath | None = None) -> Dataset:
         path: The list.
         root: Where relative paths start. By default the list's folder.
 
-    >>> _ = open("train.txt", "w").write("speech.wav|p225|Hello.")
+    >>> from pathlib import Path
+    >>> _ = Path("train.txt").write_text("speech.wav|p225|Hello.")
     >>> tdx.corpora.filelist("train.txt")["speech.wav"]["speaker"]
     'p225'
     """
@@ -64,7 +65,8 @@ def common_voice(path: StrPath, *, root: StrPath | None = None) -> Dataset:
             `validated.tsv` if it has no splits.
         root: The folder that holds `clips`, or the clips themselves. By default the table's.
 
-    >>> _ = open("dev.tsv", "w").write("client_id\\tpath\\tsentence\\n5f1c\\tspeech.wav\\tHello.")
+    >>> from pathlib import Path
+    >>> _ = Path("dev.tsv").write_text("client_id\\tpath\\tsentence\\n5f1c\\tspeech.wav\\tHello.")
     >>> tdx.corpora.common_voice("dev.tsv", root=".")["speech.wav"]["text"]
     'Hello.'
     """

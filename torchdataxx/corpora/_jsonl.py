@@ -25,7 +25,8 @@ def jsonl(path: StrPath, *, root: StrPath | None = None, fields: Sequence[str] =
         root: Where relative paths start. By default the manifest's folder.
         fields: Further fields to keep, each a string, a number or a boolean.
 
-    >>> _ = open("train.jsonl", "w").write('{"audio_filepath": "speech.wav", "text": "Hello.", "lang": "en"}')
+    >>> from pathlib import Path
+    >>> _ = Path("train.jsonl").write_text('{"audio_filepath": "speech.wav", "text": "Hello.", "lang": "en"}')
     >>> tdx.corpora.jsonl("train.jsonl", fields=["lang"])["speech.wav"]["lang"]
     'en'
     """

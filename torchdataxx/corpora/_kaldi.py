@@ -22,8 +22,9 @@ def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
         path: The folder, or its `wav.scp`.
         root: Where relative paths start. By default the folder.
 
-    >>> _ = open("wav.scp", "w").write("talk speech.wav")
-    >>> _ = open("segments", "w").write("talk-1 talk 0.25 0.5")
+    >>> from pathlib import Path
+    >>> _ = Path("wav.scp").write_text("talk speech.wav")
+    >>> _ = Path("segments").write_text("talk-1 talk 0.25 0.5")
     >>> item = tdx.corpora.kaldi(".")["talk-1"]
     >>> item["offset"], item["duration"]
     (0.25, 0.25)

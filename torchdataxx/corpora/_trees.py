@@ -30,10 +30,11 @@ def folder(path: StrPath) -> Dataset:
 def librispeech(path: StrPath) -> Dataset:
     """LibriSpeech, or any folder of it such as `train-clean-100`. The keys are the utterances' ids.
 
-    >>> import os, shutil
-    >>> os.makedirs("dev/19/198")
+    >>> from pathlib import Path
+    >>> import shutil
+    >>> Path("dev/19/198").mkdir(parents=True)
     >>> _ = shutil.copy("speech.wav", "dev/19/198/19-198-0001.flac")
-    >>> _ = open("dev/19/198/19-198.trans.txt", "w").write("19-198-0001 HELLO")
+    >>> _ = Path("dev/19/198/19-198.trans.txt").write_text("19-198-0001 HELLO")
     >>> tdx.corpora.librispeech("dev")["19-198-0001"]["speaker"]
     '19'
     """
@@ -43,10 +44,11 @@ def librispeech(path: StrPath) -> Dataset:
 def libritts(path: StrPath) -> Dataset:
     """LibriTTS or LibriTTS-R, or any folder of it. The keys are the utterances' ids, and `text` is normalized.
 
-    >>> import os, shutil
-    >>> os.makedirs("dev/19/198")
+    >>> from pathlib import Path
+    >>> import shutil
+    >>> Path("dev/19/198").mkdir(parents=True)
     >>> _ = shutil.copy("speech.wav", "dev/19/198/19_198_000000_000001.wav")
-    >>> _ = open("dev/19/198/19_198_000000_000001.normalized.txt", "w").write("Hello.")
+    >>> _ = Path("dev/19/198/19_198_000000_000001.normalized.txt").write_text("Hello.")
     >>> tdx.corpora.libritts("dev")["19_198_000000_000001"]["text"]
     'Hello.'
     """

@@ -2,17 +2,19 @@
 
 import hashlib
 import re
-import time
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
-from torchdataxx._C import _Array
+from torchdataxx._C import _Array, _check_interrupt
 from torchdataxx.shards._cache import Cache
 
 _Result = TypeVar("_Result")
 
 _URL = re.compile(r"(\w+::)*[A-Za-z][\w+.-]*://")
+_INTERRUPT_LATENCY = 0.05
 _RETRY_DELAYS = (0.2, 1, 5, 25)
 # A file that arrives damaged twice is damaged where it is stored.
 _DOWNLOADS_OF_A_DAMAGED_FILE = 2
@@ -47,19 +49,19 @@ def fetch(url: str, check: Callable[[_Array], None]) -> _Array:
         version = repr([url, *(str(details.get(key)) for key in _VERSION_KEYS)])
         return Cache.from_environment().get(hashlib.sha256(version.encode()).hexdigest(), details["size"], download)
 
-    return _retrying(url, attempt)
+    return _request(url, attempt)
 
 
 def read(url: str) -> bytes:
-    return bytes(_retrying(url, lambda system, path: system.cat_file(path)))
+    return bytes(_request(url, lambda system, path: system.cat_file(path)))
 
 
 def size(url: str) -> int:
-    return int(_retrying(url, lambda system, path: system.size(path)) or 0)
+    return int(_request(url, lambda system, path: system.size(path)) or 0)
 
 
 def names(url: str) -> list[str]:
-    return [path.rpartition("/")[2] for path in _retrying(url, lambda system, path: system.ls(path, detail=False))]
+    return [path.rpartition("/")[2] for path in _request(url, lambda system, path: system.ls(path, detail=False))]
 
 
 def require_room(n_bytes: int, what: str, advice: str) -> None:
@@ -70,26 +72,49 @@ def require_room(n_bytes: int, what: str, advice: str) -> None:
         )
 
 
-def _retrying(url: str, action: Callable[[Any, str], _Result]) -> _Result:
+def _request(url: str, action: Callable[[Any, str], _Result]) -> _Result:
+    """A transfer can't be interrupted, so it gets a thread that `close()` and exit need not wait for."""
     try:
         from fsspec.core import url_to_fs
     except ImportError:
         raise ImportError(f"reading '{url}' needs fsspec: pip install 'torchdataxx[s3]'") from None
     system, path = url_to_fs(url)
+    result: Future[_Result] = Future()
+    abandoned = threading.Event()
+
+    def attempt() -> _Result:
+        system.invalidate_cache()
+        return action(system, path)
+
+    def work() -> None:
+        try:
+            result.set_result(_retrying(url, attempt, abandoned))
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=work, name="torchdataxx-fetch", daemon=True).start()
+    try:
+        while not wait([result], _INTERRUPT_LATENCY).done:
+            _check_interrupt()
+    finally:
+        abandoned.set()
+    return result.result()
+
+
+def _retrying(url: str, attempt: Callable[[], _Result], abandoned: threading.Event) -> _Result:
     delays = iter(_RETRY_DELAYS)
     while True:
         try:
-            system.invalidate_cache()
-            return action(system, path)
+            return attempt()
         except (PermissionError, IsADirectoryError, ValueError):
             raise
         # Each file system has exceptions of its own for a broken connection.
         except Exception as error:
             if isinstance(error, FileNotFoundError) and not _hides_a_passing_fault(error):
-                raise FileNotFoundError(f"there is no file '{url}'") from error
-            if (delay := next(delays, None)) is None:
-                raise OSError(f"cannot fetch '{url}' after {len(_RETRY_DELAYS) + 1} tries: {error!r}") from error
-            time.sleep(delay)
+                raise FileNotFoundError(f"there is no file '{url}', or it is not open to you") from error
+            if (delay := next(delays, None)) is None or abandoned.wait(delay):
+                cause = error.__cause__ or error
+                raise OSError(f"cannot fetch '{url}' after {len(_RETRY_DELAYS) + 1} tries: {cause!r}") from error
 
 
 def _hides_a_passing_fault(error: FileNotFoundError) -> bool:

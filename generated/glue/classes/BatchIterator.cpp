@@ -17,31 +17,7 @@
 namespace tdx {
 namespace {
 
-PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> list[dict[str, Any]]"},
-  };
-  cwrapxx::Call py_call("torchdataxx.BatchIterator.__next__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::BatchIterator_t::self(py_self);
-#line 391 "sampler.yaml"
-    python::check_signals();
-#line 30 "glue/classes/BatchIterator.cpp"
-    cwrapxx::ReleasedGil py_gil;
-#line 391 "sampler.yaml"
-    return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
-#line 34 "glue/classes/BatchIterator.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -57,7 +33,29 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> list[dict[str, Any]]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchIterator.__next__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::BatchIterator_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 391 "sampler.yaml"
+    python::check_signals();
+#line 47 "glue/classes/BatchIterator.cpp"
+    CWRAPXX_END_NARROWING
+    cwrapxx::ReleasedGil py_gil;
+#line 391 "sampler.yaml"
+    return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
+#line 52 "glue/classes/BatchIterator.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -68,7 +66,7 @@ void cwrapxx_add_BatchIterator() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 72 "glue/classes/BatchIterator.cpp"
+#line 70 "glue/classes/BatchIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n");

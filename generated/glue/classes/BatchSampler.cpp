@@ -26,6 +26,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> list[dict[str, Any]]"},
@@ -34,9 +36,11 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
+    CWRAPXX_ALLOW_NARROWING
 #line 334 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 40 "glue/classes/BatchSampler.cpp"
+#line 43 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -55,9 +59,11 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& pad_values = *py_arg_pad_values;
       [[maybe_unused]] auto& pad_to_multiple = *py_arg_pad_to_multiple;
+      CWRAPXX_ALLOW_NARROWING
 #line 351 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(self.stage(), pad_values, pad_to_multiple))), py_self);
-#line 61 "glue/classes/BatchSampler.cpp"
+#line 66 "glue/classes/BatchSampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -72,9 +78,11 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 358 "sampler.yaml"
     return declared::Sampler_t::wrap(sampler_of(stages::flatten(self.stage())), py_self);
-#line 78 "glue/classes/BatchSampler.cpp"
+#line 85 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -93,9 +101,11 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
+      CWRAPXX_ALLOW_NARROWING
 #line 105 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::map(self.stage(), func, rng))), py_self);
-#line 99 "glue/classes/BatchSampler.cpp"
+#line 108 "glue/classes/BatchSampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -115,9 +125,11 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
+      CWRAPXX_ALLOW_NARROWING
 #line 111 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::queue(self.stage(), n_threads, queue_size))), py_self);
-#line 121 "glue/classes/BatchSampler.cpp"
+#line 132 "glue/classes/BatchSampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -139,9 +151,11 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
+      CWRAPXX_ALLOW_NARROWING
 #line 118 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(self.stage(), rank, world_size, even))), py_self);
-#line 145 "glue/classes/BatchSampler.cpp"
+#line 158 "glue/classes/BatchSampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -159,9 +173,11 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
+      CWRAPXX_ALLOW_NARROWING
 #line 123 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(self.stage(), max_errors))), py_self);
-#line 165 "glue/classes/BatchSampler.cpp"
+#line 180 "glue/classes/BatchSampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -178,9 +194,11 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::BatchSampler_t>::self(py_self);
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
+    CWRAPXX_ALLOW_NARROWING
 #line 366 "sampler.yaml"
     return declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Loop<BatchSampler>>(shared_self)), py_self);
-#line 184 "glue/classes/BatchSampler.cpp"
+#line 201 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -194,9 +212,28 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 370 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 200 "glue/classes/BatchSampler.cpp"
+#line 219 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler.__len__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::BatchSampler_t::self(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 53 "sampler.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
+#line 237 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -210,32 +247,11 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__bool__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 58 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 216 "glue/classes/BatchSampler.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.BatchSampler.__len__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::BatchSampler_t::self(py_self);
-    cwrapxx::ReleasedGil py_gil;
-#line 53 "sampler.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 239 "glue/classes/BatchSampler.cpp"
+#line 254 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -266,7 +282,7 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::ReleasedGil py_gil;
 #line 60 "sampler.yaml"
     static_cast<void>(self.close());
-#line 270 "glue/classes/BatchSampler.cpp"
+#line 286 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -285,7 +301,7 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::ReleasedGil py_gil;
 #line 61 "sampler.yaml"
     static_cast<void>(self.close());
-#line 289 "glue/classes/BatchSampler.cpp"
+#line 305 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -306,7 +322,7 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       cwrapxx::ReleasedGil py_gil;
 #line 67 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 310 "glue/classes/BatchSampler.cpp"
+#line 326 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -326,7 +342,7 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     cwrapxx::ReleasedGil py_gil;
 #line 76 "sampler.yaml"
     return declared::State_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 330 "glue/classes/BatchSampler.cpp"
+#line 346 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -345,7 +361,7 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       cwrapxx::ReleasedGil py_gil;
 #line 81 "sampler.yaml"
       static_cast<void>(self.restore(py_arg_state_dict.take()));
-#line 349 "glue/classes/BatchSampler.cpp"
+#line 365 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -364,7 +380,7 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 92 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 368 "glue/classes/BatchSampler.cpp"
+#line 384 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -380,14 +396,14 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 96 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 384 "glue/classes/BatchSampler.cpp"
+#line 400 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -398,7 +414,7 @@ void cwrapxx_add_BatchSampler() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 402 "glue/classes/BatchSampler.cpp"
+#line 418 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

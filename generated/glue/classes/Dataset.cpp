@@ -25,6 +25,24 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
+PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.__len__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Dataset_t::self(py_self);
+#line 30 "dataset.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
+#line 40 "glue/classes/Dataset.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(key: str, /) -> bool"},
@@ -38,18 +56,22 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         [[maybe_unused]] auto& key = *py_arg_key;
+        CWRAPXX_ALLOW_NARROWING
 #line 33 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(self.find(key).has_value(), py_self);
-#line 44 "glue/classes/Dataset.cpp"
+#line 63 "glue/classes/Dataset.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1, 1, 1)) {
       cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_key;
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
+        CWRAPXX_ALLOW_NARROWING
 #line 34 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(false, py_self);
-#line 53 "glue/classes/Dataset.cpp"
+#line 74 "glue/classes/Dataset.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -72,9 +94,11 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         [[maybe_unused]] auto& key = *py_arg_key;
         cwrapxx::ReleasedGil py_gil;
+        CWRAPXX_ALLOW_NARROWING
 #line 40 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(key).unshared()), py_self);
-#line 78 "glue/classes/Dataset.cpp"
+#line 101 "glue/classes/Dataset.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -83,12 +107,46 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         [[maybe_unused]] auto& idx = *py_arg_idx;
         cwrapxx::ReleasedGil py_gil;
+        CWRAPXX_ALLOW_NARROWING
 #line 41 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 89 "glue/classes/Dataset.cpp"
+#line 114 "glue/classes/Dataset.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.__repr__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Dataset_t::self(py_self);
+#line 42 "dataset.yaml"
+    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 133 "glue/classes/Dataset.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> tuple[Any, ...]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.__reduce__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Dataset_t::self(py_self);
+#line 43 "dataset.yaml"
+    return declared::Reduction_t::wrap(self.call(), py_self);
+#line 149 "glue/classes/Dataset.cpp"
+  }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -105,10 +163,29 @@ PyObject* py_call_get_item(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& idx = *py_arg_idx;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 52 "dataset.yaml"
       return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 111 "glue/classes/Dataset.cpp"
+#line 170 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_to_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> dict[str, dict[str, Any]]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.to_map", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Dataset_t::self(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 54 "dataset.yaml"
+    return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
+#line 189 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -126,9 +203,11 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
+      CWRAPXX_ALLOW_NARROWING
 #line 70 "dataset.yaml"
       return declared::Dataset_t::wrap((map_dataset(shared_self, func)), py_self);
-#line 132 "glue/classes/Dataset.cpp"
+#line 210 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -147,9 +226,11 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& pred = *py_arg_pred;
+      CWRAPXX_ALLOW_NARROWING
 #line 78 "dataset.yaml"
       return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
-#line 153 "glue/classes/Dataset.cpp"
+#line 233 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -169,9 +250,11 @@ PyObject* py_call_zip(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& other = *py_arg_other;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 86 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(shared_self, other))), py_self);
-#line 175 "glue/classes/Dataset.cpp"
+#line 257 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -191,9 +274,11 @@ PyObject* py_call_merge(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& other = *py_arg_other;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 95 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets({shared_self, other}, Call("Dataset.merge").with("self", shared_self).with("other", other)))), py_self);
-#line 197 "glue/classes/Dataset.cpp"
+#line 281 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -212,9 +297,11 @@ PyObject* py_call_prefix(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& prefix = *py_arg_prefix;
+      CWRAPXX_ALLOW_NARROWING
 #line 104 "dataset.yaml"
       return declared::Dataset_t::wrap((prefix_dataset(shared_self, prefix)), py_self);
-#line 218 "glue/classes/Dataset.cpp"
+#line 304 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -238,9 +325,11 @@ PyObject* py_call_split(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto& seed = *py_arg_seed;
       [[maybe_unused]] auto& by = *py_arg_by;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 120 "dataset.yaml"
       return cwrapxx::Tuple<declared::Dataset_t, declared::Dataset_t>::wrap(py_gil.take_back((split_dataset(shared_self, fraction, seed, by))), py_self);
-#line 244 "glue/classes/Dataset.cpp"
+#line 332 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -259,9 +348,11 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
+      CWRAPXX_ALLOW_NARROWING
 #line 129 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample(shared_self, seed))), py_self);
-#line 265 "glue/classes/Dataset.cpp"
+#line 355 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -282,9 +373,11 @@ PyObject* py_call_permute_sample(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
       [[maybe_unused]] auto& epochs = *py_arg_epochs;
+      CWRAPXX_ALLOW_NARROWING
 #line 140 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(shared_self, seed, epochs))), py_self);
-#line 288 "glue/classes/Dataset.cpp"
+#line 380 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -303,81 +396,12 @@ PyObject* py_call_iterate(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
+      CWRAPXX_ALLOW_NARROWING
 #line 148 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::iterate(shared_self, seed))), py_self);
-#line 309 "glue/classes/Dataset.cpp"
+#line 403 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
     }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.Dataset.__len__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Dataset_t::self(py_self);
-#line 30 "dataset.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 332 "glue/classes/Dataset.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx.Dataset.__repr__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Dataset_t::self(py_self);
-#line 42 "dataset.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 348 "glue/classes/Dataset.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> tuple[Any, ...]"},
-  };
-  cwrapxx::Call py_call("torchdataxx.Dataset.__reduce__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Dataset_t::self(py_self);
-#line 43 "dataset.yaml"
-    return declared::Reduction_t::wrap(self.call(), py_self);
-#line 364 "glue/classes/Dataset.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_to_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> dict[str, dict[str, Any]]"},
-  };
-  cwrapxx::Call py_call("torchdataxx.Dataset.to_map", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Dataset_t::self(py_self);
-    cwrapxx::ReleasedGil py_gil;
-#line 54 "dataset.yaml"
-    return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
-#line 381 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -393,14 +417,14 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Dataset_t::self(py_self);
 #line 26 "dataset.yaml"
     return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
-#line 397 "glue/classes/Dataset.cpp"
+#line 421 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -415,7 +439,7 @@ void cwrapxx_add_Dataset() {
       "(3, True, {'n': 2}, {'n': 3})",
       .final = true,
   });
-#line 419 "glue/classes/Dataset.cpp"
+#line 443 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n");

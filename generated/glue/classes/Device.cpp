@@ -18,6 +18,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(type: Device | torch.device | str = 'cpu') -> None"},
@@ -30,9 +32,11 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_type;
       if (py_call.load(0, py_arg_type)) {
         [[maybe_unused]] auto& type = *py_arg_type;
+        CWRAPXX_ALLOW_NARROWING
 #line 107 "tensor.yaml"
         declared::Device_t::initialize(py_self, Device(type));
-#line 36 "glue/classes/Device.cpp"
+#line 39 "glue/classes/Device.cpp"
+        CWRAPXX_END_NARROWING
         Py_RETURN_NONE;
       }
     }
@@ -42,7 +46,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       if (py_call.load(0, py_arg_type) && py_call.load(1, py_arg_index)) {
 #line 108 "tensor.yaml"
         declared::Device_t::initialize(py_self, device_named(py_arg_type.take(), py_arg_index.take()));
-#line 46 "glue/classes/Device.cpp"
+#line 50 "glue/classes/Device.cpp"
         Py_RETURN_NONE;
       }
     }
@@ -64,7 +68,7 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& other = *py_arg_other;
 #line 118 "tensor.yaml"
       return cwrapxx::Bool<bool>::wrap(self == other, py_self);
-#line 68 "glue/classes/Device.cpp"
+#line 72 "glue/classes/Device.cpp"
     }
   }
   return Py_NewRef(Py_NotImplemented);
@@ -79,9 +83,11 @@ PyObject* py_call___hash__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__hash__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 119 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(int64_t{self.index} * 256 + static_cast<int32_t>(self.type), py_self);
-#line 85 "glue/classes/Device.cpp"
+#line 90 "glue/classes/Device.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -95,9 +101,11 @@ PyObject* py_call___str__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__str__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 120 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
-#line 101 "glue/classes/Device.cpp"
+#line 108 "glue/classes/Device.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -111,9 +119,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 121 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Device('" + name_of(self) + "')", py_self);
-#line 117 "glue/classes/Device.cpp"
+#line 126 "glue/classes/Device.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -127,9 +137,11 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__getstate__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 116 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
-#line 133 "glue/classes/Device.cpp"
+#line 144 "glue/classes/Device.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -145,9 +157,11 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_state;
     if (py_call.load(0, py_arg_state)) {
       [[maybe_unused]] auto& state = *py_arg_state;
+      CWRAPXX_ALLOW_NARROWING
 #line 116 "tensor.yaml"
       declared::Device_t::initialize(py_self, device_named(state));
-#line 151 "glue/classes/Device.cpp"
+#line 164 "glue/classes/Device.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
   }
@@ -163,9 +177,11 @@ PyObject* py_get_type(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   cwrapxx::Call py_call("torchdataxx.tensor.Device.type", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 111 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(type_name_of(self), py_self);
-#line 169 "glue/classes/Device.cpp"
+#line 184 "glue/classes/Device.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -179,14 +195,18 @@ PyObject* py_get_index(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Device.index", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 114 "tensor.yaml"
     return cwrapxx::Optional<cwrapxx::Int<std::int64_t>>::wrap(self.is_cpu() || self.index == kCurrentDevice ? std::nullopt : std::optional(self.index), py_self);
-#line 185 "glue/classes/Device.cpp"
+#line 202 "glue/classes/Device.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -202,7 +222,7 @@ void cwrapxx_add_Device() {
       "Device('cpu')",
       .final = true,
   });
-#line 206 "glue/classes/Device.cpp"
+#line 226 "glue/classes/Device.cpp"
   py_class.add_method("__init__", py_call___init__,
       "__init__($self, /, *args, **kwargs)\n"
       "--\n\n"

@@ -15,6 +15,8 @@
 namespace tdx::audio {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> str"},
@@ -24,7 +26,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 35 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"frames", "channels", "sample_rate", "format", "encoding", "bits"})), py_self);
-#line 28 "glue/classes/Info.cpp"
+#line 30 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -40,7 +42,7 @@ PyObject* py_get_frames(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 27 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.frames, py_self);
-#line 44 "glue/classes/Info.cpp"
+#line 46 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -56,7 +58,7 @@ PyObject* py_get_channels(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 28 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.channels, py_self);
-#line 60 "glue/classes/Info.cpp"
+#line 62 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -72,7 +74,7 @@ PyObject* py_get_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 29 "audio.yaml"
     return cwrapxx::Float<double>::wrap(self.sample_rate, py_self);
-#line 76 "glue/classes/Info.cpp"
+#line 78 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -88,7 +90,7 @@ PyObject* py_get_format(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 30 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.format, py_self);
-#line 92 "glue/classes/Info.cpp"
+#line 94 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -104,7 +106,7 @@ PyObject* py_get_encoding(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 31 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.encoding, py_self);
-#line 108 "glue/classes/Info.cpp"
+#line 110 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -120,18 +122,12 @@ PyObject* py_get_bits(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 32 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.bits, py_self);
-#line 124 "glue/classes/Info.cpp"
+#line 126 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
 
 PyObject* py_get_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -142,14 +138,14 @@ PyObject* py_get_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Info_t::self(py_self);
 #line 34 "audio.yaml"
     return cwrapxx::Float<double>::wrap(self.duration(), py_self);
-#line 146 "glue/classes/Info.cpp"
+#line 142 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -159,7 +155,7 @@ void cwrapxx_add_Info() {
       .doc = "What `info` finds out about a file.",
       .final = true,
   });
-#line 163 "glue/classes/Info.cpp"
+#line 159 "glue/classes/Info.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n");

@@ -17,6 +17,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(func: object = None) -> None"},
@@ -26,11 +28,29 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
+      CWRAPXX_ALLOW_NARROWING
 #line 72 "callables.yaml"
       declared::ItemPredicate_t::initialize(py_self, python::wrap_item_predicate(func));
-#line 32 "glue/classes/ItemPredicate.cpp"
+#line 35 "glue/classes/ItemPredicate.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx.ItemPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::ItemPredicate_t::self(py_self);
+#line 28 "callables.yaml"
+    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 54 "glue/classes/ItemPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -44,31 +64,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.ItemPredicate.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemPredicate_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 31 "callables.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
-#line 50 "glue/classes/ItemPredicate.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx.ItemPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 28 "callables.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 72 "glue/classes/ItemPredicate.cpp"
+#line 71 "glue/classes/ItemPredicate.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -94,7 +94,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

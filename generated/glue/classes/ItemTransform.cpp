@@ -19,6 +19,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(func: object = None, *, rng: bool = False) -> None"},
@@ -30,11 +32,29 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
+      CWRAPXX_ALLOW_NARROWING
 #line 50 "callables.yaml"
       declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(func, rng)));
-#line 36 "glue/classes/ItemTransform.cpp"
+#line 39 "glue/classes/ItemTransform.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx.ItemTransform.__repr__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::ItemTransform_t::self(py_self);
+#line 28 "callables.yaml"
+    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 58 "glue/classes/ItemTransform.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -48,9 +68,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.ItemTransform.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 31 "callables.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
-#line 54 "glue/classes/ItemTransform.cpp"
+#line 75 "glue/classes/ItemTransform.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -70,9 +92,11 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto& item = *py_arg_item;
       [[maybe_unused]] auto& seed = *py_arg_seed;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 59 "callables.yaml"
       return declared::Item_t::wrap(py_gil.take_back((self(std::move(item), seed))), py_self);
-#line 76 "glue/classes/ItemTransform.cpp"
+#line 99 "glue/classes/ItemTransform.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -80,29 +104,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   return cwrapxx::raise_current();
 }
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx.ItemTransform.__repr__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::ItemTransform_t::self(py_self);
-#line 28 "callables.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 99 "glue/classes/ItemTransform.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -117,7 +119,7 @@ void cwrapxx_add_ItemTransform() {
       ">>> F.add_int64(\"a\", \"b\", \"c\", 1)({\"a\": 2, \"b\": 3})\n"
       "{'a': 2, 'b': 3, 'c': 6}",
   });
-#line 121 "glue/classes/ItemTransform.cpp"
+#line 123 "glue/classes/ItemTransform.cpp"
   py_class.add_method("__init__", py_call___init__,
       "__init__($self, /, func=None, *, rng=False)\n"
       "--\n\n"

@@ -16,6 +16,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(func: object = None) -> None"},
@@ -25,11 +27,29 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
+      CWRAPXX_ALLOW_NARROWING
 #line 89 "callables.yaml"
       declared::KeyPredicate_t::initialize(py_self, python::wrap_key_predicate(func));
-#line 31 "glue/classes/KeyPredicate.cpp"
+#line 34 "glue/classes/KeyPredicate.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx.KeyPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::KeyPredicate_t::self(py_self);
+#line 28 "callables.yaml"
+    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 53 "glue/classes/KeyPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -43,31 +63,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.KeyPredicate.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::KeyPredicate_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 31 "callables.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
-#line 49 "glue/classes/KeyPredicate.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx.KeyPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 28 "callables.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 71 "glue/classes/KeyPredicate.cpp"
+#line 70 "glue/classes/KeyPredicate.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -93,7 +93,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

@@ -28,6 +28,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> dict[str, Any]"},
@@ -36,9 +38,11 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
+    CWRAPXX_ALLOW_NARROWING
 #line 150 "sampler.yaml"
     return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 42 "glue/classes/Sampler.cpp"
+#line 45 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -57,9 +61,11 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
+      CWRAPXX_ALLOW_NARROWING
 #line 105 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::map(self.stage(), func, rng))), py_self);
-#line 63 "glue/classes/Sampler.cpp"
+#line 68 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -77,9 +83,11 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& pred = *py_arg_pred;
+      CWRAPXX_ALLOW_NARROWING
 #line 166 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::filter(self.stage(), pred))), py_self);
-#line 83 "glue/classes/Sampler.cpp"
+#line 90 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -99,9 +107,11 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
+      CWRAPXX_ALLOW_NARROWING
 #line 111 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::queue(self.stage(), n_threads, queue_size))), py_self);
-#line 105 "glue/classes/Sampler.cpp"
+#line 114 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -121,9 +131,11 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& batch_size = *py_arg_batch_size;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
+      CWRAPXX_ALLOW_NARROWING
 #line 180 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::batch(self.stage(), batch_size, drop_last))), py_self);
-#line 127 "glue/classes/Sampler.cpp"
+#line 138 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -150,9 +162,11 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& partition = *py_arg_partition;
       [[maybe_unused]] auto& drop = *py_arg_drop;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
+      CWRAPXX_ALLOW_NARROWING
 #line 192 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket(self.stage(), sort_key, partition, drop, drop_last))), py_self);
-#line 156 "glue/classes/Sampler.cpp"
+#line 169 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -172,9 +186,11 @@ PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_total = *py_arg_max_total;
       [[maybe_unused]] auto& key = *py_arg_key;
+      CWRAPXX_ALLOW_NARROWING
 #line 207 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(self.stage(), max_total, key))), py_self);
-#line 178 "glue/classes/Sampler.cpp"
+#line 193 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -194,9 +210,11 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& dataset = *py_arg_dataset;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
+      CWRAPXX_ALLOW_NARROWING
 #line 219 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(self.stage(), dataset, key_key))), py_self);
-#line 200 "glue/classes/Sampler.cpp"
+#line 217 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -218,9 +236,11 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
+      CWRAPXX_ALLOW_NARROWING
 #line 230 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(self.stage(), buffer_key, std::nullopt, segment_size, dim))), py_self);
-#line 224 "glue/classes/Sampler.cpp"
+#line 243 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -247,9 +267,11 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
+      CWRAPXX_ALLOW_NARROWING
 #line 239 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(self.stage(), buffer_key, class_key, segment_size, dim))), py_self);
-#line 253 "glue/classes/Sampler.cpp"
+#line 274 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -271,9 +293,11 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
+      CWRAPXX_ALLOW_NARROWING
 #line 248 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(self.stage(), buffer_key, segment_size, dim))), py_self);
-#line 277 "glue/classes/Sampler.cpp"
+#line 300 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -300,9 +324,11 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
+      CWRAPXX_ALLOW_NARROWING
 #line 260 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 306 "glue/classes/Sampler.cpp"
+#line 331 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -329,9 +355,11 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
+      CWRAPXX_ALLOW_NARROWING
 #line 272 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 335 "glue/classes/Sampler.cpp"
+#line 362 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -353,9 +381,11 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& cache_suffix = *py_arg_cache_suffix;
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
+      CWRAPXX_ALLOW_NARROWING
 #line 284 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(self.stage(), cache_suffix, class_key, key_key))), py_self);
-#line 359 "glue/classes/Sampler.cpp"
+#line 388 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -377,9 +407,11 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
+      CWRAPXX_ALLOW_NARROWING
 #line 118 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::distribute(self.stage(), rank, world_size, even))), py_self);
-#line 383 "glue/classes/Sampler.cpp"
+#line 414 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -397,9 +429,11 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
+      CWRAPXX_ALLOW_NARROWING
 #line 123 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::skip_errors(self.stage(), max_errors))), py_self);
-#line 403 "glue/classes/Sampler.cpp"
+#line 436 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -414,9 +448,11 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Sampler.pin_memory", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 302 "sampler.yaml"
     return declared::Sampler_t::wrap(sampler_of(python::pin_memory(self.stage())), py_self);
-#line 420 "glue/classes/Sampler.cpp"
+#line 455 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -433,9 +469,11 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& device = *py_arg_device;
+      CWRAPXX_ALLOW_NARROWING
 #line 310 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(python::to_device(self.stage(), device))), py_self);
-#line 439 "glue/classes/Sampler.cpp"
+#line 476 "glue/classes/Sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -452,9 +490,11 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Sampler_t>::self(py_self);
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
+    CWRAPXX_ALLOW_NARROWING
 #line 314 "sampler.yaml"
     return declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Loop<Sampler>>(shared_self)), py_self);
-#line 458 "glue/classes/Sampler.cpp"
+#line 497 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -468,9 +508,28 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 318 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
-#line 474 "glue/classes/Sampler.cpp"
+#line 515 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler.__len__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Sampler_t::self(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 53 "sampler.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
+#line 533 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -484,32 +543,11 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__bool__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 58 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 490 "glue/classes/Sampler.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.Sampler.__len__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Sampler_t::self(py_self);
-    cwrapxx::ReleasedGil py_gil;
-#line 53 "sampler.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 513 "glue/classes/Sampler.cpp"
+#line 550 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -540,7 +578,7 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::ReleasedGil py_gil;
 #line 60 "sampler.yaml"
     static_cast<void>(self.close());
-#line 544 "glue/classes/Sampler.cpp"
+#line 582 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -559,7 +597,7 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::ReleasedGil py_gil;
 #line 61 "sampler.yaml"
     static_cast<void>(self.close());
-#line 563 "glue/classes/Sampler.cpp"
+#line 601 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -580,7 +618,7 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       cwrapxx::ReleasedGil py_gil;
 #line 67 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 584 "glue/classes/Sampler.cpp"
+#line 622 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -600,7 +638,7 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     cwrapxx::ReleasedGil py_gil;
 #line 76 "sampler.yaml"
     return declared::State_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 604 "glue/classes/Sampler.cpp"
+#line 642 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -619,7 +657,7 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       cwrapxx::ReleasedGil py_gil;
 #line 81 "sampler.yaml"
       static_cast<void>(self.restore(py_arg_state_dict.take()));
-#line 623 "glue/classes/Sampler.cpp"
+#line 661 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -638,7 +676,7 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 92 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 642 "glue/classes/Sampler.cpp"
+#line 680 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -654,14 +692,14 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Sampler_t::self(py_self);
 #line 96 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 658 "glue/classes/Sampler.cpp"
+#line 696 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -680,7 +718,7 @@ void cwrapxx_add_Sampler() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 684 "glue/classes/Sampler.cpp"
+#line 722 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

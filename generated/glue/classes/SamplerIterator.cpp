@@ -16,31 +16,7 @@
 namespace tdx {
 namespace {
 
-PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> dict[str, Any]"},
-  };
-  cwrapxx::Call py_call("torchdataxx.SamplerIterator.__next__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::SamplerIterator_t::self(py_self);
-#line 381 "sampler.yaml"
-    python::check_signals();
-#line 29 "glue/classes/SamplerIterator.cpp"
-    cwrapxx::ReleasedGil py_gil;
-#line 381 "sampler.yaml"
-    return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
-#line 33 "glue/classes/SamplerIterator.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -56,7 +32,29 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> dict[str, Any]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.SamplerIterator.__next__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::SamplerIterator_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 381 "sampler.yaml"
+    python::check_signals();
+#line 46 "glue/classes/SamplerIterator.cpp"
+    CWRAPXX_END_NARROWING
+    cwrapxx::ReleasedGil py_gil;
+#line 381 "sampler.yaml"
+    return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
+#line 51 "glue/classes/SamplerIterator.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -67,7 +65,7 @@ void cwrapxx_add_SamplerIterator() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 71 "glue/classes/SamplerIterator.cpp"
+#line 69 "glue/classes/SamplerIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n");

@@ -29,6 +29,222 @@ cwrapxx::Export py_export(PyObject* py_self) {
   return py_view;
 }
 
+CWRAPXX_FORBID_NARROWING
+
+PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(dims: Sequence[int] = []) -> None"},
+      {"(dims: Buffer) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape", py_signatures, py_args, py_count, py_keywords);
+  py_call.start_exact();
+  do {
+    if (py_call.bind(0, 0, 1)) {
+      cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_dims;
+      if (py_call.load(0, py_arg_dims)) {
+#line 139 "tensor.yaml"
+        declared::Shape_t::initialize(py_self, new Shape(py_arg_dims.take()));
+#line 48 "glue/classes/Shape.cpp"
+        Py_RETURN_NONE;
+      }
+    }
+    if (py_call.bind(1, 1, 1)) {
+      cwrapxx::Arg<cwrapxx::StridedBuffer> py_arg_dims;
+      if (py_call.load(0, py_arg_dims)) {
+#line 140 "tensor.yaml"
+        declared::Shape_t::initialize(py_self, python::shape_from_buffer(py_arg_dims.take()));
+#line 57 "glue/classes/Shape.cpp"
+        Py_RETURN_NONE;
+      }
+    }
+  } while (py_call.retry_converting());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_rang(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.rang", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Shape_t::self(py_self);
+#line 145 "tensor.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
+#line 76 "glue/classes/Shape.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_empty(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.empty", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Shape_t::self(py_self);
+#line 146 "tensor.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.empty(), py_self);
+#line 92 "glue/classes/Shape.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.numel", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Shape_t::self(py_self);
+#line 147 "tensor.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
+#line 108 "glue/classes/Shape.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> list[int]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.dims", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Shape_t::self(py_self);
+#line 148 "tensor.yaml"
+    return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
+#line 124 "glue/classes/Shape.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(i: int) -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.dim", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
+    if (py_call.load(0, py_arg_i)) {
+      auto&& self = declared::Shape_t::self(py_self);
+#line 149 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
+#line 142 "glue/classes/Shape.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_update_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(i: int, n: int) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.update_dim", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
+    if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
+      auto&& self = declared::Shape_t::self(py_self);
+#line 150 "tensor.yaml"
+      static_cast<void>(self.update_dim(py_arg_i.take(), py_arg_n.take()));
+#line 162 "glue/classes/Shape.cpp"
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_add_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(i: int, n: int) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.add_dim", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
+    if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
+      auto&& self = declared::Shape_t::self(py_self);
+#line 151 "tensor.yaml"
+      static_cast<void>(self.add_dim(py_arg_i.take(), py_arg_n.take()));
+#line 183 "glue/classes/Shape.cpp"
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_remove_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(i: int) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.remove_dim", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
+    if (py_call.load(0, py_arg_i)) {
+      auto&& self = declared::Shape_t::self(py_self);
+#line 152 "tensor.yaml"
+      static_cast<void>(self.remove_dim(py_arg_i.take()));
+#line 203 "glue/classes/Shape.cpp"
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_swap_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(i: int, j: int) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.swap_dims", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_j;
+    if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_j)) {
+      auto&& self = declared::Shape_t::self(py_self);
+#line 153 "tensor.yaml"
+      static_cast<void>(self.swap_dims(py_arg_i.take(), py_arg_j.take()));
+#line 224 "glue/classes/Shape.cpp"
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Shape.__len__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Shape_t::self(py_self);
+#line 154 "tensor.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
+#line 242 "glue/classes/Shape.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(i: int, /) -> int"},
@@ -43,7 +259,7 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         auto&& self = declared::Shape_t::self(py_self);
 #line 157 "tensor.yaml"
         return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
-#line 47 "glue/classes/Shape.cpp"
+#line 263 "glue/classes/Shape.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -51,9 +267,11 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       if (py_call.load(0, py_arg_i)) {
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
         [[maybe_unused]] auto& i = *py_arg_i;
+        CWRAPXX_ALLOW_NARROWING
 #line 158 "tensor.yaml"
         return declared::Shape_t::wrap((python::slice_of(self, i)), py_self);
-#line 57 "glue/classes/Shape.cpp"
+#line 274 "glue/classes/Shape.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -69,9 +287,11 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 159 "tensor.yaml"
     return cwrapxx::Iterator<cwrapxx::Int<std::int64_t>>::wrap(Dims(self.dims()), py_self);
-#line 75 "glue/classes/Shape.cpp"
+#line 294 "glue/classes/Shape.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -93,7 +313,7 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
         [[maybe_unused]] auto& other = *py_arg_other;
 #line 162 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self == other, py_self);
-#line 97 "glue/classes/Shape.cpp"
+#line 317 "glue/classes/Shape.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -101,9 +321,11 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       if (py_call.load(0, py_arg_other)) {
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
         [[maybe_unused]] auto& other = *py_arg_other;
+        CWRAPXX_ALLOW_NARROWING
 #line 163 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self.dims() == other, py_self);
-#line 107 "glue/classes/Shape.cpp"
+#line 328 "glue/classes/Shape.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -119,9 +341,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 164 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Shape(" + to_string(self.dims()) + ")", py_self);
-#line 125 "glue/classes/Shape.cpp"
+#line 348 "glue/classes/Shape.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -135,9 +359,11 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.__getstate__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 143 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
-#line 141 "glue/classes/Shape.cpp"
+#line 366 "glue/classes/Shape.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -153,9 +379,11 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     cwrapxx::Arg<cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>> py_arg_state;
     if (py_call.load(0, py_arg_state)) {
       [[maybe_unused]] auto& state = *py_arg_state;
+      CWRAPXX_ALLOW_NARROWING
 #line 143 "tensor.yaml"
       declared::Shape_t::initialize(py_self, Shape(state));
-#line 159 "glue/classes/Shape.cpp"
+#line 386 "glue/classes/Shape.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
   }
@@ -164,227 +392,7 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   return cwrapxx::raise_current();
 }
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(dims: Sequence[int] = []) -> None"},
-      {"(dims: Buffer) -> None"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape", py_signatures, py_args, py_count, py_keywords);
-  py_call.start_exact();
-  do {
-    if (py_call.bind(0, 0, 1)) {
-      cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_dims;
-      if (py_call.load(0, py_arg_dims)) {
-#line 139 "tensor.yaml"
-        declared::Shape_t::initialize(py_self, new Shape(py_arg_dims.take()));
-#line 187 "glue/classes/Shape.cpp"
-        Py_RETURN_NONE;
-      }
-    }
-    if (py_call.bind(1, 1, 1)) {
-      cwrapxx::Arg<cwrapxx::StridedBuffer> py_arg_dims;
-      if (py_call.load(0, py_arg_dims)) {
-#line 140 "tensor.yaml"
-        declared::Shape_t::initialize(py_self, python::shape_from_buffer(py_arg_dims.take()));
-#line 196 "glue/classes/Shape.cpp"
-        Py_RETURN_NONE;
-      }
-    }
-  } while (py_call.retry_converting());
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_rang(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.rang", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Shape_t::self(py_self);
-#line 145 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
-#line 215 "glue/classes/Shape.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_empty(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> bool"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.empty", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Shape_t::self(py_self);
-#line 146 "tensor.yaml"
-    return cwrapxx::Bool<bool>::wrap(self.empty(), py_self);
-#line 231 "glue/classes/Shape.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.numel", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Shape_t::self(py_self);
-#line 147 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
-#line 247 "glue/classes/Shape.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> list[int]"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.dims", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Shape_t::self(py_self);
-#line 148 "tensor.yaml"
-    return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
-#line 263 "glue/classes/Shape.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(i: int) -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.dim", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
-    if (py_call.load(0, py_arg_i)) {
-      auto&& self = declared::Shape_t::self(py_self);
-#line 149 "tensor.yaml"
-      return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
-#line 281 "glue/classes/Shape.cpp"
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_update_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(i: int, n: int) -> None"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.update_dim", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
-    if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
-      auto&& self = declared::Shape_t::self(py_self);
-#line 150 "tensor.yaml"
-      static_cast<void>(self.update_dim(py_arg_i.take(), py_arg_n.take()));
-#line 301 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_add_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(i: int, n: int) -> None"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.add_dim", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
-    if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
-      auto&& self = declared::Shape_t::self(py_self);
-#line 151 "tensor.yaml"
-      static_cast<void>(self.add_dim(py_arg_i.take(), py_arg_n.take()));
-#line 322 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_remove_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(i: int) -> None"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.remove_dim", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
-    if (py_call.load(0, py_arg_i)) {
-      auto&& self = declared::Shape_t::self(py_self);
-#line 152 "tensor.yaml"
-      static_cast<void>(self.remove_dim(py_arg_i.take()));
-#line 342 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_swap_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(i: int, j: int) -> None"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.swap_dims", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_j;
-    if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_j)) {
-      auto&& self = declared::Shape_t::self(py_self);
-#line 153 "tensor.yaml"
-      static_cast<void>(self.swap_dims(py_arg_i.take(), py_arg_j.take()));
-#line 363 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Shape.__len__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Shape_t::self(py_self);
-#line 154 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
-#line 381 "glue/classes/Shape.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -403,7 +411,7 @@ void cwrapxx_add_Shape() {
       .final = true,
       .get_buffer = cwrapxx::get_view<py_export>,
   });
-#line 407 "glue/classes/Shape.cpp"
+#line 415 "glue/classes/Shape.cpp"
   py_class.add_method("__init__", py_call___init__,
       "__init__($self, /, dims=[])\n"
       "--\n\n"

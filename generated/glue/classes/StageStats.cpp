@@ -15,6 +15,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> str"},
@@ -24,7 +26,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 397 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
-#line 28 "glue/classes/StageStats.cpp"
+#line 30 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -40,7 +42,7 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 399 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
-#line 44 "glue/classes/StageStats.cpp"
+#line 46 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -56,7 +58,7 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 400 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
-#line 60 "glue/classes/StageStats.cpp"
+#line 62 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -72,7 +74,7 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 401 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
-#line 76 "glue/classes/StageStats.cpp"
+#line 78 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -88,12 +90,14 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 402 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
-#line 92 "glue/classes/StageStats.cpp"
+#line 94 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -103,7 +107,7 @@ void cwrapxx_add_StageStats() {
       .doc = "One row of `Stats`.",
       .final = true,
   });
-#line 107 "glue/classes/StageStats.cpp"
+#line 111 "glue/classes/StageStats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n");

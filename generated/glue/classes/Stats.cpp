@@ -18,6 +18,24 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
+PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Stats_t::self(py_self);
+#line 420 "sampler.yaml"
+    return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
+#line 33 "glue/classes/Stats.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> list[StageStats]"},
@@ -27,7 +45,7 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
 #line 414 "sampler.yaml"
     return cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self);
-#line 31 "glue/classes/Stats.cpp"
+#line 49 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -43,7 +61,7 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
 #line 415 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
-#line 47 "glue/classes/Stats.cpp"
+#line 65 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -59,29 +77,7 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
 #line 416 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
-#line 63 "glue/classes/Stats.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Stats_t::self(py_self);
-#line 420 "sampler.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
-#line 85 "glue/classes/Stats.cpp"
+#line 81 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -97,14 +93,14 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     auto&& self = declared::Stats_t::self(py_self);
 #line 418 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
-#line 101 "glue/classes/Stats.cpp"
+#line 97 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -118,7 +114,7 @@ void cwrapxx_add_Stats() {
       "(0.4, [5, 1, 1])",
       .final = true,
   });
-#line 122 "glue/classes/Stats.cpp"
+#line 118 "glue/classes/Stats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n");

@@ -26,6 +26,94 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
+PyObject* py_call_data_ptr(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.data_ptr", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Tensor_t::self(py_self);
+#line 184 "tensor.yaml"
+    return cwrapxx::Pointer<void*>::wrap(self.address(), py_self);
+#line 41 "glue/classes/Tensor.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(dim: int) -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.size", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
+    if (py_call.load(0, py_arg_dim)) {
+      auto&& self = declared::Tensor_t::self(py_self);
+#line 185 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.size(py_arg_dim.take()), py_self);
+#line 59 "glue/classes/Tensor.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_stride(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(dim: int) -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.stride", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
+    if (py_call.load(0, py_arg_dim)) {
+      auto&& self = declared::Tensor_t::self(py_self);
+#line 186 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.stride(py_arg_dim.take()), py_self);
+#line 78 "glue/classes/Tensor.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.numel", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Tensor_t::self(py_self);
+#line 187 "tensor.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
+#line 95 "glue/classes/Tensor.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_is_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.is_contiguous", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Tensor_t::self(py_self);
+#line 188 "tensor.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.is_contiguous(), py_self);
+#line 111 "glue/classes/Tensor.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call_is_pinned(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> bool"},
@@ -33,9 +121,11 @@ PyObject* py_call_is_pinned(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.is_pinned", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 189 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.storage()->pinned, py_self);
-#line 39 "glue/classes/Tensor.cpp"
+#line 128 "glue/classes/Tensor.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -49,9 +139,11 @@ PyObject* py_call_info(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.info", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 196 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 55 "glue/classes/Tensor.cpp"
+#line 146 "glue/classes/Tensor.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -68,9 +160,11 @@ PyObject* py_call_debug(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     if (py_call.load(0, py_arg_filename)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
       [[maybe_unused]] auto& filename = *py_arg_filename;
+      CWRAPXX_ALLOW_NARROWING
 #line 206 "tensor.yaml"
       static_cast<void>((python::debug(self, filename)));
-#line 74 "glue/classes/Tensor.cpp"
+#line 167 "glue/classes/Tensor.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
   }
@@ -92,9 +186,11 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       if (py_call.load(0, py_arg_shape)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
+        CWRAPXX_ALLOW_NARROWING
 #line 214 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 98 "glue/classes/Tensor.cpp"
+#line 193 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
@@ -102,9 +198,11 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       if (py_call.load_rest(0, py_arg_shape)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
+        CWRAPXX_ALLOW_NARROWING
 #line 214 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 108 "glue/classes/Tensor.cpp"
+#line 205 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -126,9 +224,11 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       if (py_call.load(0, py_arg_dims)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
+        CWRAPXX_ALLOW_NARROWING
 #line 223 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 132 "glue/classes/Tensor.cpp"
+#line 231 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
@@ -136,12 +236,34 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       if (py_call.load_rest(0, py_arg_dims)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
+        CWRAPXX_ALLOW_NARROWING
 #line 223 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 142 "glue/classes/Tensor.cpp"
+#line 243 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_as_strided(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(shape: Sequence[int], strides: Sequence[int]) -> Tensor"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.as_strided", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
+    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
+    if (py_call.load(0, py_arg_shape) && py_call.load(1, py_arg_strides)) {
+      auto&& self = declared::Tensor_t::self(py_self);
+#line 225 "tensor.yaml"
+      return declared::Tensor_t::wrap(self.as_strided(py_arg_shape.take(), py_arg_strides.take()), py_self);
+#line 265 "glue/classes/Tensor.cpp"
+    }
+  }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -157,9 +279,11 @@ PyObject* py_call_copy_(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     if (py_call.load(0, py_arg_other)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
       [[maybe_unused]] auto& other = *py_arg_other;
+      CWRAPXX_ALLOW_NARROWING
 #line 239 "tensor.yaml"
       static_cast<void>((python::copy_into(self, other)));
-#line 163 "glue/classes/Tensor.cpp"
+#line 286 "glue/classes/Tensor.cpp"
+      CWRAPXX_END_NARROWING
       return Py_NewRef(py_self);
     }
   }
@@ -184,10 +308,12 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 247 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 188 "glue/classes/Tensor.cpp"
+#line 312 "glue/classes/Tensor.cpp"
+        CWRAPXX_ALLOW_NARROWING
 #line 253 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 191 "glue/classes/Tensor.cpp"
+#line 316 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(0));
       }
     }
@@ -197,13 +323,17 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 247 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 201 "glue/classes/Tensor.cpp"
+#line 327 "glue/classes/Tensor.cpp"
+        CWRAPXX_ALLOW_NARROWING
 #line 253 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 204 "glue/classes/Tensor.cpp"
+#line 331 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
+        CWRAPXX_ALLOW_NARROWING
 #line 253 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 207 "glue/classes/Tensor.cpp"
+#line 336 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -222,9 +352,11 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
       [[maybe_unused]] auto& device = *py_arg_device;
+      CWRAPXX_ALLOW_NARROWING
 #line 263 "tensor.yaml"
       return declared::TensorObject_t::wrap((python::moved_to(py_self, device)), py_self);
-#line 228 "glue/classes/Tensor.cpp"
+#line 359 "glue/classes/Tensor.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -251,9 +383,11 @@ PyObject* py_call___dlpack__(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& max_version = *py_arg_max_version;
       [[maybe_unused]] auto& dl_device = *py_arg_dl_device;
       [[maybe_unused]] auto& copy = *py_arg_copy;
+      CWRAPXX_ALLOW_NARROWING
 #line 272 "tensor.yaml"
       return cwrapxx::Object<py::object>::wrap((python::export_dlpack(self, stream, max_version, dl_device, copy)), py_self);
-#line 257 "glue/classes/Tensor.cpp"
+#line 390 "glue/classes/Tensor.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -268,9 +402,11 @@ PyObject* py_call___dlpack_device__(PyObject* py_self, PyObject* const* py_args,
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.__dlpack_device__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 276 "tensor.yaml"
     return cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>::wrap((std::pair(static_cast<int32_t>(self.device().type), self.device().index)), py_self);
-#line 274 "glue/classes/Tensor.cpp"
+#line 409 "glue/classes/Tensor.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -284,9 +420,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 277 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 290 "glue/classes/Tensor.cpp"
+#line 427 "glue/classes/Tensor.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -300,121 +438,11 @@ PyObject* py_get_shape(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.shape", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
 #line 178 "tensor.yaml"
     return declared::Shape_t::wrap(Shape(self.shape()), py_self);
-#line 306 "glue/classes/Tensor.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call_data_ptr(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.data_ptr", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Tensor_t::self(py_self);
-#line 184 "tensor.yaml"
-    return cwrapxx::Pointer<void*>::wrap(self.address(), py_self);
-#line 328 "glue/classes/Tensor.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(dim: int) -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.size", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
-    if (py_call.load(0, py_arg_dim)) {
-      auto&& self = declared::Tensor_t::self(py_self);
-#line 185 "tensor.yaml"
-      return cwrapxx::Int<std::int64_t>::wrap(self.size(py_arg_dim.take()), py_self);
-#line 346 "glue/classes/Tensor.cpp"
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_stride(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(dim: int) -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.stride", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
-    if (py_call.load(0, py_arg_dim)) {
-      auto&& self = declared::Tensor_t::self(py_self);
-#line 186 "tensor.yaml"
-      return cwrapxx::Int<std::int64_t>::wrap(self.stride(py_arg_dim.take()), py_self);
-#line 365 "glue/classes/Tensor.cpp"
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.numel", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Tensor_t::self(py_self);
-#line 187 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
-#line 382 "glue/classes/Tensor.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_is_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> bool"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.is_contiguous", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Tensor_t::self(py_self);
-#line 188 "tensor.yaml"
-    return cwrapxx::Bool<bool>::wrap(self.is_contiguous(), py_self);
-#line 398 "glue/classes/Tensor.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_as_strided(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(shape: Sequence[int], strides: Sequence[int]) -> Tensor"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.as_strided", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
-    if (py_call.load(0, py_arg_shape) && py_call.load(1, py_arg_strides)) {
-      auto&& self = declared::Tensor_t::self(py_self);
-#line 225 "tensor.yaml"
-      return declared::Tensor_t::wrap(self.as_strided(py_arg_shape.take(), py_arg_strides.take()), py_self);
-#line 417 "glue/classes/Tensor.cpp"
-    }
+#line 445 "glue/classes/Tensor.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -430,7 +458,7 @@ PyObject* py_get_strides(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     auto&& self = declared::Tensor_t::self(py_self);
 #line 179 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.strides(), py_self);
-#line 434 "glue/classes/Tensor.cpp"
+#line 462 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -446,7 +474,7 @@ PyObject* py_get_ndim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Tensor_t::self(py_self);
 #line 180 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.ndim(), py_self);
-#line 450 "glue/classes/Tensor.cpp"
+#line 478 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -462,7 +490,7 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Tensor_t::self(py_self);
 #line 181 "tensor.yaml"
     return declared::DataType_t::wrap(self.dtype(), py_self);
-#line 466 "glue/classes/Tensor.cpp"
+#line 494 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -478,14 +506,14 @@ PyObject* py_get_device(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Tensor_t::self(py_self);
 #line 182 "tensor.yaml"
     return declared::Device_t::wrap(self.device(), py_self);
-#line 482 "glue/classes/Tensor.cpp"
+#line 510 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -500,7 +528,7 @@ void cwrapxx_add_Tensor() {
       "tensor([3, 4, 5])",
       .final = true,
   });
-#line 504 "glue/classes/Tensor.cpp"
+#line 532 "glue/classes/Tensor.cpp"
   py_class.add_method("data_ptr", py_call_data_ptr,
       "data_ptr($self, /)\n"
       "--\n\n"

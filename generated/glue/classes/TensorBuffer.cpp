@@ -14,11 +14,7 @@
 namespace tdx {
 namespace {
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -30,7 +26,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_dim)) {
 #line 14 "tensor_buffer.yaml"
       declared::TensorBuffer_t::initialize(py_self, new TensorBuffer(py_arg_dim.take()));
-#line 34 "glue/classes/TensorBuffer.cpp"
+#line 30 "glue/classes/TensorBuffer.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -51,7 +47,7 @@ PyObject* py_call_push(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       cwrapxx::ReleasedGil py_gil;
 #line 18 "tensor_buffer.yaml"
       static_cast<void>(self.push(py_arg_t.take()));
-#line 55 "glue/classes/TensorBuffer.cpp"
+#line 51 "glue/classes/TensorBuffer.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -70,7 +66,7 @@ PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::TensorBuffer_t::self(py_self);
 #line 22 "tensor_buffer.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 74 "glue/classes/TensorBuffer.cpp"
+#line 70 "glue/classes/TensorBuffer.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -89,7 +85,7 @@ PyObject* py_call_pop(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       cwrapxx::ReleasedGil py_gil;
 #line 25 "tensor_buffer.yaml"
       return declared::TensorLike_t::wrap(py_gil.take_back(self.pop(py_arg_n.take())), py_self);
-#line 93 "glue/classes/TensorBuffer.cpp"
+#line 89 "glue/classes/TensorBuffer.cpp"
     }
   }
   return py_call.fail();
@@ -97,7 +93,7 @@ PyObject* py_call_pop(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -113,7 +109,7 @@ void cwrapxx_add_TensorBuffer() {
       ">>> buffer.pop(4), buffer.size()\n"
       "(tensor([ 0,  1,  2, 10]), 2)",
   });
-#line 117 "glue/classes/TensorBuffer.cpp"
+#line 113 "glue/classes/TensorBuffer.cpp"
   py_class.add_method("__init__", py_call___init__,
       "__init__($self, /, dim=0)\n"
       "--\n\n");

@@ -26,6 +26,8 @@ cwrapxx::Export py_export(PyObject* py_self) {
   return py_view;
 }
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(data: Buffer, dtype: str) -> None"},
@@ -37,9 +39,11 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_data) && py_call.load(1, py_arg_dtype)) {
       [[maybe_unused]] auto& data = *py_arg_data;
       [[maybe_unused]] auto& dtype = *py_arg_dtype;
+      CWRAPXX_ALLOW_NARROWING
 #line 15 "table.yaml"
       declared::_Array_t::initialize(py_self, (Array::copy_of(data.text(), dtype)));
-#line 43 "glue/classes/_Array.cpp"
+#line 46 "glue/classes/_Array.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
   }
@@ -47,44 +51,6 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 } catch (...) {
   return cwrapxx::raise_current();
 }
-
-PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx._Array.dtype", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
-#line 17 "table.yaml"
-    return cwrapxx::Str<std::string>::wrap(name_of(self.dtype()), py_self);
-#line 61 "glue/classes/_Array.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_get_nbytes(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> int"},
-  };
-  cwrapxx::Call py_call("torchdataxx._Array.nbytes", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-    [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
-#line 18 "table.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(std::ssize(self.bytes()), py_self);
-#line 77 "glue/classes/_Array.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
 
 PyObject* py_call_map(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -97,7 +63,7 @@ PyObject* py_call_map(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
       cwrapxx::ReleasedGil py_gil;
 #line 20 "table.yaml"
       return declared::_Array_t::wrap(py_gil.take_back(Array::map(py_arg_path.take())), nullptr);
-#line 101 "glue/classes/_Array.cpp"
+#line 67 "glue/classes/_Array.cpp"
     }
   }
   return py_call.fail();
@@ -118,7 +84,7 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       auto&& self = declared::_Array_t::self(py_self);
 #line 26 "table.yaml"
       return declared::_Array_t::wrap(self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take()), py_self);
-#line 122 "glue/classes/_Array.cpp"
+#line 88 "glue/classes/_Array.cpp"
     }
   }
   return py_call.fail();
@@ -126,7 +92,43 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx._Array.dtype", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 17 "table.yaml"
+    return cwrapxx::Str<std::string>::wrap(name_of(self.dtype()), py_self);
+#line 106 "glue/classes/_Array.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_nbytes(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx._Array.nbytes", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 18 "table.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(std::ssize(self.bytes()), py_self);
+#line 124 "glue/classes/_Array.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -139,7 +141,7 @@ void cwrapxx_add__Array() {
       .final = true,
       .get_buffer = cwrapxx::get_view<py_export>,
   });
-#line 143 "glue/classes/_Array.cpp"
+#line 145 "glue/classes/_Array.cpp"
   py_class.add_method("__init__", py_call___init__,
       "__init__($self, /, data, dtype)\n"
       "--\n\n"

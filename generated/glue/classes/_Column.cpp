@@ -17,6 +17,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(name: str, kind: str, values: Sequence[_Array], starts: _Array | None, ends: _Array | None, shapes: _Array | None, index: _Array | None, folder: str, suffix: str) -> None"},
@@ -28,16 +30,16 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::List<declared::_Array_t>> py_arg_values;
 #line 44 "table.yaml"
     cwrapxx::Arg<cwrapxx::Optional<declared::_Array_t, std::optional<Array>>> py_arg_starts;
-#line 32 "glue/classes/_Column.cpp"
+#line 34 "glue/classes/_Column.cpp"
 #line 45 "table.yaml"
     cwrapxx::Arg<cwrapxx::Optional<declared::_Array_t, std::optional<Array>>> py_arg_ends;
-#line 35 "glue/classes/_Column.cpp"
+#line 37 "glue/classes/_Column.cpp"
 #line 46 "table.yaml"
     cwrapxx::Arg<cwrapxx::Optional<declared::_Array_t, std::optional<Array>>> py_arg_shapes;
-#line 38 "glue/classes/_Column.cpp"
+#line 40 "glue/classes/_Column.cpp"
 #line 47 "table.yaml"
     cwrapxx::Arg<cwrapxx::Optional<declared::_Array_t, std::optional<Array>>> py_arg_index;
-#line 41 "glue/classes/_Column.cpp"
+#line 43 "glue/classes/_Column.cpp"
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_folder;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_suffix;
     if (py_call.load(0, py_arg_name) &&
@@ -58,9 +60,11 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto& index = *py_arg_index;
       [[maybe_unused]] auto& folder = *py_arg_folder;
       [[maybe_unused]] auto& suffix = *py_arg_suffix;
+      CWRAPXX_ALLOW_NARROWING
 #line 50 "table.yaml"
       declared::_Column_t::initialize(py_self, (Column(name, kind, {values, starts, ends, shapes, index, folder, suffix})));
-#line 64 "glue/classes/_Column.cpp"
+#line 67 "glue/classes/_Column.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
   }
@@ -68,6 +72,8 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 } catch (...) {
   return cwrapxx::raise_current();
 }
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -79,7 +85,7 @@ void cwrapxx_add__Column() {
       "One field of a table.",
       .final = true,
   });
-#line 83 "glue/classes/_Column.cpp"
+#line 89 "glue/classes/_Column.cpp"
   py_class.add_method("__init__", py_call___init__,
       "__init__($self, /, name, kind, values, starts, ends, shapes, index, folder, suffix)\n"
       "--\n\n");

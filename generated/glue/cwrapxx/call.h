@@ -7,6 +7,17 @@
 
 #include "base.h"
 
+// A generated call must not silently change a number because C++ takes a narrower type than is declared.
+#define CWRAPXX_FORBID_NARROWING CWRAPXX_NARROWING_IS(error)
+#define CWRAPXX_ALLOW_NARROWING CWRAPXX_NARROWING_IS(ignored)
+#define CWRAPXX_END_NARROWING _Pragma("GCC diagnostic pop")
+
+#define CWRAPXX_NARROWING_IS(level)                                                  \
+  _Pragma("GCC diagnostic push") CWRAPXX_PRAGMA(GCC diagnostic level "-Wconversion") \
+      CWRAPXX_PRAGMA(GCC diagnostic level "-Wfloat-conversion")                      \
+          CWRAPXX_PRAGMA(GCC diagnostic level "-Wsign-conversion")
+#define CWRAPXX_PRAGMA(text) _Pragma(#text)
+
 namespace cwrapxx {
 
 struct Parameters;

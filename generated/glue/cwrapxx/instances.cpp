@@ -76,6 +76,14 @@ value_and_holder only_slot(PyObject* object, const ClassInfo& info) {
 
 value_and_holder first_slot(instance* self) { return *py::detail::values_and_holders(self).begin(); }
 
+bool is_kept_alive(PyObject* object) {
+  return py::detail::with_internals([object](py::detail::internals& internals) {
+    return std::any_of(internals.patients.begin(), internals.patients.end(), [object](const auto& nursed) {
+      return std::find(nursed.second.begin(), nursed.second.end(), object) != nursed.second.end();
+    });
+  });
+}
+
 void destroy_holder(value_and_holder& slot, const ClassInfo& info) {
   if (info.holder == Holder::kShared) {
     slot.holder<SharedHolder>().~SharedHolder();
@@ -154,9 +162,11 @@ void* give_up_value(PyObject* object, const ClassInfo& info) {
   HeldGil gil;
   void* value = find_value(object, info);
   value_and_holder slot = first_slot(as_instance(object));
-  if (Py_TYPE(object) != slot.type->type || !slot.holder_constructed() || slot.inst->has_patients) {
-    throw_error(PyExc_ValueError, "C++ can't take this " + name_of(object) +
-                                      ": it is borrowed, keeps other objects alive, or is of a Python subclass");
+  if (Py_TYPE(object) != slot.type->type || !slot.holder_constructed() || slot.inst->has_patients ||
+      is_kept_alive(object)) {
+    throw_error(PyExc_ValueError,
+                "C++ can't take this " + name_of(object) +
+                    ": it is borrowed, is tied to the life of another object, or is of a Python subclass");
   }
   py::detail::deregister_instance(slot.inst, slot.value_ptr(), slot.type);
   slot.set_instance_registered(false);

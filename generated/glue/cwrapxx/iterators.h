@@ -28,9 +28,10 @@ struct Iterator {
   static PyObject* wrap(Range&& range, PyObject* owner) {
     if constexpr (!std::is_lvalue_reference_v<Range>) {
       return make_iterator(std::make_unique<Walk<Range>>(std::move(range)), owner);
-    } else if constexpr (std::random_access_iterator<decltype(std::begin(range))>) {
-      return make_iterator(std::make_unique<Count<Range>>(range), owner);
     } else {
+      if constexpr (std::random_access_iterator<decltype(std::begin(range))>) {
+        if (owner) return make_iterator(std::make_unique<Count<Range>>(range), owner);
+      }
       return checked(PyObject_GetIter(Ref(List<Item>::wrap(range, owner)).get()));
     }
   }

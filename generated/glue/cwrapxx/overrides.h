@@ -35,7 +35,8 @@ typename Class::Type* new_overridable(PyObject* self, Arguments&&... arguments) 
 }  // namespace cwrapxx
 
 // Defines Layer<Class, Base, decltype(&T::member)>, which derives from Base and overrides that one member. Its exact
-// C++ signature is deduced, so the declaration needn't repeat it. The converters of result and arguments come last.
+// C++ signature is deduced, so the declaration needn't repeat it. `pure` may name Owner, the class that has
+// the member. The converters of the result and the arguments come last.
 #define CWRAPXX_OVERRIDE(Layer, member, method, pure, ...)        \
   template <class Class, class Base, class Member>                \
   struct Layer;                                                   \

@@ -22,6 +22,8 @@
 namespace tdx::audio {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info"},
@@ -37,7 +39,7 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         cwrapxx::ReleasedGil py_gil;
 #line 47 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(path.native())), nullptr);
-#line 41 "glue/modules/audio.cpp"
+#line 43 "glue/modules/audio.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -47,7 +49,7 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         cwrapxx::ReleasedGil py_gil;
 #line 48 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(Bytes{path.text()})), nullptr);
-#line 51 "glue/modules/audio.cpp"
+#line 53 "glue/modules/audio.cpp"
       }
     }
   } while (py_call.retry_converting());
@@ -78,7 +80,7 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         cwrapxx::ReleasedGil py_gil;
 #line 62 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 82 "glue/modules/audio.cpp"
+#line 84 "glue/modules/audio.cpp"
       }
     }
     if (py_call.bind(1)) {
@@ -95,7 +97,7 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         cwrapxx::ReleasedGil py_gil;
 #line 63 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 99 "glue/modules/audio.cpp"
+#line 101 "glue/modules/audio.cpp"
       }
     }
   } while (py_call.retry_converting());
@@ -128,11 +130,11 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 79 "audio.yaml"
         if (!(fits_resampled(in_wave, in_rate, out_rate, target))) cwrapxx::throw_error(PyExc_ValueError, "resample(): the output 'target' has the wrong shape or type");
-#line 132 "glue/modules/audio.cpp"
+#line 134 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 66 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
-#line 136 "glue/modules/audio.cpp"
+#line 138 "glue/modules/audio.cpp"
         py_gil.take_back();
         return Py_NewRef(py_call.object(3));
       }
@@ -151,18 +153,64 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
         [[maybe_unused]] auto& out_rate = *py_arg_out_rate;
 #line 79 "audio.yaml"
         cwrapxx::ValueOf<declared::TensorLike_t> target = allocate_resampled(in_wave, in_rate, out_rate);
-#line 155 "glue/modules/audio.cpp"
+#line 157 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 66 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
-#line 159 "glue/modules/audio.cpp"
+#line 161 "glue/modules/audio.cpp"
         py_gil.take_back();
 #line 66 "audio.yaml"
         return declared::TensorLike_t::wrap(std::move(target), nullptr);
-#line 163 "glue/modules/audio.cpp"
+#line 165 "glue/modules/audio.cpp"
       }
     }
   } while (py_call.retry_converting());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_wav_save_pcm(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(wave: torch.Tensor | numpy.ndarray[Any, Any], path: str | bytes | PathLike[str] | PathLike[bytes], sr: float, bits: int = 16) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.audio.wav_save_pcm", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 3, 4)) {
+    cwrapxx::Arg<declared::TensorLike_t> py_arg_wave;
+    cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
+    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_sr;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_bits;
+    if (py_call.load(0, py_arg_wave) &&
+        py_call.load(1, py_arg_path) &&
+        py_call.load(2, py_arg_sr) &&
+        py_call.load(3, py_arg_bits)) {
+      cwrapxx::ReleasedGil py_gil;
+#line 86 "audio.yaml"
+      static_cast<void>(wav_save_pcm(py_arg_wave.take(), py_arg_path.take(), py_arg_sr.take(), py_arg_bits.take()));
+#line 191 "glue/modules/audio.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(paths: Sequence[str]) -> torch.Tensor"},
+  };
+  cwrapxx::Call py_call("torchdataxx.audio._durations", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::List<cwrapxx::Str<std::string>>> py_arg_paths;
+    if (py_call.load(0, py_arg_paths)) {
+      cwrapxx::ReleasedGil py_gil;
+#line 100 "audio.yaml"
+      return declared::TensorLike_t::wrap(py_gil.take_back(durations(py_arg_paths.take())), nullptr);
+#line 212 "glue/modules/audio.cpp"
+    }
+  }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -187,9 +235,11 @@ PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto& bits = *py_arg_bits;
       [[maybe_unused]] auto& as_float = *py_arg_as_float;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 110 "audio.yaml"
       return cwrapxx::Bytes<std::string>::wrap(py_gil.take_back((std::string(encode_wav(wave, sr, bits, as_float).view))), nullptr);
-#line 193 "glue/modules/audio.cpp"
+#line 242 "glue/modules/audio.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -197,59 +247,7 @@ PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py
   return cwrapxx::raise_current();
 }
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call_wav_save_pcm(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(wave: torch.Tensor | numpy.ndarray[Any, Any], path: str | bytes | PathLike[str] | PathLike[bytes], sr: float, bits: int = 16) -> None"},
-  };
-  cwrapxx::Call py_call("torchdataxx.audio.wav_save_pcm", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 3, 4)) {
-    cwrapxx::Arg<declared::TensorLike_t> py_arg_wave;
-    cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
-    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_sr;
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_bits;
-    if (py_call.load(0, py_arg_wave) &&
-        py_call.load(1, py_arg_path) &&
-        py_call.load(2, py_arg_sr) &&
-        py_call.load(3, py_arg_bits)) {
-      cwrapxx::ReleasedGil py_gil;
-#line 86 "audio.yaml"
-      static_cast<void>(wav_save_pcm(py_arg_wave.take(), py_arg_path.take(), py_arg_sr.take(), py_arg_bits.take()));
-#line 224 "glue/modules/audio.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call__durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(paths: Sequence[str]) -> torch.Tensor"},
-  };
-  cwrapxx::Call py_call("torchdataxx.audio._durations", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::List<cwrapxx::Str<std::string>>> py_arg_paths;
-    if (py_call.load(0, py_arg_paths)) {
-      cwrapxx::ReleasedGil py_gil;
-#line 100 "audio.yaml"
-      return declared::TensorLike_t::wrap(py_gil.take_back(durations(py_arg_paths.take())), nullptr);
-#line 245 "glue/modules/audio.cpp"
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

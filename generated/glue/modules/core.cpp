@@ -15,6 +15,23 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
+PyObject* py_call_simd_target(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> str"},
+  };
+  cwrapxx::Call py_call("torchdataxx.simd_target", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+#line 73 "core.yaml"
+    return cwrapxx::Str<std::string>::wrap(simd_target(), nullptr);
+#line 29 "glue/modules/core.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call__install_host(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(module: object) -> None"},
@@ -24,9 +41,11 @@ PyObject* py_call__install_host(PyObject*, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_module;
     if (py_call.load(0, py_arg_module)) {
       [[maybe_unused]] auto& module = *py_arg_module;
+      CWRAPXX_ALLOW_NARROWING
 #line 84 "core.yaml"
       static_cast<void>(python::install_host(module));
-#line 30 "glue/modules/core.cpp"
+#line 48 "glue/modules/core.cpp"
+      CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
   }
@@ -42,9 +61,11 @@ PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx._prepare_for_exit", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     cwrapxx::ReleasedGil py_gil;
+    CWRAPXX_ALLOW_NARROWING
 #line 86 "core.yaml"
     static_cast<void>(python::prepare_for_exit());
-#line 48 "glue/modules/core.cpp"
+#line 68 "glue/modules/core.cpp"
+    CWRAPXX_END_NARROWING
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -53,28 +74,7 @@ PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssiz
   return cwrapxx::raise_current();
 }
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call_simd_target(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"() -> str"},
-  };
-  cwrapxx::Call py_call("torchdataxx.simd_target", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 0)) {
-#line 73 "core.yaml"
-    return cwrapxx::Str<std::string>::wrap(simd_target(), nullptr);
-#line 71 "glue/modules/core.cpp"
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

@@ -17,11 +17,7 @@
 namespace tdx {
 namespace {
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_immediate_dataset(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -31,11 +27,11 @@ PyObject* py_call_immediate_dataset(PyObject*, PyObject* const* py_args, Py_ssiz
   if (py_call.bind(0, 1, 1)) {
 #line 158 "dataset.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t, tdx::Entries>> py_arg_items;
-#line 35 "glue/modules/dataset.cpp"
+#line 31 "glue/modules/dataset.cpp"
     if (py_call.load(0, py_arg_items)) {
 #line 151 "dataset.yaml"
       return declared::Dataset_t::wrap(immediate_dataset(py_arg_items.take()), nullptr);
-#line 39 "glue/modules/dataset.cpp"
+#line 35 "glue/modules/dataset.cpp"
     }
   }
   return py_call.fail();
@@ -54,7 +50,7 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
     if (py_call.load(0, py_arg_dataset) && py_call.load(1, py_arg_indices)) {
 #line 160 "dataset.yaml"
       return declared::Dataset_t::wrap(subset(py_arg_dataset.take(), py_arg_indices.take()), py_call.object(0));
-#line 58 "glue/modules/dataset.cpp"
+#line 54 "glue/modules/dataset.cpp"
     }
   }
   return py_call.fail();
@@ -62,7 +58,7 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

@@ -16,11 +16,7 @@
 namespace tdx::features {
 namespace {
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -44,7 +40,7 @@ PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(6, py_arg_value)) {
 #line 8 "features.yaml"
       return declared::ItemTransform_t::wrap(spec_augment(py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take()), nullptr);
-#line 48 "glue/modules/features.cpp"
+#line 44 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -68,7 +64,7 @@ PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ss
         py_call.load(3, py_arg_fft)) {
 #line 24 "features.yaml"
       return declared::ItemTransform_t::wrap(spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_arg_recipe.take(), py_arg_fft.take()), nullptr);
-#line 72 "glue/modules/features.cpp"
+#line 68 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -76,7 +72,7 @@ PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ss
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

@@ -15,11 +15,7 @@
 namespace tdx::functional {
 namespace {
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -33,7 +29,7 @@ PyObject* py_call_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
     if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_dim) && py_call.load(2, py_arg_shift)) {
 #line 19 "functional.yaml"
       return declared::ItemTransform_t::wrap(roll(py_arg_key.take(), py_arg_dim.take(), py_arg_shift.take()), nullptr);
-#line 37 "glue/modules/functional.cpp"
+#line 33 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -57,7 +53,7 @@ PyObject* py_call_random_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py
         py_call.load(3, py_arg_shift_max)) {
 #line 26 "functional.yaml"
       return declared::ItemTransform_t::wrap(random_roll(py_arg_key.take(), py_arg_dim.take(), py_arg_shift_min.take(), py_arg_shift_max.take()), nullptr);
-#line 61 "glue/modules/functional.cpp"
+#line 57 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -81,7 +77,7 @@ PyObject* py_call_right_pad_sequence_frame(PyObject*, PyObject* const* py_args, 
         py_call.load(3, py_arg_frame_size)) {
 #line 34 "functional.yaml"
       return declared::ItemTransform_t::wrap(right_pad_sequence_frame(py_arg_key.take(), py_arg_frame_key.take(), py_arg_dim.take(), py_arg_frame_size.take()), nullptr);
-#line 85 "glue/modules/functional.cpp"
+#line 81 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -105,7 +101,7 @@ PyObject* py_call_right_truncate_sequence_frame(PyObject*, PyObject* const* py_a
         py_call.load(3, py_arg_frame_size)) {
 #line 42 "functional.yaml"
       return declared::ItemTransform_t::wrap(right_truncate_sequence_frame(py_arg_key.take(), py_arg_frame_key.take(), py_arg_dim.take(), py_arg_frame_size.take()), nullptr);
-#line 109 "glue/modules/functional.cpp"
+#line 105 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -129,7 +125,7 @@ PyObject* py_call_add_int64(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(3, py_arg_bias)) {
 #line 50 "functional.yaml"
       return declared::ItemTransform_t::wrap(add_int64(py_arg_key_a.take(), py_arg_key_b.take(), py_arg_key_c.take(), py_arg_bias.take()), nullptr);
-#line 133 "glue/modules/functional.cpp"
+#line 129 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -145,7 +141,7 @@ PyObject* py_call_add_total_length(PyObject*, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
 #line 62 "functional.yaml"
     return declared::ItemTransform_t::wrap(add_total_length(), nullptr);
-#line 149 "glue/modules/functional.cpp"
+#line 145 "glue/modules/functional.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -160,7 +156,7 @@ PyObject* py_call_add_total_length_with_ref(PyObject*, PyObject* const* py_args,
   if (py_call.bind(0, 0, 0)) {
 #line 69 "functional.yaml"
     return declared::ItemTransform_t::wrap(add_total_length_with_ref(), nullptr);
-#line 164 "glue/modules/functional.cpp"
+#line 160 "glue/modules/functional.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -178,7 +174,7 @@ PyObject* py_call_read_file(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_text_key)) {
 #line 76 "functional.yaml"
       return declared::ItemTransform_t::wrap(read_file(py_arg_path_key.take(), py_arg_text_key.take()), nullptr);
-#line 182 "glue/modules/functional.cpp"
+#line 178 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -196,7 +192,7 @@ PyObject* py_call_select(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
     if (py_call.load(0, py_arg_keys)) {
 #line 84 "functional.yaml"
       return declared::ItemTransform_t::wrap(select(py_arg_keys.take()), nullptr);
-#line 200 "glue/modules/functional.cpp"
+#line 196 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -214,7 +210,7 @@ PyObject* py_call_rename(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
     if (py_call.load(0, py_arg_names)) {
 #line 91 "functional.yaml"
       return declared::ItemTransform_t::wrap(rename(py_arg_names.take()), nullptr);
-#line 218 "glue/modules/functional.cpp"
+#line 214 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -234,7 +230,7 @@ PyObject* py_call_in_range(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_low) && py_call.load(2, py_arg_high)) {
 #line 99 "functional.yaml"
       return declared::ItemPredicate_t::wrap(in_range(py_arg_key.take(), py_arg_low.take(), py_arg_high.take()), nullptr);
-#line 238 "glue/modules/functional.cpp"
+#line 234 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -242,7 +238,7 @@ PyObject* py_call_in_range(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

@@ -19,11 +19,7 @@
 namespace tdx::audio {
 namespace {
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -49,7 +45,7 @@ PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(7, py_arg_keep_bytes)) {
 #line 10 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(read_audio_transform(py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_arg_crop.take(), py_arg_keep_bytes.take()), nullptr);
-#line 53 "glue/modules/functional_audio.cpp"
+#line 49 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -67,7 +63,7 @@ PyObject* py_call_audio_pcm16_as_float32(PyObject*, PyObject* const* py_args, Py
     if (py_call.load(0, py_arg_wave_key)) {
 #line 38 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(audio_pcm16_as_float32(py_arg_wave_key.take()), nullptr);
-#line 71 "glue/modules/functional_audio.cpp"
+#line 67 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -87,7 +83,7 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_sample_rate) && py_call.load(1, py_arg_wave_key) && py_call.load(2, py_arg_sr_key)) {
 #line 48 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(resample_transform(py_arg_sample_rate.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
-#line 91 "glue/modules/functional_audio.cpp"
+#line 87 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -106,7 +102,7 @@ PyObject* py_call_normalize_peak(PyObject*, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_peak) && py_call.load(1, py_arg_wave_key)) {
 #line 58 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(normalize_peak(py_arg_peak.take(), py_arg_wave_key.take()), nullptr);
-#line 110 "glue/modules/functional_audio.cpp"
+#line 106 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -125,7 +121,7 @@ PyObject* py_call_change_speed(PyObject*, PyObject* const* py_args, Py_ssize_t p
     if (py_call.load(0, py_arg_factors) && py_call.load(1, py_arg_wave_key)) {
 #line 68 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(change_speed(py_arg_factors.take(), py_arg_wave_key.take()), nullptr);
-#line 129 "glue/modules/functional_audio.cpp"
+#line 125 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -151,7 +147,7 @@ PyObject* py_call_add_noise(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(4, py_arg_sr_key)) {
 #line 79 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(add_noise(py_arg_snr_db.take(), py_arg_noise.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), py_call.object(1));
-#line 155 "glue/modules/functional_audio.cpp"
+#line 151 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -175,7 +171,7 @@ PyObject* py_call_aligned_crop(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(3, py_arg_wave_key)) {
 #line 97 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(aligned_crop(py_arg_size.take(), py_arg_hop_length.take(), py_arg_frames_key.take(), py_arg_wave_key.take()), nullptr);
-#line 179 "glue/modules/functional_audio.cpp"
+#line 175 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -194,7 +190,7 @@ PyObject* py_call_read_npy(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_tensor_key)) {
 #line 111 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(features::read_npy(py_arg_path_key.take(), py_arg_tensor_key.take()), nullptr);
-#line 198 "glue/modules/functional_audio.cpp"
+#line 194 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -202,7 +198,7 @@ PyObject* py_call_read_npy(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 

@@ -18,6 +18,8 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
 PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(samplers: Mapping[str, Sampler], weights: Sequence[float] | Mapping[str, float] | None = None, *, seed: int | None = None) -> Sampler"},
@@ -26,16 +28,18 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   if (py_call.bind(0)) {
 #line 434 "sampler.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Shared<declared::Sampler_t>, std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>>> py_arg_samplers;
-#line 30 "glue/modules/sampler.cpp"
+#line 32 "glue/modules/sampler.cpp"
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_weights;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
     if (py_call.load(0, py_arg_samplers) && py_call.load(1, py_arg_weights) && py_call.load(2, py_arg_seed)) {
       [[maybe_unused]] auto& samplers = *py_arg_samplers;
       [[maybe_unused]] auto& weights = *py_arg_weights;
       [[maybe_unused]] auto& seed = *py_arg_seed;
+      CWRAPXX_ALLOW_NARROWING
 #line 440 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::mix(stages_by_name(samplers), weights, seed))), nullptr);
-#line 39 "glue/modules/sampler.cpp"
+#line 42 "glue/modules/sampler.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -43,13 +47,15 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   return cwrapxx::raise_current();
 }
 
+CWRAPXX_END_NARROWING
+
 }  // namespace
 
 void cwrapxx_map_StopIteration_sampler() {
   PyObject* py_type = PyExc_StopIteration;
 #line 31 "sampler.yaml"
   cwrapxx::translate<EndOfEpoch>(py_type, []([[maybe_unused]] const EndOfEpoch& error) { return std::string(error.what()); });
-#line 53 "glue/modules/sampler.cpp"
+#line 59 "glue/modules/sampler.cpp"
 }
 
 void cwrapxx_functions_sampler() {

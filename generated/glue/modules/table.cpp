@@ -17,9 +17,12 @@
 #include <table/table.h>
 #include <table/sort.h>
 #include <table/files.h>
+#include <support/interrupt.h>
 
 namespace tdx {
 namespace {
+
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call__table(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -40,9 +43,11 @@ PyObject* py_call__table(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       [[maybe_unused]] auto& function = *py_arg_function;
       [[maybe_unused]] auto& arguments = *py_arg_arguments;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 57 "table.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((make_table(keys, columns, call_of(function, arguments)))), py_call.object(0));
-#line 46 "glue/modules/table.cpp"
+#line 50 "glue/modules/table.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -64,21 +69,17 @@ PyObject* py_call__merge(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       [[maybe_unused]] auto& function = *py_arg_function;
       [[maybe_unused]] auto& arguments = *py_arg_arguments;
       cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
 #line 64 "table.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(parts, call_of(function, arguments)))), nullptr);
-#line 70 "glue/modules/table.cpp"
+#line 76 "glue/modules/table.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
 }
-
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
 
 PyObject* py_call__sort_rows(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -91,7 +92,7 @@ PyObject* py_call__sort_rows(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       cwrapxx::ReleasedGil py_gil;
 #line 67 "table.yaml"
       return cwrapxx::Tuple<declared::_Array_t, cwrapxx::Optional<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>>>::wrap(py_gil.take_back(sort_rows(py_arg_keys.take())), py_call.object(0));
-#line 95 "glue/modules/table.cpp"
+#line 96 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -110,7 +111,7 @@ PyObject* py_call__missing_files(PyObject*, PyObject* const* py_args, Py_ssize_t
       cwrapxx::ReleasedGil py_gil;
 #line 74 "table.yaml"
       return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(py_gil.take_back(missing_files(py_arg_paths.take())), nullptr);
-#line 114 "glue/modules/table.cpp"
+#line 115 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -129,7 +130,7 @@ PyObject* py_call__embedded_durations(PyObject*, PyObject* const* py_args, Py_ss
       cwrapxx::ReleasedGil py_gil;
 #line 81 "table.yaml"
       return cwrapxx::List<cwrapxx::Float<double>>::wrap(py_gil.take_back(embedded_durations(py_arg_files.take())), py_call.object(0));
-#line 133 "glue/modules/table.cpp"
+#line 134 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -146,7 +147,7 @@ PyObject* py_call__trim_heap(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::ReleasedGil py_gil;
 #line 88 "table.yaml"
     static_cast<void>(trim_heap());
-#line 150 "glue/modules/table.cpp"
+#line 151 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -155,7 +156,25 @@ PyObject* py_call__trim_heap(PyObject*, PyObject* const* py_args, Py_ssize_t py_
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+PyObject* py_call__check_interrupt(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx._check_interrupt", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    cwrapxx::ReleasedGil py_gil;
+#line 93 "table.yaml"
+    static_cast<void>(check_interrupt());
+#line 169 "glue/modules/table.cpp"
+    py_gil.take_back();
+    Py_RETURN_NONE;
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -185,6 +204,10 @@ void cwrapxx_functions_table() {
       "_trim_heap()\n"
       "--\n\n"
       "Hands freed memory back to the system.");
+  py_module.add_function("_check_interrupt", py_call__check_interrupt,
+      "_check_interrupt()\n"
+      "--\n\n"
+      "Raises if the sampler that this thread works for was closed.");
 }
 
 }  // namespace tdx

@@ -22,6 +22,50 @@
 namespace tdx {
 namespace {
 
+CWRAPXX_FORBID_NARROWING
+
+PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(shape: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
+      {"(*shape: int, dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.empty", py_signatures, py_args, py_count, py_keywords);
+  py_call.start_exact();
+  do {
+    if (py_call.bind(0, 1, 4)) {
+      cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
+      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
+      cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
+      if (py_call.load(0, py_arg_shape) &&
+          py_call.load(1, py_arg_dtype) &&
+          py_call.load(2, py_arg_device) &&
+          py_call.load(3, py_arg_pin_memory)) {
+#line 280 "tensor.yaml"
+        return declared::Tensor_t::wrap(python::allocate_row_major(py_arg_shape.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
+#line 47 "glue/modules/tensor.cpp"
+      }
+    }
+    if (py_call.bind(1)) {
+      cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
+      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
+      cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
+      if (py_call.load_rest(0, py_arg_shape) &&
+          py_call.load(1, py_arg_dtype) &&
+          py_call.load(2, py_arg_device) &&
+          py_call.load(3, py_arg_pin_memory)) {
+#line 280 "tensor.yaml"
+        return declared::Tensor_t::wrap(python::allocate_row_major(py_arg_shape.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
+#line 61 "glue/modules/tensor.cpp"
+      }
+    }
+  } while (py_call.retry_converting());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(shape: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
@@ -43,9 +87,11 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& dtype = *py_arg_dtype;
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        CWRAPXX_ALLOW_NARROWING
 #line 298 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 0)), nullptr);
-#line 49 "glue/modules/tensor.cpp"
+#line 94 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
@@ -61,9 +107,11 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& dtype = *py_arg_dtype;
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        CWRAPXX_ALLOW_NARROWING
 #line 298 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 0)), nullptr);
-#line 67 "glue/modules/tensor.cpp"
+#line 114 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -93,9 +141,11 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto& dtype = *py_arg_dtype;
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        CWRAPXX_ALLOW_NARROWING
 #line 306 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 1)), nullptr);
-#line 99 "glue/modules/tensor.cpp"
+#line 148 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
@@ -111,12 +161,40 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto& dtype = *py_arg_dtype;
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        CWRAPXX_ALLOW_NARROWING
 #line 306 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 1)), nullptr);
-#line 117 "glue/modules/tensor.cpp"
+#line 168 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_strided_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(shape: Sequence[int], strides: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.strided_empty", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 5)) {
+    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
+    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
+    cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+    cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
+    cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
+    if (py_call.load(0, py_arg_shape) &&
+        py_call.load(1, py_arg_strides) &&
+        py_call.load(2, py_arg_dtype) &&
+        py_call.load(3, py_arg_device) &&
+        py_call.load(4, py_arg_pin_memory)) {
+#line 307 "tensor.yaml"
+      return declared::Tensor_t::wrap(python::allocate(py_arg_shape.take(), py_arg_strides.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
+#line 196 "glue/modules/tensor.cpp"
+    }
+  }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -143,9 +221,11 @@ PyObject* py_call_from_blob(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
       [[maybe_unused]] auto& dtype = *py_arg_dtype;
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& owner = *py_arg_owner;
+      CWRAPXX_ALLOW_NARROWING
 #line 331 "tensor.yaml"
       return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, contiguous_strides(shape), dtype, device, python::share(owner))), nullptr);
-#line 149 "glue/modules/tensor.cpp"
+#line 228 "glue/modules/tensor.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -177,9 +257,29 @@ PyObject* py_call_strided_from_blob(PyObject*, PyObject* const* py_args, Py_ssiz
       [[maybe_unused]] auto& dtype = *py_arg_dtype;
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& owner = *py_arg_owner;
+      CWRAPXX_ALLOW_NARROWING
 #line 345 "tensor.yaml"
       return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, strides, dtype, device, python::share(owner))), nullptr);
-#line 183 "glue/modules/tensor.cpp"
+#line 264 "glue/modules/tensor.cpp"
+      CWRAPXX_END_NARROWING
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_from_dlpack(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(x: Any, /) -> Tensor"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.from_dlpack", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<declared::DLPackSource_t> py_arg_x;
+    if (py_call.load(0, py_arg_x)) {
+#line 346 "tensor.yaml"
+      return declared::Tensor_t::wrap(python::lasting_view(py_arg_x.take()), nullptr);
+#line 283 "glue/modules/tensor.cpp"
     }
   }
   return py_call.fail();
@@ -202,9 +302,11 @@ PyObject* py_call_view(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
+        CWRAPXX_ALLOW_NARROWING
 #line 214 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 208 "glue/modules/tensor.cpp"
+#line 309 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
@@ -214,9 +316,11 @@ PyObject* py_call_view(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
+        CWRAPXX_ALLOW_NARROWING
 #line 214 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 220 "glue/modules/tensor.cpp"
+#line 323 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -240,9 +344,11 @@ PyObject* py_call_permute(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
+        CWRAPXX_ALLOW_NARROWING
 #line 223 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 246 "glue/modules/tensor.cpp"
+#line 351 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
@@ -252,9 +358,11 @@ PyObject* py_call_permute(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
+        CWRAPXX_ALLOW_NARROWING
 #line 223 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 258 "glue/modules/tensor.cpp"
+#line 365 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -281,10 +389,12 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 247 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 285 "glue/modules/tensor.cpp"
+#line 393 "glue/modules/tensor.cpp"
+        CWRAPXX_ALLOW_NARROWING
 #line 253 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 288 "glue/modules/tensor.cpp"
+#line 397 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(1));
       }
     }
@@ -296,13 +406,17 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 247 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 300 "glue/modules/tensor.cpp"
+#line 410 "glue/modules/tensor.cpp"
+        CWRAPXX_ALLOW_NARROWING
 #line 253 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 303 "glue/modules/tensor.cpp"
+#line 414 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
+        CWRAPXX_ALLOW_NARROWING
 #line 253 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 306 "glue/modules/tensor.cpp"
+#line 419 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -311,99 +425,7 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
   return cwrapxx::raise_current();
 }
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
-
-PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(shape: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
-      {"(*shape: int, dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.empty", py_signatures, py_args, py_count, py_keywords);
-  py_call.start_exact();
-  do {
-    if (py_call.bind(0, 1, 4)) {
-      cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
-      cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
-      cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
-      if (py_call.load(0, py_arg_shape) &&
-          py_call.load(1, py_arg_dtype) &&
-          py_call.load(2, py_arg_device) &&
-          py_call.load(3, py_arg_pin_memory)) {
-#line 280 "tensor.yaml"
-        return declared::Tensor_t::wrap(python::allocate_row_major(py_arg_shape.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
-#line 340 "glue/modules/tensor.cpp"
-      }
-    }
-    if (py_call.bind(1)) {
-      cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
-      cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
-      cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
-      if (py_call.load_rest(0, py_arg_shape) &&
-          py_call.load(1, py_arg_dtype) &&
-          py_call.load(2, py_arg_device) &&
-          py_call.load(3, py_arg_pin_memory)) {
-#line 280 "tensor.yaml"
-        return declared::Tensor_t::wrap(python::allocate_row_major(py_arg_shape.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
-#line 354 "glue/modules/tensor.cpp"
-      }
-    }
-  } while (py_call.retry_converting());
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_strided_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(shape: Sequence[int], strides: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.strided_empty", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 5)) {
-    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-    cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
-    cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
-    cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
-    cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
-    if (py_call.load(0, py_arg_shape) &&
-        py_call.load(1, py_arg_strides) &&
-        py_call.load(2, py_arg_dtype) &&
-        py_call.load(3, py_arg_device) &&
-        py_call.load(4, py_arg_pin_memory)) {
-#line 307 "tensor.yaml"
-      return declared::Tensor_t::wrap(python::allocate(py_arg_shape.take(), py_arg_strides.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
-#line 381 "glue/modules/tensor.cpp"
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-PyObject* py_call_from_dlpack(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
-  static cwrapxx::Signature py_signatures[] = {
-      {"(x: Any, /) -> Tensor"},
-  };
-  cwrapxx::Call py_call("torchdataxx.tensor.from_dlpack", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<declared::DLPackSource_t> py_arg_x;
-    if (py_call.load(0, py_arg_x)) {
-#line 346 "tensor.yaml"
-      return declared::Tensor_t::wrap(python::lasting_view(py_arg_x.take()), nullptr);
-#line 399 "glue/modules/tensor.cpp"
-    }
-  }
-  return py_call.fail();
-} catch (...) {
-  return cwrapxx::raise_current();
-}
-
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
@@ -411,49 +433,49 @@ void cwrapxx_add_DataType() {
   declared::DataType_t::declare(cwrapxx::Module("torchdataxx._C.tensor"), "DataType", /*flags=*/false, {
 #line 77 "tensor.yaml"
       declared::DataType_t::member("bool", declared::DataType_t::Value::bool_, nullptr),
-#line 415 "glue/modules/tensor.cpp"
+#line 437 "glue/modules/tensor.cpp"
 #line 78 "tensor.yaml"
       declared::DataType_t::member("uint8", declared::DataType_t::Value::uint8, nullptr),
-#line 418 "glue/modules/tensor.cpp"
+#line 440 "glue/modules/tensor.cpp"
 #line 79 "tensor.yaml"
       declared::DataType_t::member("int8", declared::DataType_t::Value::int8, nullptr),
-#line 421 "glue/modules/tensor.cpp"
+#line 443 "glue/modules/tensor.cpp"
 #line 80 "tensor.yaml"
       declared::DataType_t::member("int16", declared::DataType_t::Value::int16, nullptr),
-#line 424 "glue/modules/tensor.cpp"
+#line 446 "glue/modules/tensor.cpp"
 #line 81 "tensor.yaml"
       declared::DataType_t::member("int32", declared::DataType_t::Value::int32, nullptr),
-#line 427 "glue/modules/tensor.cpp"
+#line 449 "glue/modules/tensor.cpp"
 #line 82 "tensor.yaml"
       declared::DataType_t::member("int64", declared::DataType_t::Value::int64, nullptr),
-#line 430 "glue/modules/tensor.cpp"
+#line 452 "glue/modules/tensor.cpp"
 #line 83 "tensor.yaml"
       declared::DataType_t::member("float16", declared::DataType_t::Value::float16, nullptr),
-#line 433 "glue/modules/tensor.cpp"
+#line 455 "glue/modules/tensor.cpp"
 #line 84 "tensor.yaml"
       declared::DataType_t::member("bfloat16", declared::DataType_t::Value::bfloat16, nullptr),
-#line 436 "glue/modules/tensor.cpp"
+#line 458 "glue/modules/tensor.cpp"
 #line 85 "tensor.yaml"
       declared::DataType_t::member("float32", declared::DataType_t::Value::float32, nullptr),
-#line 439 "glue/modules/tensor.cpp"
+#line 461 "glue/modules/tensor.cpp"
 #line 86 "tensor.yaml"
       declared::DataType_t::member("float64", declared::DataType_t::Value::float64, nullptr),
-#line 442 "glue/modules/tensor.cpp"
+#line 464 "glue/modules/tensor.cpp"
 #line 87 "tensor.yaml"
       declared::DataType_t::member("uint16", declared::DataType_t::Value::uint16, nullptr),
-#line 445 "glue/modules/tensor.cpp"
+#line 467 "glue/modules/tensor.cpp"
 #line 88 "tensor.yaml"
       declared::DataType_t::member("uint32", declared::DataType_t::Value::uint32, nullptr),
-#line 448 "glue/modules/tensor.cpp"
+#line 470 "glue/modules/tensor.cpp"
 #line 89 "tensor.yaml"
       declared::DataType_t::member("uint64", declared::DataType_t::Value::uint64, nullptr),
-#line 451 "glue/modules/tensor.cpp"
+#line 473 "glue/modules/tensor.cpp"
 #line 90 "tensor.yaml"
       declared::DataType_t::member("complex64", declared::DataType_t::Value::complex64, nullptr),
-#line 454 "glue/modules/tensor.cpp"
+#line 476 "glue/modules/tensor.cpp"
 #line 91 "tensor.yaml"
       declared::DataType_t::member("complex128", declared::DataType_t::Value::complex128, nullptr),
-#line 457 "glue/modules/tensor.cpp"
+#line 479 "glue/modules/tensor.cpp"
   },
       "The type of a tensor's elements. torch's dtypes are accepted in its place.");
 }

@@ -19,11 +19,7 @@
 namespace tdx::text {
 namespace {
 
-// A call must not silently change a number because C++ takes a narrower type than is declared.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic error "-Wconversion"
-#pragma GCC diagnostic error "-Wfloat-conversion"
-#pragma GCC diagnostic error "-Wsign-conversion"
+CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
@@ -37,7 +33,7 @@ PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
       cwrapxx::ReleasedGil py_gil;
 #line 39 "text.yaml"
       return cwrapxx::Str<std::string>::wrap(py_gil.take_back(phonemize(py_arg_text.take(), py_arg_language.take())), nullptr);
-#line 41 "glue/modules/text.cpp"
+#line 37 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -58,7 +54,7 @@ PyObject* py_call_phonemize_transform(PyObject*, PyObject* const* py_args, Py_ss
       cwrapxx::ReleasedGil py_gil;
 #line 52 "text.yaml"
       return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take())), nullptr);
-#line 62 "glue/modules/text.cpp"
+#line 58 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -79,7 +75,7 @@ PyObject* py_call_encode_ipa(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       cwrapxx::ReleasedGil py_gil;
 #line 63 "text.yaml"
       return cwrapxx::Tuple<declared::TensorLike_t, declared::TensorLike_t>::wrap(py_gil.take_back(encode_ipa(py_arg_ipa.take(), py_arg_diphthongs.take(), py_arg_unknown.take())), nullptr);
-#line 83 "glue/modules/text.cpp"
+#line 79 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -107,7 +103,7 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(5, py_arg_unknown)) {
 #line 82 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_ipa_transform(py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
-#line 111 "glue/modules/text.cpp"
+#line 107 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -133,7 +129,7 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
         py_call.load(4, py_arg_unknown)) {
 #line 99 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_characters_transform(py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
-#line 137 "glue/modules/text.cpp"
+#line 133 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -141,27 +137,27 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
   return cwrapxx::raise_current();
 }
 
-#pragma GCC diagnostic pop
+CWRAPXX_END_NARROWING
 
 }  // namespace
 
 void cwrapxx_constants_text() {
 #line 23 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbols", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(symbols(), nullptr));
-#line 152 "glue/modules/text.cpp"
+#line 148 "glue/modules/text.cpp"
 #line 27 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbol_to_id", cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>::wrap(symbol_to_id(), nullptr));
-#line 155 "glue/modules/text.cpp"
+#line 151 "glue/modules/text.cpp"
 #line 31 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("extras", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(extras(), nullptr));
-#line 158 "glue/modules/text.cpp"
+#line 154 "glue/modules/text.cpp"
 #line 35 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
-#line 161 "glue/modules/text.cpp"
+#line 157 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
 #line 36 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_extra", cwrapxx::Int<std::int64_t>::wrap(kExtraCount, nullptr));
-#line 165 "glue/modules/text.cpp"
+#line 161 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_extra", "n_extra");
 }
 

@@ -694,4 +694,7 @@ def _embedded_durations(files: _Column) -> list[float]:
 def _trim_heap() -> None:
     """Hands freed memory back to the system."""
 
+def _check_interrupt() -> None:
+    """Raises if the sampler that this thread works for was closed."""
+
 immediateDataset = immediate_dataset
