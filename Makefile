@@ -14,15 +14,16 @@ ifneq ($(VENV),)
   NEEDS_BUILD := $(VENV)/.build
   NEEDS_TEST := $(VENV)/.test
   NEEDS_BENCH := $(VENV)/.bench
+  NEEDS_WHEEL := $(VENV)/.wheel
 endif
 PY := "$(BIN)python"
 GENERATE := $(PY) -m cwrapxx generate declarations --out generated
 CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
 
-.PHONY: demo test lint format generate build bench clean
+.PHONY: demo test lint format generate build bench sanitize soak wheel test-install clean
 
 demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
-	$(PY) examples/demo.py $(if $(CORPUS),"$(CORPUS)")
+	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
 
 test: build $(NEEDS_TEST)
 	$(PY) -m pytest $(PYTEST_FLAGS)
@@ -52,6 +53,23 @@ bench: build $(NEEDS_BENCH)  ## Times the loader and the generated calls beside 
 	$(PY) -m benchmarks.loader $(if $(CORPUS),"$(CORPUS)") $(BENCH_FLAGS)
 	$(PY) benchmarks/calls/run.py
 
+sanitize: build $(NEEDS_TEST)
+	scripts/sanitize address,undefined asan $(addprefix tests/,pipeline tensor audio text corpora shards cli test_speech.py)
+	scripts/sanitize thread tsan tests/pipeline tests/test_speech.py
+
+soak: build
+	$(PY) -m benchmarks.soak
+
+wheel: generate $(NEEDS_WHEEL)
+	rm -rf dist
+	$(PY) -m build --outdir dist codegen
+	$(PY) -m build --outdir dist
+	$(PY) -m auditwheel repair --wheel-dir dist dist/torchdataxx-*-linux_*.whl
+	rm dist/torchdataxx-*-linux_*.whl
+
+test-install: wheel
+	scripts/test-install
+
 clean:
 	rm -rf build dist torchdataxx/_C torchdataxx/*.so
 
@@ -69,6 +87,6 @@ $(VENV)/.test: requirements/test.txt $(VENV)/.build
 	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
 	touch $@
 
-$(VENV)/.bench: requirements/bench.txt $(VENV)/.build
+$(VENV)/.bench $(VENV)/.wheel: $(VENV)/.%: requirements/%.txt $(VENV)/.build
 	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
 	touch $@

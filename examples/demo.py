@@ -1,6 +1,6 @@
 """Streams padded batches of speech, and prints their shapes and the rate.
 
-python examples/demo.py [CORPUS]
+python -m examples.demo [CORPUS]
 
 CORPUS is a folder in LJSpeech's layout. Without one, espeak-ng speaks a small corpus first.
 """

@@ -1,0 +1,100 @@
+"""The examples train, alone and on two ranks."""
+
+import itertools
+import os
+import re
+import signal
+import socket
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def torchrun(*arguments):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    loopback = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    return subprocess.Popen(
+        [*command, *map(str, arguments)], cwd=ROOT, env=os.environ | loopback, stdout=subprocess.PIPE, text=True
+    )
+
+
+def lines_of(process):
+    printed = process.communicate(timeout=240)[0]
+    assert process.returncode == 0
+    return printed.splitlines()
+
+
+def assert_loss_falls(lines):
+    losses = [float(loss) for line in lines for loss in re.findall(r"loss (\S+)", line)]
+    third = len(losses) // 3
+    assert statistics.mean(losses[-third:]) < 0.9 * statistics.mean(losses[:third])
+
+
+@pytest.mark.parametrize("example", ["text_to_mel", "vocoder"])
+def test_the_loss_falls(example, corpus):
+    command = [sys.executable, "-m", f"examples.{example}", corpus, "--epochs", "15"]
+    assert_loss_falls(lines_of(subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)))
+
+
+def test_a_killed_run_on_two_ranks_resumes_as_if_unbroken(corpus, tmp_path):
+    rows = (corpus / "metadata.csv").read_text().splitlines(keepends=True)
+    for copy, row in itertools.product("abcdef", rows):  # enough for several batches an epoch
+        key = row.partition("|")[0]
+        (corpus / "wavs" / f"{copy}{key}.wav").symlink_to(f"{key}.wav")
+    (corpus / "metadata.csv").write_text("".join(map("".join, itertools.product("abcdef", rows))))
+
+    def train(name):
+        return torchrun("-m", "examples.ctc", corpus, "--epochs", 12, "--checkpoint", tmp_path / name)
+
+    unbroken = lines_of(train("unbroken.pt"))
+    assert_loss_falls(unbroken)
+
+    killed = train("killed.pt")
+    ranks = [int(pid) for file in wait_for_epoch(killed, 3) for pid in file.read_text().split()]
+    for pid in ranks:
+        os.kill(pid, signal.SIGKILL)
+    killed.communicate()
+    resumed = lines_of(train("killed.pt"))
+    for rank in ("rank 0", "rank 1"):
+        whole, rest = ([line for line in lines if line.startswith(rank)] for lines in (unbroken, resumed))
+        assert 0 < len(rest) < len(whole) and rest == whole[-len(rest) :]
+
+
+def wait_for_epoch(process, epoch):
+    """Returns the files that list the process's children."""
+    next(line for line in process.stdout if f"epoch {epoch}" in line)
+    return Path(f"/proc/{process.pid}/task").glob("*/children")
+
+
+def test_ranks_get_equal_counts_cover_the_epoch_and_decode_only_their_own(tmp_path):
+    script = tmp_path / "ranks.py"
+    script.write_text("""
+import torch.distributed, torchdataxx as tdx
+
+decoded = []
+clips = tdx.immediate_dataset({f"{n:03}": {"duration": 1 + n % 9} for n in range(101)})
+batches = clips.permute_sample(seed=0, epochs=1).bucket_by_duration(41).distribute()
+batches = batches.map(lambda item: decoded.append(item["key"]) or item).stack().queue(2, 4)
+torch.distributed.init_process_group("gloo")
+received = [batch["key"] for batch in batches]
+assert sorted(decoded) == sorted(key for keys in received for key in keys)
+print(" ".join(map(",".join, received)) + "\\n", end="", flush=True)
+torch.distributed.destroy_process_group()
+""")
+    first, second = (line.split() for line in lines_of(torchrun(script)))
+    assert len(first) == len(second) and len(set(first) & set(second)) <= 1
+    assert {key for keys in first + second for key in keys.split(",")} == {f"{n:03}" for n in range(101)}
