@@ -24,7 +24,7 @@ keyword_aliases:
 types:
   TensorLike:
     cpp: tdx::Tensor
-    python: torch.Tensor | numpy.ndarray[Any, Any]
+    python: Tensor | torch.Tensor | numpy.ndarray[Any, Any]
     python_result: torch.Tensor
     imports: [import numpy, import torch, from typing import Any]
     includes: [tensor/tensor.h]

@@ -27,6 +27,7 @@ constants:
   symbol_to_id:
     type: dict[str, int]
     cpp: symbol_to_id()
+    aliases: [symbolToId]
     doc: The id of each of `symbols`.
   extras:
     type: list[str]

@@ -12,10 +12,14 @@ import torchdataxx as tdx
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "generated").rglob("*.md"))]
-BLOCK = re.compile(r"^```(?:python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def examples(page):
+    languages = "pycon" if page.is_relative_to(ROOT / "generated") else "python|pycon"  # the reference shows signatures as Python
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, corpus, monkeypatch):
     monkeypatch.chdir(corpus.parent)
     shutil.copy(corpus / "wavs" / "LJ001-0000.wav", "speech.wav")
@@ -29,7 +33,7 @@ def test_examples_run(page, corpus, monkeypatch):
         "__name__": "example",
     }
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-    for block in BLOCK.findall(page.read_text()):
+    for block in examples(page):
         if block.startswith(">>>"):
             test = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
             assert runner.run(test, clear_globs=False).failed == 0

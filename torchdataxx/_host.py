@@ -82,21 +82,6 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def dlpack_capsule(tensor: Any) -> object:
-    """None if DLPack cannot describe the tensor."""
-    if hasattr(tensor, "resolve_conj"):  # torch's
-        if tensor.is_meta or tensor.is_quantized or tensor.is_nested:
-            return None
-        tensor = tensor.detach().resolve_conj().resolve_neg()
-    try:
-        try:
-            return tensor.__dlpack__(max_version=(1, 0))
-        except TypeError:  # the protocol's way to meet a producer from before versions
-            return tensor.__dlpack__()
-    except BufferError:
-        return None
-
-
 def plain_array(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     return array.astype(array.dtype.newbyteorder("="), order="C") if array.dtype.kind in "biufc" else array
 

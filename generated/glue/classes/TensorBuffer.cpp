@@ -37,7 +37,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 
 PyObject* py_call_push(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(t: torch.Tensor | numpy.ndarray[Any, Any]) -> None"},
+      {"(t: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> None"},
   };
   cwrapxx::Call py_call("torchdataxx.TensorBuffer.push", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {

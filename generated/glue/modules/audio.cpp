@@ -108,8 +108,8 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
 
 PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(in_wave: torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: torch.Tensor | numpy.ndarray[Any, Any]) -> torch.Tensor", "inWave=in_wave inRate=in_rate outRate=out_rate"},
-      {"(in_wave: torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: None = None) -> torch.Tensor", "inWave=in_wave inRate=in_rate outRate=out_rate"},
+      {"(in_wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> torch.Tensor", "inWave=in_wave inRate=in_rate outRate=out_rate"},
+      {"(in_wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: None = None) -> torch.Tensor", "inWave=in_wave inRate=in_rate outRate=out_rate"},
   };
   cwrapxx::Call py_call("torchdataxx.audio.resample", py_signatures, py_args, py_count, py_keywords);
   py_call.start_exact();
@@ -172,7 +172,7 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
 
 PyObject* py_call_wav_save_pcm(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(wave: torch.Tensor | numpy.ndarray[Any, Any], path: str | bytes | PathLike[str] | PathLike[bytes], sr: float, bits: int = 16) -> None"},
+      {"(wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], path: str | bytes | PathLike[str] | PathLike[bytes], sr: float, bits: int = 16) -> None"},
   };
   cwrapxx::Call py_call("torchdataxx.audio.wav_save_pcm", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 3, 4)) {
@@ -218,7 +218,7 @@ PyObject* py_call__durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_
 
 PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(wave: torch.Tensor | numpy.ndarray[Any, Any], sr: float, bits: int, as_float: bool = False) -> bytes"},
+      {"(wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], sr: float, bits: int, as_float: bool = False) -> bytes"},
   };
   cwrapxx::Call py_call("torchdataxx.audio._encode_wav", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 3, 4)) {
@@ -283,8 +283,8 @@ void cwrapxx_functions_audio() {
   py_module.add_function("resample", py_call_resample,
       "resample(in_wave, in_rate, out_rate, *, out=None)\n"
       "--\n\n"
-      "resample(in_wave: torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: torch.Tensor | numpy.ndarray[Any, Any]) -> torch.Tensor\n"
-      "resample(in_wave: torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: None = None) -> torch.Tensor\n\n"
+      "resample(in_wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> torch.Tensor\n"
+      "resample(in_wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], in_rate: float, out_rate: float, *, out: None = None) -> torch.Tensor\n\n"
       "Changes the sample rate, at the quality of soxr's HQ setting.\n\n"
       "The result has the dtype of `in_wave`. Its length rounds half up, and integers saturate.\n\n"
       "Args:\n"

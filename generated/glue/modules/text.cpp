@@ -31,7 +31,7 @@ PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_language;
     if (py_call.load(0, py_arg_text) && py_call.load(1, py_arg_language)) {
       cwrapxx::ReleasedGil py_gil;
-#line 39 "text.yaml"
+#line 40 "text.yaml"
       return cwrapxx::Str<std::string>::wrap(py_gil.take_back(phonemize(py_arg_text.take(), py_arg_language.take())), nullptr);
 #line 37 "glue/modules/text.cpp"
     }
@@ -52,7 +52,7 @@ PyObject* py_call_phonemize_transform(PyObject*, PyObject* const* py_args, Py_ss
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_language;
     if (py_call.load(0, py_arg_text_key) && py_call.load(1, py_arg_ipa_key) && py_call.load(2, py_arg_language)) {
       cwrapxx::ReleasedGil py_gil;
-#line 52 "text.yaml"
+#line 53 "text.yaml"
       return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take())), nullptr);
 #line 58 "glue/modules/text.cpp"
     }
@@ -73,7 +73,7 @@ PyObject* py_call_encode_ipa(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_unknown;
     if (py_call.load(0, py_arg_ipa) && py_call.load(1, py_arg_diphthongs) && py_call.load(2, py_arg_unknown)) {
       cwrapxx::ReleasedGil py_gil;
-#line 63 "text.yaml"
+#line 64 "text.yaml"
       return cwrapxx::Tuple<declared::TensorLike_t, declared::TensorLike_t>::wrap(py_gil.take_back(encode_ipa(py_arg_ipa.take(), py_arg_diphthongs.take(), py_arg_unknown.take())), nullptr);
 #line 79 "glue/modules/text.cpp"
     }
@@ -101,7 +101,7 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(3, py_arg_n_phone_key) &&
         py_call.load(4, py_arg_diphthongs) &&
         py_call.load(5, py_arg_unknown)) {
-#line 82 "text.yaml"
+#line 83 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_ipa_transform(py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
 #line 107 "glue/modules/text.cpp"
     }
@@ -127,7 +127,7 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
         py_call.load(2, py_arg_symbols) &&
         py_call.load(3, py_arg_blank) &&
         py_call.load(4, py_arg_unknown)) {
-#line 99 "text.yaml"
+#line 100 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_characters_transform(py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
 #line 133 "glue/modules/text.cpp"
     }
@@ -148,16 +148,17 @@ void cwrapxx_constants_text() {
 #line 27 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbol_to_id", cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>::wrap(symbol_to_id(), nullptr));
 #line 151 "glue/modules/text.cpp"
-#line 31 "text.yaml"
+  cwrapxx::Module("torchdataxx._C.text").add_alias("symbolToId", "symbol_to_id");
+#line 32 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("extras", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(extras(), nullptr));
-#line 154 "glue/modules/text.cpp"
-#line 35 "text.yaml"
-  cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
-#line 157 "glue/modules/text.cpp"
-  cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
+#line 155 "glue/modules/text.cpp"
 #line 36 "text.yaml"
+  cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
+#line 158 "glue/modules/text.cpp"
+  cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
+#line 37 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_extra", cwrapxx::Int<std::int64_t>::wrap(kExtraCount, nullptr));
-#line 161 "glue/modules/text.cpp"
+#line 162 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_extra", "n_extra");
 }
 

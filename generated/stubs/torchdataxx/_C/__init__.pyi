@@ -8,6 +8,7 @@ import numpy
 import torch
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
+from torchdataxx._C.tensor import Tensor
 from typing import Any, final, overload
 from typing_extensions import Buffer, Self
 from . import audio as audio
@@ -628,7 +629,7 @@ class TensorBuffer:
     """
 
     def __init__(self, dim: int = 0) -> None: ...
-    def push(self, t: torch.Tensor | numpy.ndarray[Any, Any]) -> None:
+    def push(self, t: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> None:
         """Appends a copy of `t`, which must match the first tensor in dtype and in its other dimensions."""
     def size(self) -> int:
         """The number of elements along the dimension."""

@@ -8,6 +8,7 @@ import numpy
 import torch
 from collections.abc import Sequence
 from os import PathLike
+from torchdataxx._C.tensor import Tensor
 from typing import Any, final, overload
 from typing_extensions import Buffer
 
@@ -114,11 +115,11 @@ def read_audio(
 
 @overload
 def resample(
-    in_wave: torch.Tensor | numpy.ndarray[Any, Any],
+    in_wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any],
     in_rate: float,
     out_rate: float,
     *,
-    out: torch.Tensor | numpy.ndarray[Any, Any],
+    out: Tensor | torch.Tensor | numpy.ndarray[Any, Any],
 ) -> torch.Tensor:
     """Changes the sample rate, at the quality of soxr's HQ setting.
 
@@ -134,7 +135,7 @@ def resample(
 
 @overload
 def resample(
-    in_wave: torch.Tensor | numpy.ndarray[Any, Any],
+    in_wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any],
     in_rate: float,
     out_rate: float,
     *,
@@ -153,7 +154,7 @@ def resample(
     """
 
 def wav_save_pcm(
-    wave: torch.Tensor | numpy.ndarray[Any, Any],
+    wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any],
     path: str | bytes | PathLike[str] | PathLike[bytes],
     sr: float,
     bits: int = 16,
@@ -173,7 +174,7 @@ def _durations(paths: Sequence[str]) -> torch.Tensor:
     """Seconds as float64, from headers read on all cores. A file that can't be read gives NaN."""
 
 def _encode_wav(
-    wave: torch.Tensor | numpy.ndarray[Any, Any],
+    wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any],
     sr: float,
     bits: int,
     as_float: bool = False,

@@ -19,6 +19,7 @@ __all__ = [
     "encode_characters_transform",
     "symbols",
     "symbol_to_id",
+    "symbolToId",
     "extras",
     "n_symbol",
     "N_symbol",
@@ -30,6 +31,9 @@ symbols: Final[list[str]]
 """The phone symbols, by id. 0 is padding, 1 is the space, and 2 to 39 are vowels."""
 
 symbol_to_id: Final[dict[str, int]]
+"""The id of each of `symbols`."""
+
+symbolToId: Final[dict[str, int]]
 """The id of each of `symbols`."""
 
 extras: Final[list[str]]
