@@ -93,6 +93,9 @@ def _parser() -> argparse.ArgumentParser:
         each.add_argument(
             "--plugin", action="append", dest="plugins", default=[], metavar="FILE.py:OBJECT", help="use a plugin"
         )
+    generating.add_argument(
+        "--c-abi", action="append_const", dest="plugins", const="cwrapxx.backends.c:C_ABI", help="write a C library too"
+    )
     generating.add_argument("--check", action="store_true", help="write nothing, and fail with a diff if DIR is stale")
     for flag, kind, placeholder, summary in (
         ("--source", Path, "FILE", "compile this C or C++ file too"),

@@ -6,6 +6,10 @@
 # INSTALL puts the module and its stubs in their package.
 #
 # cwrapxx_add_generated_module(<target> <folder> [<source>...]) compiles what has already been generated.
+#
+# cwrapxx_add_c_library(<target> DECLARATIONS <file>... [SOURCES <file>...] [OUT <folder>] [PLUGINS <plugin>...])
+#
+# Defines the shared library <target>, which has a C header and links no Python.
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
@@ -53,11 +57,8 @@ function(cwrapxx_add_generated_module target folder)
   set(CWRAPXX_PACKAGE_PATH "${CWRAPXX_PACKAGE_PATH}" PARENT_SCOPE)
 endfunction()
 
-function(cwrapxx_add_module target)
-  cmake_parse_arguments(PARSE_ARGV 1 given INSTALL "OUT;STUBS" "DECLARATIONS;SOURCES;PLUGINS")
-  if(NOT given_DECLARATIONS OR given_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "Usage: cwrapxx_add_module(<target> DECLARATIONS <file>... [SOURCES <file>...])")
-  endif()
+# Reads the caller's `target` and `given_*`, and sets its `out`. Arguments go to the generator.
+function(_cwrapxx_generate)
   if(NOT given_OUT)
     set(given_OUT "${CMAKE_CURRENT_BINARY_DIR}/${target}_generated")
   endif()
@@ -78,8 +79,16 @@ function(cwrapxx_add_module target)
     endif()
     list(APPEND arguments --plugin "${plugin}")
   endforeach()
-  _cwrapxx_python(ignored -m cwrapxx generate ${arguments} --out "${out}")
+  _cwrapxx_python(ignored -m cwrapxx generate ${arguments} ${ARGN} --out "${out}")
+  set(out "${out}" PARENT_SCOPE)
+endfunction()
 
+function(cwrapxx_add_module target)
+  cmake_parse_arguments(PARSE_ARGV 1 given INSTALL "OUT;STUBS" "DECLARATIONS;SOURCES;PLUGINS")
+  if(NOT given_DECLARATIONS OR given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "Usage: cwrapxx_add_module(<target> DECLARATIONS <file>... [SOURCES <file>...])")
+  endif()
+  _cwrapxx_generate()
   cwrapxx_add_generated_module(${target} "${out}" ${given_SOURCES})
   if(given_STUBS)
     get_filename_component(stubs "${given_STUBS}" ABSOLUTE)
@@ -89,4 +98,17 @@ function(cwrapxx_add_module target)
     install(TARGETS ${target} LIBRARY DESTINATION "./${CWRAPXX_PACKAGE_PATH}")
     install(DIRECTORY "${out}/stubs/" DESTINATION .)
   endif()
+endfunction()
+
+function(cwrapxx_add_c_library target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" OUT "DECLARATIONS;SOURCES;PLUGINS")
+  if(NOT given_DECLARATIONS OR given_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "Usage: cwrapxx_add_c_library(<target> DECLARATIONS <file>... [SOURCES <file>...])")
+  endif()
+  _cwrapxx_generate(--c-abi)
+  add_library(${target} SHARED "${out}/c/library.cpp" ${given_SOURCES})
+  target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${out}/c/include>")
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                        CXX_SCAN_FOR_MODULES OFF)
 endfunction()
