@@ -71,3 +71,4 @@ else()
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${TDX_PACKAGE_DIR}/_C"
     COMMAND "${CMAKE_COMMAND}" -E copy_directory "${STUBS}" "${TDX_PACKAGE_DIR}/_C")
 endif()
+include(csrc/jit/package.cmake)

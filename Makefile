@@ -90,3 +90,5 @@ $(VENV)/.test: requirements/test.txt $(VENV)/.build
 $(VENV)/.bench $(VENV)/.wheel: $(VENV)/.%: requirements/%.txt $(VENV)/.build
 	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
 	touch $@
+
+include csrc/jit/rules.mk
