@@ -44,8 +44,8 @@ functions:
     release_gil: true
     returns: Info
     overloads:
-      - args: {path: *path}
       - args: {path: *contents}
+      - args: {path: *path}
 
   read_audio:
     doc: |
@@ -59,8 +59,8 @@ functions:
     aliases: readAudio
     release_gil: true
     overloads:
-      - args: {path: *path, <<: *options}
       - args: {path: *contents, <<: *options}
+      - args: {path: *path, <<: *options}
     returns: tuple[TensorLike, float]
 
   resample:

@@ -36,7 +36,9 @@ bool is_text(std::string_view bytes) {
 }
 
 DecoderPtr open_by_content(const Source& source) {
+  constexpr int64_t kSmallestHeader = 12;
   if (source.size() == 0) throw ValueError("the file is empty");
+  source.require(0, kSmallestHeader);
   const int64_t start = skip_id3_tags(source);
   const std::string magic = source.text(start, 4);
   if (magic == "RIFF" || magic == "RIFX" || magic == "RF64" || magic == "BW64") return open_wav(source, start);

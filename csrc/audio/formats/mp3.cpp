@@ -1,15 +1,16 @@
 // MP3, through mpg123 itself: libsndfile stops at an estimate of the length, which cuts some files short.
 #include <mpg123.h>
 
+#include "audio/formats/float_decoder.h"
 #include "audio/formats/formats.h"
 #include "support/interrupt.h"
 
 namespace tdx::audio {
 namespace {
 
-class Mp3Decoder final : public Decoder {
+class Mp3Decoder final : public FloatDecoder {
  public:
-  Mp3Decoder(const Source& source, int64_t start) : cursor_(source, start, source.size()) {
+  Mp3Decoder(const Source& source, int64_t start) : FloatDecoder(source, start) {
     if (!mp3_) throw std::bad_alloc();
     mpg123_param(mp3_.get(), MPG123_FLAGS, MPG123_QUIET | MPG123_GAPLESS | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2, 0);
     mpg123_replace_reader_handle(
@@ -29,28 +30,21 @@ class Mp3Decoder final : public Decoder {
     if (static_cast<double>(promised - info.frames) > info.sample_rate) throw cut_short(info.frames, promised);
   }
 
-  Tensor read(Span span) override {
-    constexpr int64_t kBlock = 1 << 18;  // bytes between two looks at Ctrl-C
-    // A frame may keep its bits in earlier ones. This many always hold them, even at the lowest bit rate.
+ private:
+  bool seek(int64_t frame) override {
+    if (frame == 0) return open(), true;
+    // An MP3 frame may keep its bits in earlier ones. This many always hold them, even at the lowest bit rate.
     mpg123_param(mp3_.get(), MPG123_PREFRAMES, info.sample_rate >= 32000 ? 12 : 28, 0);
-    if (span.start == 0) {
-      open();
-    } else if (span.count > 0 && mpg123_seek(mp3_.get(), span.start, SEEK_SET) != span.start) {
-      throw ValueError("the MP3 data is damaged before sample ", span.start);
-    }
-    Tensor samples = Tensor::empty({span.count, info.channels}, DType::float32);
-    for (int64_t done = 0, size = samples.nbytes(); done < size;) {
-      check_interrupt();
-      size_t got = 0;
-      const bool has_more =
-          check(mpg123_read(mp3_.get(), samples.data<unsigned char>() + done, std::min(kBlock, size - done), &got));
-      done += static_cast<int64_t>(got);
-      if (!has_more && done < size) throw cut_short(span.start + done / (4 * info.channels), info.frames);
-    }
-    return samples;
+    return mpg123_seek(mp3_.get(), frame, SEEK_SET) == frame;
   }
 
- private:
+  int64_t decode(float* target, int64_t most) override {
+    const size_t frame_size = info.channels * sizeof(float);
+    size_t got = 0;
+    check(mpg123_read(mp3_.get(), reinterpret_cast<unsigned char*>(target), most * frame_size, &got));
+    return static_cast<int64_t>(got / frame_size);
+  }
+
   void open() {
     cursor_.seek(0, SEEK_SET);
     long rate = 0;
@@ -73,7 +67,6 @@ class Mp3Decoder final : public Decoder {
     throw ValueError("the MP3 data is damaged: ", mpg123_strerror(mp3_.get()));
   }
 
-  Cursor cursor_;
   std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> mp3_{mpg123_new(nullptr, nullptr), mpg123_delete};
 };
 

@@ -1,4 +1,4 @@
-// Ogg Vorbis and Opus. libsndfile decodes them, but silently stops at a cut or at the end of the first stream.
+// The Ogg container. Its codecs' libraries would silently stop at a cut, or at the end of the first stream.
 #include "audio/formats/formats.h"
 
 namespace tdx::audio {
@@ -26,6 +26,8 @@ void require_one_whole_stream(const Source& source, int64_t start) {
 
 DecoderPtr open_ogg(const Source& source, int64_t start) {
   require_one_whole_stream(source, start);
+  const auto segments = static_cast<int64_t>(source.number(start + kSegmentsOffset, 1));
+  if (source.text(start + kHeaderSize + segments, 7) == "\1vorbis") return open_vorbis(source, start);
   if (DecoderPtr decoder = open_with_sndfile(source, start)) return decoder;
   throw ValueError("the Ogg file is damaged, or holds neither Vorbis nor Opus");
 }

@@ -26,29 +26,29 @@ CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info"},
       {"(path: Buffer) -> Info"},
+      {"(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info"},
   };
   cwrapxx::Call py_call("torchdataxx.audio.info", py_signatures, py_args, py_count, py_keywords);
   py_call.start_exact();
   do {
     if (py_call.bind(0, 1, 1)) {
-      cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
-      if (py_call.load(0, py_arg_path)) {
-        [[maybe_unused]] auto& path = *py_arg_path;
-        cwrapxx::ReleasedGil py_gil;
-#line 47 "audio.yaml"
-        return declared::Info_t::wrap(py_gil.take_back(info(path.native())), nullptr);
-#line 43 "glue/modules/audio.cpp"
-      }
-    }
-    if (py_call.bind(1, 1, 1)) {
       cwrapxx::Arg<cwrapxx::ReadableBuffer> py_arg_path;
       if (py_call.load(0, py_arg_path)) {
         [[maybe_unused]] auto& path = *py_arg_path;
         cwrapxx::ReleasedGil py_gil;
-#line 48 "audio.yaml"
+#line 47 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(Bytes{path.text()})), nullptr);
+#line 43 "glue/modules/audio.cpp"
+      }
+    }
+    if (py_call.bind(1, 1, 1)) {
+      cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
+      if (py_call.load(0, py_arg_path)) {
+        [[maybe_unused]] auto& path = *py_arg_path;
+        cwrapxx::ReleasedGil py_gil;
+#line 48 "audio.yaml"
+        return declared::Info_t::wrap(py_gil.take_back(info(path.native())), nullptr);
 #line 53 "glue/modules/audio.cpp"
       }
     }
@@ -60,30 +60,13 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
 
 PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(path: str | bytes | PathLike[str] | PathLike[bytes], *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]"},
       {"(path: Buffer, *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]"},
+      {"(path: str | bytes | PathLike[str] | PathLike[bytes], *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]"},
   };
   cwrapxx::Call py_call("torchdataxx.audio.read_audio", py_signatures, py_args, py_count, py_keywords);
   py_call.start_exact();
   do {
     if (py_call.bind(0)) {
-      cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
-      cwrapxx::Arg<cwrapxx::Optional<declared::TorchDType_t>> py_arg_dtype;
-      cwrapxx::Arg<cwrapxx::Float<double>> py_arg_offset;
-      cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_duration;
-      if (py_call.load(0, py_arg_path) &&
-          py_call.load(1, py_arg_dtype) &&
-          py_call.load(2, py_arg_offset) &&
-          py_call.load(3, py_arg_duration)) {
-        [[maybe_unused]] auto& path = *py_arg_path;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        cwrapxx::ReleasedGil py_gil;
-#line 62 "audio.yaml"
-        return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 84 "glue/modules/audio.cpp"
-      }
-    }
-    if (py_call.bind(1)) {
       cwrapxx::Arg<cwrapxx::ReadableBuffer> py_arg_path;
       cwrapxx::Arg<cwrapxx::Optional<declared::TorchDType_t>> py_arg_dtype;
       cwrapxx::Arg<cwrapxx::Float<double>> py_arg_offset;
@@ -95,8 +78,25 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto& path = *py_arg_path;
         [[maybe_unused]] auto& dtype = *py_arg_dtype;
         cwrapxx::ReleasedGil py_gil;
-#line 63 "audio.yaml"
+#line 62 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
+#line 84 "glue/modules/audio.cpp"
+      }
+    }
+    if (py_call.bind(1)) {
+      cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
+      cwrapxx::Arg<cwrapxx::Optional<declared::TorchDType_t>> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Float<double>> py_arg_offset;
+      cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_duration;
+      if (py_call.load(0, py_arg_path) &&
+          py_call.load(1, py_arg_dtype) &&
+          py_call.load(2, py_arg_offset) &&
+          py_call.load(3, py_arg_duration)) {
+        [[maybe_unused]] auto& path = *py_arg_path;
+        [[maybe_unused]] auto& dtype = *py_arg_dtype;
+        cwrapxx::ReleasedGil py_gil;
+#line 63 "audio.yaml"
+        return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
 #line 101 "glue/modules/audio.cpp"
       }
     }
@@ -256,8 +256,8 @@ void cwrapxx_functions_audio() {
   py_module.add_function("info", py_call_info,
       "info(path)\n"
       "--\n\n"
-      "info(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info\n"
-      "info(path: Buffer) -> Info\n\n"
+      "info(path: Buffer) -> Info\n"
+      "info(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info\n\n"
       "Describes a file without reading its sound. `path` may also be the file's bytes.\n\n"
       "Args:\n"
       "    path: The bytes of a file.\n\n"
@@ -267,15 +267,15 @@ void cwrapxx_functions_audio() {
   py_module.add_function("read_audio", py_call_read_audio,
       "read_audio(path, *, dtype=None, offset=0.0, duration=None)\n"
       "--\n\n"
-      "read_audio(path: str | bytes | PathLike[str] | PathLike[bytes], *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]\n"
-      "read_audio(path: Buffer, *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]\n\n"
+      "read_audio(path: Buffer, *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]\n"
+      "read_audio(path: str | bytes | PathLike[str] | PathLike[bytes], *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]\n\n"
       "Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.\n\n"
       "The format is found from the content. A file that is damaged or cut short raises `ValueError`.\n\n"
       "Args:\n"
+      "    path: The bytes of a file.\n"
       "    dtype: `torch.int32` (the default) or `torch.int16` at full range, or `torch.float32` from -1 to 1.\n"
       "    offset: Seconds to skip.\n"
-      "    duration: The most seconds to read.\n"
-      "    path: The bytes of a file.\n\n"
+      "    duration: The most seconds to read.\n\n"
       ">>> wave, rate = audio.read_audio(\"speech.wav\", dtype=torch.float32, offset=0.1, duration=0.2)\n"
       ">>> wave.shape == (round(0.2 * rate), 1)\n"
       "True");

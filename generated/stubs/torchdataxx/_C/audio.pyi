@@ -48,15 +48,6 @@ class Info:
     def __repr__(self) -> str: ...
 
 @overload
-def info(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info:
-    """Describes a file without reading its sound. `path` may also be the file's bytes.
-
-    >>> info = audio.info("speech.wav")
-    >>> info.format, info.channels, info.duration == info.frames / info.sample_rate
-    ('wav', 1, True)
-    """
-
-@overload
 def info(path: Buffer) -> Info:
     """Describes a file without reading its sound. `path` may also be the file's bytes.
 
@@ -69,25 +60,12 @@ def info(path: Buffer) -> Info:
     """
 
 @overload
-def read_audio(
-    path: str | bytes | PathLike[str] | PathLike[bytes],
-    *,
-    dtype: torch.dtype | None = None,
-    offset: float = 0.0,
-    duration: float | None = None,
-) -> tuple[torch.Tensor, float]:
-    """Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.
+def info(path: str | bytes | PathLike[str] | PathLike[bytes]) -> Info:
+    """Describes a file without reading its sound. `path` may also be the file's bytes.
 
-    The format is found from the content. A file that is damaged or cut short raises `ValueError`.
-
-    Args:
-        dtype: `torch.int32` (the default) or `torch.int16` at full range, or `torch.float32` from -1 to 1.
-        offset: Seconds to skip.
-        duration: The most seconds to read.
-
-    >>> wave, rate = audio.read_audio("speech.wav", dtype=torch.float32, offset=0.1, duration=0.2)
-    >>> wave.shape == (round(0.2 * rate), 1)
-    True
+    >>> info = audio.info("speech.wav")
+    >>> info.format, info.channels, info.duration == info.frames / info.sample_rate
+    ('wav', 1, True)
     """
 
 @overload
@@ -104,6 +82,28 @@ def read_audio(
 
     Args:
         path: The bytes of a file.
+        dtype: `torch.int32` (the default) or `torch.int16` at full range, or `torch.float32` from -1 to 1.
+        offset: Seconds to skip.
+        duration: The most seconds to read.
+
+    >>> wave, rate = audio.read_audio("speech.wav", dtype=torch.float32, offset=0.1, duration=0.2)
+    >>> wave.shape == (round(0.2 * rate), 1)
+    True
+    """
+
+@overload
+def read_audio(
+    path: str | bytes | PathLike[str] | PathLike[bytes],
+    *,
+    dtype: torch.dtype | None = None,
+    offset: float = 0.0,
+    duration: float | None = None,
+) -> tuple[torch.Tensor, float]:
+    """Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.
+
+    The format is found from the content. A file that is damaged or cut short raises `ValueError`.
+
+    Args:
         dtype: `torch.int32` (the default) or `torch.int16` at full range, or `torch.float32` from -1 to 1.
         offset: Seconds to skip.
         duration: The most seconds to read.
