@@ -13,7 +13,7 @@ from ._C.features import _spectral_transform, spec_augment
 __all__ = ["log_mel", "spec_augment", "spectrogram"]
 
 Preset = Literal["hifigan", "vits", "tacotron2", "whisper", "kaldi"]
-_Floats = NDArray[np.float64]
+_Floats = NDArray[np.floating[Any]]
 
 _LARGEST_SIZES = {"sample_rate": 10**9, "n_fft": 2**16, "win_length": 2**16, "hop_length": 2**16, "n_mels": 1024}
 _LARGEST_PADDING = 2**31
@@ -164,7 +164,8 @@ def _mel_filters(preset: str, recipe: _Recipe) -> _Floats:
     first, last = (15 * edge / 1000 if edge < 1000 else 15 + np.log(edge / 1000) / step for edge in (low, high))
     mels = np.linspace(first, last, recipe.n_mels + 2)
     corners = np.where(mels < 15, 1000 * mels / 15, 1000 * np.exp(step * (mels - 15)))
-    return _triangles(hertz, corners) * (2 / (corners[2:] - corners[:-2]))[:, None]
+    filters: _Floats = _triangles(hertz, corners) * (2 / (corners[2:] - corners[:-2]))[:, None]
+    return filters
 
 
 def _triangles(positions: _Floats, corners: _Floats) -> _Floats:

@@ -108,9 +108,12 @@ PolyphaseFilter::PolyphaseFilter(int64_t up, int64_t down) : up_(up), down_(down
   }
 }
 
-Span PolyphaseFilter::support(Span output) const {
-  const int64_t first = output.start * down_ / up_ - reach_;
-  return {first, divide_up(output.end() * down_, up_) + reach_ - first};
+// Its cost grows with the higher rate and falls with the vectors' width. soxr's FFT is cheapest for large or very
+// simple ratios.
+bool PolyphaseFilter::is_fastest(int64_t up, int64_t down) {
+  const int64_t lanes = HWY_DYNAMIC_DISPATCH(group_size)() / 2;
+  const auto [low, high] = std::minmax(up, down);
+  return lanes >= 16 ? high <= 3 * low && down != 2 * up : lanes >= 8 && high > 4 && 4 * high <= 7 * low;
 }
 
 void PolyphaseFilter::apply(const Tensor& source, int64_t source_start, const Tensor& target,
@@ -127,13 +130,7 @@ void PolyphaseFilter::apply(const Tensor& source, int64_t source_start, const Te
 
   for (int64_t period = target_start / period_out_; period * period_out_ < target_end; period += block_periods) {
     check_interrupt();
-    const int64_t origin = period * period_in_ - reach_ - source_start, size = input.size(0);
-    const int64_t first = std::clamp<int64_t>(-origin, 0, size),
-                  last = std::clamp(source.size(0) - origin, first, size);
-    std::fill(in, in + first, 0.0f);
-    std::fill(in + last, in + size, 0.0f);
-    if (first < last)
-      convert_samples(source.narrow(0, origin + first, last - first), input.narrow(0, first, last - first));
+    copy_with_silence(source, period * period_in_ - reach_ - source_start, input);
 
     const int64_t periods = std::min(block_periods, divide_up(target_end, period_out_) - period);
     for (int64_t done = 0; done < periods; done += kPeriodsAtOnce) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "audio/decoder.h"
+#include "tensor/tensor.h"
 
 namespace tdx::audio {
 
@@ -12,8 +12,8 @@ class PolyphaseFilter {
   // Makes `up` samples from every `down`. The two have no common factor.
   PolyphaseFilter(int64_t up, int64_t down);
 
-  // The input that `output` depends on. It may reach past both ends of the clip.
-  Span support(Span output) const;
+  // Whether it beats soxr on this processor.
+  static bool is_fastest(int64_t up, int64_t down);
 
   // Fills the 1-D `target` with the output from sample `target_start` on. The 1-D `source` is the input from sample
   // `source_start` on, and all other input counts as silence. No sample's value depends on where the two start.

@@ -15,14 +15,17 @@ namespace {
 
 constexpr double kHighestRate = 1e9, kLargestRatio = 1024;
 
-// Null unless the rates are whole numbers whose ratio gives a filter that fits the cache.
-std::shared_ptr<const PolyphaseFilter> filter_for(double in_rate, double out_rate) {
+// Zeros unless the rates are whole numbers whose ratio gives a filter that fits the cache.
+std::pair<int64_t, int64_t> small_ratio(double in_rate, double out_rate) {
   constexpr int64_t kLargestTerm = 1280;  // 11,025 Hz against 32,000 Hz
-  constexpr size_t kMostFilters = 64;
-  if (in_rate == out_rate || in_rate != std::floor(in_rate) || out_rate != std::floor(out_rate)) return nullptr;
+  if (in_rate != std::floor(in_rate) || out_rate != std::floor(out_rate)) return {};
   const auto in = static_cast<int64_t>(in_rate), out = static_cast<int64_t>(out_rate), common = std::gcd(in, out);
-  const int64_t up = out / common, down = in / common;
-  if (std::max(up, down) > kLargestTerm || down > 32 * up) return nullptr;
+  if (std::max(in, out) / common > kLargestTerm) return {};
+  return {out / common, in / common};
+}
+
+std::shared_ptr<const PolyphaseFilter> filter_for(int64_t up, int64_t down) {
+  constexpr size_t kMostFilters = 64;
   // Each thread keeps its own, so there is no lock to contend for or to inherit across a fork.
   thread_local std::map<std::pair<int64_t, int64_t>, std::shared_ptr<const PolyphaseFilter>> filters;
   if (filters.size() > kMostFilters) filters.clear();
@@ -31,8 +34,14 @@ std::shared_ptr<const PolyphaseFilter> filter_for(double in_rate, double out_rat
   return filter;
 }
 
-// Fills the 1-D `target` with the result from sample `target_start` on. soxr is fastest when fed in blocks.
-void apply_soxr(double in_rate, double out_rate, const Tensor& source, const Tensor& target, int64_t target_start) {
+bool has_dense_floats(const Tensor& wave, int64_t start, int64_t count) {
+  return wave.dtype() == DType::float32 && wave.stride(0) == 1 && start >= 0 && start + count <= wave.size(0);
+}
+
+// The input is `lead` samples of silence and then the 1-D `source`. The 1-D `target` gets the result from sample
+// `target_start` on. soxr is fastest when fed in blocks.
+void apply_soxr(double in_rate, double out_rate, int64_t lead, const Tensor& source, const Tensor& target,
+                int64_t target_start) {
   constexpr int64_t kBlock = 4096;
   const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
   soxr_error_t error = nullptr;
@@ -40,16 +49,18 @@ void apply_soxr(double in_rate, double out_rate, const Tensor& source, const Ten
       soxr_create(in_rate, out_rate, 1, &error, nullptr, &quality, nullptr), soxr_delete);
   const Tensor input = Tensor::empty({kBlock}, DType::float32), output = Tensor::empty({kBlock}, DType::float32);
   // Silence follows the clip for as long as it takes, so the length is ours to round.
-  for (int64_t read = 0, written = -target_start; !error && written < target.size(0);) {
+  for (int64_t read = -lead, written = -target_start; !error && written < target.size(0);) {
     check_interrupt();
-    const int64_t available = std::clamp<int64_t>(source.size(0) - read, 0, kBlock);
-    if (available > 0) convert_samples(source.narrow(0, read, available), input.narrow(0, 0, available));
-    std::fill(input.data<float>() + available, input.data<float>() + kBlock, 0.0f);
+    const bool reads_in_place = has_dense_floats(source, read, kBlock);
+    const bool writes_in_place = has_dense_floats(target, written, kBlock);
+    if (!reads_in_place) copy_with_silence(source, read, input);
     size_t used = 0, made = 0;
-    error = soxr_process(resampler.get(), input.data(), kBlock, &used, output.data(), kBlock, &made);
+    error = soxr_process(resampler.get(), reads_in_place ? source.data<float>() + read : input.data<float>(), kBlock,
+                         &used, writes_in_place ? target.data<float>() + written : output.data<float>(), kBlock, &made);
     const int64_t begin = std::max<int64_t>(written, 0), end = std::min<int64_t>(written + made, target.size(0));
-    if (begin < end)
+    if (!writes_in_place && begin < end) {
       convert_samples(output.narrow(0, begin - written, end - begin), target.narrow(0, begin, end - begin));
+    }
     read += static_cast<int64_t>(used);
     written += static_cast<int64_t>(made);
   }
@@ -90,23 +101,34 @@ Resampler::Resampler(double in_rate, double out_rate, int64_t frames)
                      kLargestRatio);
   }
   output_frames_ = std::llround(static_cast<long double>(frames) * out_rate / in_rate);
-  filter_ = filter_for(in_rate, out_rate);
+  std::tie(up_, down_) = small_ratio(in_rate, out_rate);
+  if (up_ > 0 && PolyphaseFilter::is_fastest(up_, down_)) filter_ = filter_for(up_, down_);
+}
+
+Span Resampler::reach(Span output) const {
+  constexpr int64_t kFilterReach = 160;  // at the lower rate; more than either filter needs
+  // A window must start where an input and an output fall together, and with other ratios only the first two do.
+  if (up_ == 0) return {0, frames_};
+  const int64_t margin = kFilterReach * std::max(up_, down_) / up_;
+  const int64_t start = (output.start / up_ - margin / down_ - 1) * down_;
+  return {start, output.end() * down_ / up_ + margin - start};
 }
 
 Span Resampler::support(Span output) const {
   if (in_rate_ == out_rate_) return output;
-  if (!filter_) return {0, frames_};  // soxr's rounding errors depend on where it starts
-  const Span wanted = filter_->support(output);
+  const Span wanted = reach(output);
   const int64_t start = std::clamp<int64_t>(wanted.start, 0, frames_);
   return {start, std::clamp(wanted.end(), start, frames_) - start};
 }
 
 void Resampler::apply(const Tensor& source, Span output, const Tensor& target) const {
   if (in_rate_ == out_rate_) return convert_samples(source, target);
+  const int64_t source_start = support(output).start, origin = reach(output).start;
+  const int64_t skipped = output.start - (origin == 0 ? 0 : origin / down_ * up_);
   for (int64_t channel = 0; output.count > 0 && channel < channels_of(source); ++channel) {
     const Tensor from = channel_of(source, channel), to = channel_of(target, channel);
-    filter_ ? filter_->apply(from, support(output).start, to, output.start)
-            : apply_soxr(in_rate_, out_rate_, from, to, output.start);
+    filter_ ? filter_->apply(from, source_start, to, output.start)
+            : apply_soxr(in_rate_, out_rate_, source_start - origin, from, to, skipped);
   }
 }
 

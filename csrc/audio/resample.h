@@ -1,6 +1,7 @@
 // Changing the sample rate, of a whole clip or of a window of it.
 #pragma once
 
+#include "audio/decoder.h"
 #include "audio/polyphase.h"
 
 namespace tdx::audio {
@@ -16,13 +17,17 @@ class Resampler {
   int64_t output_frames() const { return output_frames_; }
   // The part of the clip that the frames `output` of the result depend on.
   Span support(Span output) const;
-  // `source` is `support(output)` of the clip, and `target` gets exactly what those frames of the whole result hold.
-  // The two may differ in dtype.
+  // `source` is `support(output)` of the clip, and `target` gets what those frames of the whole result hold, up
+  // to rounding errors. The two may differ in dtype.
   void apply(const Tensor& source, Span output, const Tensor& target) const;
   Tensor apply(const Tensor& source, Span output, DType dtype) const;
 
  private:
+  // `support`, before it is limited to the clip.
+  Span reach(Span output) const;
+
   double in_rate_, out_rate_;
+  int64_t up_ = 0, down_ = 0;  // the reduced ratio, if it is one of small whole numbers
   int64_t frames_, output_frames_;
   std::shared_ptr<const PolyphaseFilter> filter_;  // null where soxr does the work, or nothing needs to
 };

@@ -138,6 +138,14 @@ void convert_samples(const Tensor& source, const Tensor& target) {
                [&](const Row& row) { HWY_DYNAMIC_DISPATCH(convert)(row, source.dtype(), target.dtype()); });
 }
 
+void copy_with_silence(const Tensor& wave, int64_t start, const Tensor& target) {
+  const int64_t size = target.size(0);
+  const int64_t first = std::clamp<int64_t>(-start, 0, size), last = std::clamp(wave.size(0) - start, first, size);
+  std::fill_n(target.data<float>(), first, 0.0f);
+  std::fill_n(target.data<float>() + last, size - last, 0.0f);
+  if (first < last) convert_samples(wave.narrow(0, start + first, last - first), target.narrow(0, first, last - first));
+}
+
 LazyTensor as_samples(Tensor wave, DType dtype) {
   if (wave.dtype() == dtype) return wave;
   if (wave.dtype() == DType::int16 && dtype == DType::float32) return LazyTensor::from_pcm16(std::move(wave));

@@ -23,6 +23,9 @@ inline Tensor channel_of(const Tensor& wave, int64_t index) { return wave.ndim()
 // Between any two sample types and any strides. Floats round and saturate; a narrower integer keeps the high bits.
 void convert_samples(const Tensor& source, const Tensor& target);
 
+// Fills the dense float32 `target` with the 1-D `wave` from `start` on. Silence lies beyond both ends of the wave.
+void copy_with_silence(const Tensor& wave, int64_t start, const Tensor& target);
+
 // Copies nothing where it can avoid it.
 LazyTensor as_samples(Tensor wave, DType dtype);
 

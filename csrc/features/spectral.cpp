@@ -63,8 +63,8 @@ class SpectralTransform {
   Tensor padded(const Tensor& wave) const {
     if (pad_to_ == 0) return wave;
     if (wave.size(0) > pad_to_) throw ValueError("the wave has ", wave.size(0), " samples, more than pad_to=", pad_to_);
-    Tensor longer = Tensor::zeros({pad_to_}, wave.dtype());
-    audio::convert_samples(wave, longer.narrow(0, 0, wave.size(0)));
+    Tensor longer = Tensor::empty({pad_to_}, DType::float32);
+    audio::copy_with_silence(wave, 0, longer);
     return longer;
   }
 

@@ -43,10 +43,12 @@ class FlacDecoder final : public Decoder {
   // False at the end of the file.
   bool decode_block() {
     check_interrupt();
-    const int64_t before = position_;
+    blocks_ = 0;
     FLAC__stream_decoder_process_single(flac_.get());
+    // Before 1.5, libFLAC fills a gap between two good blocks with blocks of silence, and reports no error.
+    if (blocks_ > 1) problem_ = "a block is missing";
     check();
-    return position_ > before;
+    return blocks_ > 0;
   }
 
   void check() const {
@@ -60,7 +62,7 @@ class FlacDecoder final : public Decoder {
     while ((promised > 0 ? position_ < promised : !is_after_last_block()) && decode_block()) continue;
     if (position_ < promised) throw cut_short(position_, promised);
     if (promised == 0) {
-      if (cursor_.position() > 0 && !ended_cleanly_) throw ValueError("the file is cut short after sample ", position_);
+      if (!ended_cleanly_) throw ValueError("the file is cut short after sample ", position_);
       info.frames = position_;
     }
   }
@@ -85,6 +87,7 @@ class FlacDecoder final : public Decoder {
     const int64_t count = std::min<int64_t>(header.blocksize, wanted_.end() - position_);
     if (count > 0) info.bits <= 16 ? interleave<int16_t>(channels, count) : interleave<int32_t>(channels, count);
     position_ += header.blocksize;
+    ++blocks_;
   }
 
   template <class Sample>
@@ -160,6 +163,7 @@ class FlacDecoder final : public Decoder {
   std::unique_ptr<FLAC__StreamDecoder, decltype(&FLAC__stream_decoder_delete)> flac_{FLAC__stream_decoder_new(),
                                                                                      FLAC__stream_decoder_delete};
   int64_t position_ = 0;  // of the next frame
+  int blocks_ = 0;        // that the last call of libFLAC handed over
   Span wanted_{0, 0};
   std::optional<Tensor> samples_;
   const char* problem_ = nullptr;

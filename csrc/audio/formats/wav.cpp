@@ -45,7 +45,8 @@ class WavParser {
         return open_samples(*format, chunk.body, true_size(chunk));
       }
       // Some writers forget to pad a chunk of odd size.
-      position = chunk.next() - (chunk.size % 2 && !is_chunk(chunk.next() - 1) ? 0 : chunk.size % 2);
+      const bool is_unpadded = chunk.size % 2 && is_chunk(chunk.next() - 1) && source_.text(chunk.next(), 4) != "data";
+      position = chunk.next() - is_unpadded;
     }
     throw ValueError("the WAV header has no 'data' among its first ", kMostChunks, " chunks");
   }
