@@ -138,7 +138,9 @@ def _framing(preset: str, recipe: _Recipe) -> dict[str, Any]:
         before = after = 0
     else:
         margin = n_fft - length
-        window = np.pad(np.hanning(length + 1)[:-1], (margin // 2, margin - margin // 2))
+        # torch's own window has the rounding errors that the models saw, which matter in weak bands.
+        hann = torch.hann_window(length, dtype=torch.float32, device="cpu").numpy()
+        window = np.pad(hann, (margin // 2, margin - margin // 2))
         before = (n_fft - hop) // 2 if preset in ("hifigan", "vits") else n_fft // 2
         after = before - hop if preset == "whisper" else before  # Whisper drops the last frame
     return {
