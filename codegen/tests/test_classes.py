@@ -15,6 +15,7 @@ def test_constructors_and_factories(objects):
     assert point(1, 2) == point((1, 2)) == point(y=2, x=1) == objects.Vector(1, 2)
     assert point.unit() == point(0).makeUnit() == point(1, 1)
     assert str(inspect.signature(objects.Countdown)) == "(left)"
+    assert str(inspect.signature(objects.Countdown.__init__)) == "(self, /, left)"
     assert point.__doc__ == "A point."
     with pytest.raises(TypeError, match=r"kit.objects.Point\(\): argument 'y' must be float, not str"):
         point(1, "2")

@@ -94,7 +94,10 @@ def _method(method: Function, owner: str, unit: Unit) -> str:
     unit.includes += method.includes
     symbol = unit.dispatchers.add(method, owner if method.name == "__init__" else f"{owner}.{method.name}")
     adder = "py_class.add_method" if method.takes_self else "py_class.add_static_method"
-    added = call_with_doc(adder, [literal(method.name), symbol], unit.dispatchers.doc(method))
+    arguments = [literal(method.name), symbol]
+    if method.name == "__init__":
+        adder, arguments = f"py_class.add_initializer<{symbol}>", arguments[:1]
+    added = call_with_doc(adder, arguments, unit.dispatchers.doc(method))
     return guarded("\n".join([added, *add_aliases("py_class", method.name, method.aliases)]), method.condition)
 
 
