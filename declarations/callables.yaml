@@ -22,12 +22,17 @@ types:
     cpp: tdx::KeyPredicatePtr
     python: Callable[[str], object]
     unpack: python::to_key_predicate(object)
+  FunctionReduction:
+    cpp: py::tuple
+    python: tuple[Any, ...]
+    imports: [from typing import Any]
+    includes: [python/callables.h]
 
 templates:
   function: &function
     __repr__: {returns: str, cpp: describe}
     __reduce__:
-      returns: tuple[object, ...]
+      returns: FunctionReduction
       expr: python::reduce_function(py_self, self)
 
 classes:

@@ -84,7 +84,7 @@ templates:
         >>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)
         >>> item = first.sample()
         >>> second.load_state_dict(first.state_dict())
-        >>> first.sample() == second.sample()
+        >>> first.sample()["key"] == second.sample()["key"]
         True
       args: {state_dict: State}
       cpp: restore

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import ctypes
-import functools
 import logging
 import os
 import sys
@@ -15,13 +14,14 @@ from typing import TYPE_CHECKING, Any
 
 from . import _C
 from ._devices import mover, pinner
+from ._pickling import reduce_call, reduce_subclass
 from .errors import PipelineError
 
 if TYPE_CHECKING:
     import numpy as np
     import torch
 
-__all__ = ["Mapping", "PipelineError", "fsencode", "mover", "pinner"]
+__all__ = ["Mapping", "PipelineError", "fsencode", "mover", "pinner", "reduce_call", "reduce_subclass"]
 
 
 def install() -> None:
@@ -100,16 +100,3 @@ def owns_storage(tensor: torch.Tensor, lent_by_us: bool) -> bool:
     storage = tensor.untyped_storage()
     users: int = torch._C._storage_Use_Count(storage._cdata)
     return users == 2 and (lent_by_us or storage.resizable())  # the tensor, and `storage` here
-
-
-def repeat_call(name: str, arguments: dict[str, Any]) -> Any:
-    """Unpickles a dataset or a transform. Pickles name this function, so it keeps its name and place."""
-    receiver = [arguments.pop("self")] if "self" in arguments else []
-    root: Any = _C if name.startswith("_") else sys.modules["torchdataxx"]
-    return functools.reduce(getattr, name.split("."), root)(*receiver, **arguments)
-
-
-def revive_subclass(subclass: Any, base: str, arguments: dict[str, Any]) -> Any:
-    instance = subclass.__new__(subclass)
-    getattr(_C, base).__init__(instance, **arguments)
-    return instance

@@ -123,11 +123,10 @@ KeyPredicatePtr to_key_predicate(py::handle callable) {
   return predicate ? predicate : wrap_key_predicate(callable);
 }
 
-std::vector<py::object> reduce_function(py::handle self, const Function& function) {
-  const py::object name = py::str(function.call().name()), arguments = from_item(Item(function.call().arguments()));
-  if (!py::hasattr(self, "__dict__")) return {host_function("repeat_call"), py::make_tuple(name, arguments)};
-  return {host_function("revive_subclass"), py::make_tuple(py::type::handle_of(self), name, arguments),
-          self.attr("__dict__")};
+py::tuple reduce_function(py::handle self, const Function& function) {
+  const Call& call = function.call();
+  if (!py::hasattr(self, "__dict__")) return reduce(call);
+  return call_host("reduce_subclass", self, call.name(), from_item(Item(call.arguments())));
 }
 
 }  // namespace tdx::python

@@ -17,6 +17,6 @@ ItemPredicatePtr wrap_item_predicate(py::handle callable);
 KeyPredicatePtr wrap_key_predicate(py::handle callable);
 
 // The result of __reduce__ for a transform or predicate, or for an instance of a Python subclass.
-std::vector<py::object> reduce_function(py::handle self, const Function& function);
+py::tuple reduce_function(py::handle self, const Function& function);
 
 }  // namespace tdx::python

@@ -53,8 +53,6 @@ py::object call(py::handle function, const py::tuple& arguments) {
 
 py::object host_function(const char* name) { return host_module.attr(name); }
 
-py::object reduce(const Call& call) {
-  return py::make_tuple(host_function("repeat_call"), py::make_tuple(call.name(), from_item(Item(call.arguments()))));
-}
+py::object reduce(const Call& call) { return call_host("reduce_call", call.name(), from_item(Item(call.arguments()))); }
 
 }  // namespace tdx::python

@@ -2,12 +2,12 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
-#include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
+#include "../types/FunctionReduction_t.h"
 #include "../types/Item_t.h"
 #include "../types/ItemPredicate_t.h"
 
@@ -29,7 +29,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
       CWRAPXX_ALLOW_NARROWING
-#line 72 "callables.yaml"
+#line 77 "callables.yaml"
       declared::ItemPredicate_t::initialize(py_self, python::wrap_item_predicate(func));
 #line 35 "glue/classes/ItemPredicate.cpp"
       CWRAPXX_END_NARROWING
@@ -48,7 +48,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.ItemPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 28 "callables.yaml"
+#line 33 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
 #line 54 "glue/classes/ItemPredicate.cpp"
   }
@@ -65,8 +65,8 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemPredicate_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 31 "callables.yaml"
-    return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
+#line 36 "callables.yaml"
+    return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
 #line 71 "glue/classes/ItemPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
@@ -84,7 +84,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<declared::Item_t> py_arg_item;
     if (py_call.load(0, py_arg_item)) {
       auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 75 "callables.yaml"
+#line 80 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_item.take()), py_self);
 #line 90 "glue/classes/ItemPredicate.cpp"
     }
@@ -99,7 +99,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_ItemPredicate() {
-#line 62 "callables.yaml"
+#line 67 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemPredicate_t>(cwrapxx::Module("torchdataxx._C"), "ItemPredicate", {
       .doc = "ItemPredicate(func=None)\n"
       "--\n\n"

@@ -2,7 +2,6 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
-#include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
@@ -10,6 +9,7 @@
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
+#include "../types/FunctionReduction_t.h"
 #include "../types/Item_t.h"
 #include "../types/ItemTransform_t.h"
 
@@ -33,7 +33,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
       CWRAPXX_ALLOW_NARROWING
-#line 50 "callables.yaml"
+#line 55 "callables.yaml"
       declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(func, rng)));
 #line 39 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
@@ -52,7 +52,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.ItemTransform.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::ItemTransform_t::self(py_self);
-#line 28 "callables.yaml"
+#line 33 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
 #line 58 "glue/classes/ItemTransform.cpp"
   }
@@ -69,8 +69,8 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 31 "callables.yaml"
-    return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
+#line 36 "callables.yaml"
+    return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
 #line 75 "glue/classes/ItemTransform.cpp"
     CWRAPXX_END_NARROWING
   }
@@ -93,7 +93,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto& seed = *py_arg_seed;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 59 "callables.yaml"
+#line 64 "callables.yaml"
       return declared::Item_t::wrap(py_gil.take_back((self(std::move(item), seed))), py_self);
 #line 99 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
@@ -109,7 +109,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_ItemTransform() {
-#line 34 "callables.yaml"
+#line 39 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemTransform_t>(cwrapxx::Module("torchdataxx._C"), "ItemTransform", {
       .doc = "ItemTransform(func=None, *, rng=False)\n"
       "--\n\n"

@@ -2,12 +2,12 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
-#include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
+#include "../types/FunctionReduction_t.h"
 #include "../types/KeyPredicate_t.h"
 
 #include <pipeline/transform.h>
@@ -28,7 +28,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
       CWRAPXX_ALLOW_NARROWING
-#line 89 "callables.yaml"
+#line 94 "callables.yaml"
       declared::KeyPredicate_t::initialize(py_self, python::wrap_key_predicate(func));
 #line 34 "glue/classes/KeyPredicate.cpp"
       CWRAPXX_END_NARROWING
@@ -47,7 +47,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.KeyPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 28 "callables.yaml"
+#line 33 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
 #line 53 "glue/classes/KeyPredicate.cpp"
   }
@@ -64,8 +64,8 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::KeyPredicate_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 31 "callables.yaml"
-    return cwrapxx::OpenTuple<cwrapxx::Object<py::object>>::wrap((python::reduce_function(py_self, self)), py_self);
+#line 36 "callables.yaml"
+    return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
 #line 70 "glue/classes/KeyPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
@@ -83,7 +83,7 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
     if (py_call.load(0, py_arg_key)) {
       auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 92 "callables.yaml"
+#line 97 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_key.take()), py_self);
 #line 89 "glue/classes/KeyPredicate.cpp"
     }
@@ -98,7 +98,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_KeyPredicate() {
-#line 79 "callables.yaml"
+#line 84 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::KeyPredicate_t>(cwrapxx::Module("torchdataxx._C"), "KeyPredicate", {
       .doc = "KeyPredicate(func=None)\n"
       "--\n\n"

@@ -910,7 +910,7 @@ void cwrapxx_add_Sampler() {
       ">>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)\n"
       ">>> item = first.sample()\n"
       ">>> second.load_state_dict(first.state_dict())\n"
-      ">>> first.sample() == second.sample()\n"
+      ">>> first.sample()[\"key\"] == second.sample()[\"key\"]\n"
       "True");
   py_class.add_method("stats", py_call_stats,
       "stats($self, /)\n"

@@ -6,7 +6,7 @@
 #include <pipeline/transform.h>
 
 namespace tdx {
-#line 62 "callables.yaml"
+#line 67 "callables.yaml"
 using cwrapxx_ItemPredicate_t = ItemPredicate;
 #line 12 "glue/types/ItemPredicate_t.h"
 }  // namespace tdx

@@ -6,7 +6,7 @@
 #include <pipeline/transform.h>
 
 namespace tdx {
-#line 43 "callables.yaml"
+#line 48 "callables.yaml"
 using cwrapxx_ItemTransform_t = Transform;
 #line 12 "glue/types/ItemTransform_t.h"
 }  // namespace tdx

@@ -6,7 +6,7 @@
 #include <pipeline/transform.h>
 
 namespace tdx {
-#line 79 "callables.yaml"
+#line 84 "callables.yaml"
 using cwrapxx_KeyPredicate_t = KeyPredicate;
 #line 12 "glue/types/KeyPredicate_t.h"
 }  // namespace tdx

@@ -412,7 +412,7 @@ class Sampler:
         >>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)
         >>> item = first.sample()
         >>> second.load_state_dict(first.state_dict())
-        >>> first.sample() == second.sample()
+        >>> first.sample()["key"] == second.sample()["key"]
         True
         """
     def stats(self) -> Stats:
@@ -524,7 +524,7 @@ class BatchSampler:
         >>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)
         >>> item = first.sample()
         >>> second.load_state_dict(first.state_dict())
-        >>> first.sample() == second.sample()
+        >>> first.sample()["key"] == second.sample()["key"]
         True
         """
     def stats(self) -> Stats:
