@@ -223,7 +223,7 @@ void cwrapxx_add_Device() {
       .final = true,
   });
 #line 226 "glue/classes/Device.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, *args, **kwargs)\n"
       "--\n\n"
       "__init__(type: Device | torch.device | str = 'cpu') -> None\n"

@@ -108,7 +108,7 @@ void cwrapxx_add_ItemPredicate() {
       "True",
   });
 #line 111 "glue/classes/ItemPredicate.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"
       "Wraps a Python callable.");

@@ -120,7 +120,7 @@ void cwrapxx_add_ItemTransform() {
       "{'a': 2, 'b': 3, 'c': 6}",
   });
 #line 123 "glue/classes/ItemTransform.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, func=None, *, rng=False)\n"
       "--\n\n"
       "Wraps a Python callable. With `rng`, it is random, and also gets a NumPy generator.");

@@ -107,7 +107,7 @@ void cwrapxx_add_KeyPredicate() {
       "True",
   });
 #line 110 "glue/classes/KeyPredicate.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"
       "Wraps a Python callable.");

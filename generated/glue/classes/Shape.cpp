@@ -412,7 +412,7 @@ void cwrapxx_add_Shape() {
       .get_buffer = cwrapxx::get_view<py_export>,
   });
 #line 415 "glue/classes/Shape.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, dims=[])\n"
       "--\n\n"
       "__init__(dims: Sequence[int] = []) -> None\n"

@@ -110,7 +110,7 @@ void cwrapxx_add_TensorBuffer() {
       "(tensor([ 0,  1,  2, 10]), 2)",
   });
 #line 113 "glue/classes/TensorBuffer.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, dim=0)\n"
       "--\n\n");
   py_class.add_method("push", py_call_push,

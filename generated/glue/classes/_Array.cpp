@@ -142,7 +142,7 @@ void cwrapxx_add__Array() {
       .get_buffer = cwrapxx::get_view<py_export>,
   });
 #line 145 "glue/classes/_Array.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, data, dtype)\n"
       "--\n\n"
       "Copies the bytes.");

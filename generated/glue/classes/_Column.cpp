@@ -86,7 +86,7 @@ void cwrapxx_add__Column() {
       .final = true,
   });
 #line 89 "glue/classes/_Column.cpp"
-  py_class.add_method("__init__", py_call___init__,
+  py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, name, kind, values, starts, ends, shapes, index, folder, suffix)\n"
       "--\n\n");
 }

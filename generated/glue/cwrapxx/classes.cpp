@@ -105,6 +105,25 @@ Class::Class(const Module& module, const char* name, const ClassOptions& options
 #endif
 }
 
+void Class::set_initializer(const PyMethodDef& definition, initproc slot) const {
+  const wrapperfunc_kwds call_slot = [](PyObject* self, PyObject* args, void* wrapped, PyObject* keywords) {
+    return reinterpret_cast<initproc>(wrapped)(self, args, keywords) < 0 ? nullptr : Py_NewRef(Py_None);
+  };
+  const auto wrapper = reinterpret_cast<wrapperfunc>(reinterpret_cast<void (*)()>(call_slot));
+  auto* base =
+      new wrapperbase{definition.ml_name, 0, nullptr, wrapper, definition.ml_doc, PyWrapperFlag_KEYWORDS, nullptr};
+  add(definition.ml_name, PyDescr_NewWrapper(type(), base, reinterpret_cast<void*>(slot)));
+  type()->tp_init = slot;
+}
+
+int Class::run_initializer(PyMethodDef* definition, Dispatcher dispatcher, PyObject* self, PyObject* args,
+                           PyObject* keywords) {
+  if (!keywords) return Ref(dispatcher(self, PySequence_Fast_ITEMS(args), PyTuple_GET_SIZE(args), nullptr)) ? 0 : -1;
+  // Python turns the dict into a tuple of names.
+  const Ref bound(PyCFunction_New(definition, self));
+  return bound && Ref(PyObject_Call(bound.get(), args, keywords)) ? 0 : -1;
+}
+
 void Class::add_method(const char* name, Dispatcher dispatcher, const char* doc) const {
   add(name, PyDescr_NewMethod(type(), define_method(name, dispatcher, doc)));
 }

@@ -51,6 +51,15 @@ class Class : public Scope {
     return Class(module, name, options, info, typeid(T), sizeof(T), alignof(T));
   }
 
+  // A real slot, since `inspect` fails on a class whose __init__ is a built-in method. It is quicker too.
+  template <Dispatcher kDispatcher>
+  void add_initializer(const char* name, const char* doc) const {
+    static PyMethodDef* const definition = define_method(name, kDispatcher, doc);
+    set_initializer(*definition, [](PyObject* self, PyObject* args, PyObject* keywords) {
+      return run_initializer(definition, kDispatcher, self, args, keywords);
+    });
+  }
+
   void add_method(const char* name, Dispatcher dispatcher, const char* doc) const;
   void add_static_method(const char* name, Dispatcher dispatcher, const char* doc) const;
   void add_property(const char* name, Dispatcher getter, Dispatcher setter, const char* doc) const;
@@ -62,6 +71,9 @@ class Class : public Scope {
   Class(const Module& module, const char* name, const ClassOptions& options, ClassInfo& info,
         const std::type_info& cpp_type, std::size_t size, std::size_t alignment);
 
+  void set_initializer(const PyMethodDef& definition, initproc slot) const;
+  static int run_initializer(PyMethodDef* definition, Dispatcher dispatcher, PyObject* self, PyObject* args,
+                             PyObject* keywords);
   PyTypeObject* type() const { return reinterpret_cast<PyTypeObject*>(object()); }
 };
 
