@@ -5,22 +5,17 @@ namespace: tdx
 includes: [python/lasting_views.h, python/tensor_methods.h, tensor/views.h]
 
 types:
-  AnyDType:
-    cpp: tdx::DType
-    python: DataType | torch.dtype
-    imports: [import torch]
-    includes: [tensor/dtype.h]
-    converter_includes: [python/tensors.h]
-    check: python::is_torch_dtype(object) || py::isinstance<DType>(object)
-    unpack: "python::is_torch_dtype(object) ? python::to_dtype(object) : py::cast<DType>(object)"
+  AnyDType: DataType | TorchDType
   AnyDevice:
     cpp: tdx::Device
     python: Device | torch.device | str
+    python_result: Device
     imports: [import torch]
     includes: [tensor/dtype.h]
     converter_includes: [python/tensors.h]
-    check: PyUnicode_Check(object) || python::is_torch_device(object) || py::isinstance<Device>(object)
+    check: python::is_device_like(object)
     unpack: python::to_device_value(object)
+    wrap: python::to_own_device(value)
   # Where it matters which Python object a Tensor is, since it may be returned as it came.
   TensorObject:
     cpp: pybind11::object
@@ -29,14 +24,6 @@ types:
     check: python::own_tensor(object)
     unpack: py::reinterpret_borrow<py::object>(object)
     wrap: std::move(value)
-  AnyTensor:
-    cpp: tdx::Tensor
-    python: Tensor | torch.Tensor | numpy.ndarray[Any, Any]
-    imports: [import numpy, import torch, from typing import Any]
-    includes: [tensor/tensor.h]
-    converter_includes: [python/tensors.h]
-    check: python::is_tensor_like(object)
-    unpack: python::to_tensor(object)
   DLPackSource:
     cpp: PyObject*
     python: Any
@@ -56,7 +43,7 @@ templates:
   sizes: &sizes {type: "list[int]", sizes: true}
   strides: &strides {type: "list[int]", doc: In elements. None of them is negative.}
   placement: &placement
-    dtype: {type: AnyDType, default: DataType.float32}
+    dtype: {type: AnyDType, default: float32}
     device: {type: AnyDevice, default: cpu}
   pin_memory: &pin_memory
     type: bool
@@ -179,7 +166,7 @@ classes:
       strides: {type: "tuple[int, ...]", doc: "The step along each dimension, in elements."}
       ndim: {type: int, doc: The number of dimensions.}
       dtype: {type: DataType, doc: The type of the elements.}
-      device: {type: Device, doc: Where the memory is.}
+      device: {type: AnyDevice, doc: Where the memory is.}
     methods:
       data_ptr: {doc: The address of the first element., returns: Pointer, cpp: address}
       size: {doc: The size of one dimension., args: {dim: int}, returns: int}
@@ -234,7 +221,7 @@ classes:
         examples: |
           >>> torch.from_dlpack(empty(2, 2).copy_(torch.tensor([1, 2]))).tolist()
           [[1.0, 2.0], [1.0, 2.0]]
-        args: {other: AnyTensor}
+        overloads: [args: {other: Tensor}, args: {other: TensorLike}]
         returns: self
         expr: python::copy_into(self, other)
       contiguous:
@@ -287,7 +274,7 @@ functions:
       <<: *placement
       pin_memory: *pin_memory
     returns: Tensor
-    cpp: python::allocate_row_major
+    expr: python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)
   zeros:
     doc: A row-major tensor of zeros.
     examples: |
@@ -295,7 +282,7 @@ functions:
       tensor([0, 0, 0])
     args: *factory
     returns: Tensor
-    expr: python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 0)
+    expr: python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)
   ones:
     doc: A row-major tensor of ones.
     examples: |
@@ -303,7 +290,7 @@ functions:
       tensor([1., 1., 1.])
     args: *factory
     returns: Tensor
-    expr: python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 1)
+    expr: python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)
   strided_empty:
     doc: A tensor with the given strides, whose elements are not set.
     examples: |
@@ -315,7 +302,7 @@ functions:
       <<: *placement
       pin_memory: *pin_memory
     returns: Tensor
-    cpp: python::allocate
+    expr: python::allocate(std::move(shape), std::move(strides), python::dtype_of(dtype), device, pin_memory)
   from_blob:
     doc: A row-major view of the memory at an address. Nothing can check that the memory is there.
     examples: |
@@ -328,7 +315,8 @@ functions:
       <<: *placement
       owner: *owner
     returns: Tensor
-    expr: view_of_memory(raw_ptr, shape, contiguous_strides(shape), dtype, device, python::share(owner))
+    expr: >-
+      view_of_memory(raw_ptr, shape, contiguous_strides(shape), python::dtype_of(dtype), device, python::share(owner))
   strided_from_blob:
     doc: As `from_blob`, with the given strides.
     examples: |
@@ -342,7 +330,7 @@ functions:
       <<: *placement
       owner: *owner
     returns: Tensor
-    expr: view_of_memory(raw_ptr, shape, strides, dtype, device, python::share(owner))
+    expr: view_of_memory(raw_ptr, shape, strides, python::dtype_of(dtype), device, python::share(owner))
   from_dlpack:
     doc: |
       A view of a torch tensor, a NumPy array, anything else that speaks DLPack, or a DLPack capsule.

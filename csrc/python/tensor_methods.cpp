@@ -1,7 +1,5 @@
 #include "python/tensor_methods.h"
 
-#include <cstring>
-
 #include "python/dlpack.h"
 #include "python/lasting_views.h"
 #include "python/streams.h"
@@ -9,7 +7,6 @@
 #include "python/torch_threads.h"
 #include "support/errors.h"
 #include "tensor/assign.h"
-#include "tensor/cast.h"
 #include "tensor/device_names.h"
 #include "tensor/printing.h"
 #include "tensor/views.h"
@@ -19,8 +16,13 @@ namespace {
 
 using namespace py::literals;
 
-// Below this, waking other threads or giving up the GIL costs more than the copy.
-constexpr int64_t kManyElements = 32768;
+void run_on_host(const Tensor& target, const auto& write) {
+  constexpr int64_t kManyElements = 32768;  // below this, waking threads or giving up the GIL costs more than it saves
+  if (target.numel() < kManyElements) return write(nullptr);
+  const ForRanges threads = torch_threads();
+  const cwrapxx::ReleasedGil released;
+  write(threads);
+}
 
 py::tuple as_tuple(const Dims& dims) {
   py::tuple numbers(dims.size());
@@ -57,10 +59,8 @@ Tensor allocate_row_major(Dims shape, DType dtype, Device device, bool pin_memor
 Tensor filled(Tensor tensor, bool value) {
   if (!tensor.device().is_cpu()) {
     to_torch(tensor).attr("fill_")(value);
-  } else if (value || tensor.numel() >= kManyElements) {
-    copy_into(tensor, scalar_tensor(value, tensor.dtype()));
-  } else if (tensor.numel() > 0) {
-    std::memset(tensor.data(), 0, tensor.nbytes());
+  } else {
+    run_on_host(tensor, [&](ForRanges threads) { fill(tensor, value, threads); });
   }
   return tensor;
 }
@@ -73,12 +73,8 @@ void copy_into(const Tensor& target, const Tensor& source) {
     broadcast_to(source, target.shape());  // for the same error as on the CPU
     const py::object values = to_torch(source);
     to_torch(target).attr("copy_")(may_overlap(target, source) ? values.attr("clone")() : values);
-  } else if (target.numel() < kManyElements) {
-    assign(target, source);
   } else {
-    const ForRanges threads = torch_threads();
-    const cwrapxx::ReleasedGil released;
-    assign(target, source, threads);
+    run_on_host(target, [&](ForRanges threads) { assign(target, source, threads); });
   }
 }
 

@@ -4,11 +4,17 @@
 
 #include <filesystem>
 #include <optional>
+#include <variant>
 
 #include "python/gil.h"
 #include "tensor/tensor.h"
 
 namespace tdx::python {
+
+// A DataType, or torch's name for one.
+inline DType dtype_of(const std::variant<DType, DType>& dtype) {
+  return std::visit([](DType one) { return one; }, dtype);
+}
 
 Tensor allocate(Dims shape, Dims strides, DType dtype, Device device, bool pin_memory);
 Tensor allocate_row_major(Dims shape, DType dtype, Device device, bool pin_memory);

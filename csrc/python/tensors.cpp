@@ -42,8 +42,9 @@ class Imported {
 constinit Imported torch_tensor("torch", "Tensor"), torch_dtype("torch", "dtype"), torch_device("torch", "device"),
     torch_from_dlpack("torch", "from_dlpack"), numpy_array("numpy", "ndarray"), numpy_scalar("numpy", "generic");
 
-// The generated binding of Tensor. It is quicker than pybind11's casts, which look the class up each time.
+// The generated bindings. They are quicker than pybind11's casts, which look the class up each time.
 using TensorClass = cwrapxx::Instance<Tensor, cwrapxx::Holder::kUnique>;
+using DeviceClass = cwrapxx::Instance<Device, cwrapxx::Holder::kUnique>;
 
 constinit Name is_neg("is_neg"), is_conj("is_conj"), dlpack_method("__dlpack__");
 
@@ -180,9 +181,19 @@ DType to_dtype(py::handle dtype) {
   throw TypeError("the dtype ", name, " is not supported");
 }
 
-bool is_torch_device(py::handle object) { return torch_device.is_class_of(object); }
+bool is_device_like(py::handle object) {
+  return PyUnicode_Check(object.ptr()) || DeviceClass::find(object.ptr()) || torch_device.is_class_of(object);
+}
 
-Device to_device_value(py::handle device) { return device_named(std::string(py::str(device))); }
+Device to_device_value(py::handle device) {
+  const Device* own = DeviceClass::find(device.ptr());
+  return own ? *own : device_named(std::string(py::str(device)));
+}
+
+py::object to_own_device(Device device) {
+  static PyObject* const cpu = DeviceClass::copy(Device());  // a Device never changes, so one object serves
+  return py::reinterpret_steal<py::object>(device.is_cpu() ? Py_NewRef(cpu) : DeviceClass::copy(device));
+}
 
 py::object to_torch(Device device) {
   // A ROCm build of torch calls its GPUs "cuda".

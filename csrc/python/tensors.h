@@ -31,9 +31,10 @@ bool is_torch_dtype(py::handle object);
 DType to_dtype(py::handle torch_dtype);
 py::object to_torch(DType dtype);
 
-bool is_torch_device(py::handle object);
-// From a torch.device or its name.
+// A Device of ours, a torch.device or a name.
+bool is_device_like(py::handle object);
 Device to_device_value(py::handle device);
+py::object to_own_device(Device device);
 py::object to_torch(Device device);
 
 // It is imported at its first use, since reading manifests and shards' headers doesn't need it.

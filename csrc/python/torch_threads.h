@@ -1,7 +1,7 @@
 // torch's team of threads, which is already awake and follows torch.set_num_threads.
 #pragma once
 
-#include "tensor/assign.h"
+#include "tensor/walk.h"
 
 namespace tdx::python {
 

@@ -2,21 +2,11 @@
 
 #include "support/errors.h"
 #include "tensor/cast.h"
+#include "tensor/cast_kernels.h"
+#include "tensor/copy.h"
 #include "tensor/views.h"
 
 namespace tdx {
-namespace {
-
-// The target's outermost long dimension, so that threads write far apart and get even shares.
-int64_t dim_to_split(const Tensor& target) {
-  constexpr int64_t kLong = 16;
-  const auto merit = [&](int64_t dim) { return std::pair(std::min(target.size(dim), kLong), target.stride(dim)); };
-  int64_t best = 0;
-  for (int64_t dim = 1; dim < target.ndim(); ++dim) best = merit(dim) > merit(best) ? dim : best;
-  return best;
-}
-
-}  // namespace
 
 bool may_overlap(const Tensor& a, const Tensor& b) {
   const auto starts_before_end = [](const Tensor& first, const Tensor& second) {
@@ -44,22 +34,24 @@ void assign(const Tensor& target, const Tensor& source, ForRanges for_ranges) {
     if (is_same) return;
     if (source.numel() > 0) return assign(target, source.clone(), for_ranges);
   }
-  std::optional<Tensor> expanded;
-  if (broadcasts && source.dtype() != target.dtype() && source.numel() < target.numel()) {
+  if (!broadcasts) return cast_elements(source, target, for_ranges);
+  if (source.dtype() != target.dtype() && source.numel() < target.numel()) {
     // Each element is cast once, not once for each place that it goes to.
     const Tensor cast = Tensor::empty(source.shape(), target.dtype());
     assign(cast, source, for_ranges);
-    expanded = broadcast_to(cast, target.shape());
-  } else if (broadcasts) {
-    expanded = broadcast_to(source, target.shape());
+    return assign(target, cast, for_ranges);
   }
-  const Tensor& values = expanded ? *expanded : source;
+  cast_elements(broadcast_to(source, target.shape()), target, for_ranges);
+}
 
-  if (!for_ranges || target.ndim() == 0) return cast_elements(values, target);
-  const int64_t dim = dim_to_split(target);
-  for_ranges(target.size(dim), [&](int64_t begin, int64_t end) {
-    cast_elements(values.narrow(dim, begin, end - begin), target.narrow(dim, begin, end - begin));
-  });
+void fill(const Tensor& target, bool value, ForRanges for_ranges) {
+  std::byte element[16];
+  cast_kernel(DType::bool_, target.dtype())(reinterpret_cast<const std::byte*>(&value), element, 1);
+  const TileCopier copy = tile_copier(target.dtype());
+  const auto fill_tile = [&](const Tile& tile) {
+    copy({{element, 0, tile.first.target, tile.first.target_step, tile.first.count}, tile.rows, 0, tile.target_pitch});
+  };
+  for_each_tile(target, target, fill_tile, for_ranges);
 }
 
 }  // namespace tdx

@@ -1,12 +1,12 @@
 // Conversions between element types, with torch's results.
 #pragma once
 
-#include "tensor/tensor.h"
+#include "tensor/walk.h"
 
 namespace tdx {
 
 // The two have the same shape, and don't overlap.
-void cast_elements(const Tensor& source, const Tensor& target);
+void cast_elements(const Tensor& source, const Tensor& target, ForRanges for_ranges = nullptr);
 
 // A tensor with no dimensions. A value that an integer type cannot hold exactly is an error.
 Tensor scalar_tensor(double value, DType dtype);

@@ -1,145 +1,204 @@
 #include "tensor/copy.h"
 
-#include <algorithm>
-#include <array>
 #include <cstring>
-#include <span>
 
 #include "support/errors.h"
 
-namespace tdx {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "tensor/copy.cpp"
+#include <hwy/foreach_target.h>
+// Highway requires this order.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tdx::HWY_NAMESPACE {
 namespace {
 
-struct Axis {
-  int64_t size, source_step, target_step;
-};
+namespace hn = hwy::HWY_NAMESPACE;
 
-using Visit = std::function<void(const Row&)>;
+// Elements need not be aligned, so addresses stay in bytes until they reach Highway's unaligned loads and stores.
+template <class Tag>
+HWY_INLINE auto load(Tag tag, const std::byte* source) {
+  return hn::LoadU(tag, reinterpret_cast<const hn::TFromD<Tag>*>(source));
+}
 
-// How to cover a pair of tensors: the last two axes in tiles, and any others in plain loops around them.
-class Walk {
- public:
-  Walk(const Tensor& source, const Tensor& target) {
-    for (int64_t dim = 0; dim < source.ndim(); ++dim) {
-      if (source.shape()[dim] == 1) continue;
-      axes_[count_++] = {source.shape()[dim], source.strides()[dim] * size_of(source.dtype()),
-                         target.strides()[dim] * size_of(target.dtype())};
+template <class Tag>
+HWY_INLINE void store(hn::Vec<Tag> vector, Tag tag, std::byte* target) {
+  hn::StoreU(vector, tag, reinterpret_cast<hn::TFromD<Tag>*>(target));
+}
+
+// Whole vectors of the largest size that fits. A row's last one overlaps the one before it.
+template <size_t kBytes = 64>
+void copy_runs(const Tile tile, int64_t bytes) {
+  const hn::CappedTag<uint8_t, kBytes> tag;
+  const int64_t lanes = hn::Lanes(tag);
+  if constexpr (kBytes > 1) {
+    if (bytes < lanes) return copy_runs<kBytes / 2>(tile, bytes);
+  }
+  constexpr int64_t kLongRun = 2048;  // from here on, a call to memcpy pays
+  for (int64_t index = 0; index < tile.rows; ++index) {
+    const Row row = tile.row(index);
+    if (bytes >= kLongRun) {
+      std::memcpy(row.target, row.source, bytes);
+      continue;
     }
-    std::ranges::sort(axes(), std::greater(), &Axis::target_step);
-    merge_axes();
-    if (count_ > 1) choose_tiles();
+    for (int64_t at = 0; at < bytes - lanes; at += lanes) store(load(tag, row.source + at), tag, row.target + at);
+    store(load(tag, row.source + bytes - lanes), tag, row.target + bytes - lanes);
   }
-
-  void run(const std::byte* source, std::byte* target, const Visit& visit, size_t depth = 0) const {
-    const Axis& axis = axes_[depth];
-    if (count_ == 1) return visit({source, axis.source_step, target, axis.target_step, axis.size});
-    if (depth + 2 == count_) return run_tiles(source, target, visit);
-    for (int64_t index = 0; index < axis.size; ++index) {
-      run(source + index * axis.source_step, target + index * axis.target_step, visit, depth + 1);
-    }
-  }
-
- private:
-  // A row shorter than this costs more to start than to copy with strides.
-  static constexpr int64_t kShortRow = 12;
-  // A tile has about this many elements, so that it stays in the first cache while its rows are visited.
-  static constexpr int64_t kTileElements = 4096, kTileRows = 32;
-
-  std::span<Axis> axes() { return {axes_.data(), count_}; }
-
-  // Joins neighbours that both tensors lay out end to end.
-  void merge_axes() {
-    size_t last = 0;
-    for (const Axis axis : axes().subspan(1)) {
-      Axis& outer = axes_[last];
-      if (outer.source_step == axis.size * axis.source_step && outer.target_step == axis.size * axis.target_step) {
-        outer = {outer.size * axis.size, axis.source_step, axis.target_step};
-      } else {
-        axes_[++last] = axis;
-      }
-    }
-    count_ = last + 1;
-  }
-
-  void choose_tiles() {
-    Axis &inner = axes_[count_ - 1], &outer = axes_[count_ - 2];
-    const std::span<Axis> others = axes().first(count_ - 1);
-    const auto make_outer = [&](auto axis) { std::rotate(axis, axis + 1, others.end()); };
-    const auto densest = std::ranges::min_element(
-        others, {}, [](const Axis& axis) { return axis.source_step == 0 ? INT64_MAX : axis.source_step; });
-    const bool transposes = densest->source_step != 0 && densest->source_step < inner.source_step;
-    if (transposes) make_outer(densest);
-
-    const bool is_short = inner.size < kShortRow;
-    if (is_short && outer.size < kShortRow) make_outer(std::ranges::max_element(others, {}, &Axis::size));
-    if (is_short && outer.size > inner.size) std::swap(inner, outer);
-    tile_length_ = transposes || is_short ? kTileElements / std::min(outer.size, kTileRows) : inner.size;
-  }
-
-  void run_tiles(const std::byte* source, std::byte* target, const Visit& visit) const {
-    const Axis inner = axes_[count_ - 1], outer = axes_[count_ - 2];
-    for (int64_t top = 0; top < outer.size; top += kTileRows) {
-      for (int64_t left = 0; left < inner.size; left += tile_length_) {
-        for (int64_t row = top; row < std::min(top + kTileRows, outer.size); ++row) {
-          visit({source + row * outer.source_step + left * inner.source_step, inner.source_step,
-                 target + row * outer.target_step + left * inner.target_step, inner.target_step,
-                 std::min(tile_length_, inner.size - left)});
-        }
-      }
-    }
-  }
-
-  std::array<Axis, kMaxDimensions> axes_;
-  size_t count_ = 0;
-  int64_t tile_length_ = 0;
-};
+}
 
 template <int64_t kWidth>
-void copy_row(const Row& row) {
-  auto [source, source_step, target, target_step, count] = row;
-  if (source_step == kWidth && target_step == kWidth) return void(std::memcpy(target, source, count * kWidth));
-  if (source_step == 0 && target_step == kWidth) {
-    constexpr int64_t kLine = 64;
-    std::byte line[kLine];
-    for (int64_t at = 0; at < kLine; at += kWidth) std::memcpy(line + at, source, kWidth);
-    for (; count >= kLine / kWidth; count -= kLine / kWidth, target += kLine) std::memcpy(target, line, kLine);
-  }
+HWY_INLINE void copy_singly(const Row row, int64_t start) {
 #pragma GCC unroll 8
-  for (int64_t i = 0; i < count; ++i) std::memcpy(target + i * target_step, source + i * source_step, kWidth);
+  for (int64_t i = start; i < row.count; ++i) {
+    std::memcpy(row.target + i * row.target_step, row.source + i * row.source_step, kWidth);
+  }
+}
+
+// Copies the start of a row that repeats one element, or that is one channel of two. Returns how many it did.
+template <class Lane>
+HWY_INLINE int64_t copy_by_vectors(const Row row) {
+  constexpr int64_t kWidth = sizeof(Lane);
+  const hn::ScalableTag<Lane> tag;
+  const int64_t lanes = hn::Lanes(tag);
+  int64_t i = 0;
+  if (row.source_step == 0 && row.target_step == kWidth) {
+    Lane value;
+    std::memcpy(&value, row.source, kWidth);
+#pragma GCC unroll 4
+    for (; i + lanes <= row.count; i += lanes) store(hn::Set(tag, value), tag, row.target + i * kWidth);
+  }
+#if HWY_TARGET != HWY_SCALAR
+  // These read the gap after an element, which the last one may lack.
+  if (row.source_step == 2 * kWidth && row.target_step == kWidth) {
+    for (; i + lanes < row.count; i += lanes) {
+      const std::byte* pairs = row.source + 2 * i * kWidth;
+      store(hn::ConcatEven(tag, load(tag, pairs + lanes * kWidth), load(tag, pairs)), tag, row.target + i * kWidth);
+    }
+  }
+#endif
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // elsewhere a masked store is slow, or rewrites the gaps
+  if (row.source_step == 2 * kWidth && row.target_step == 2 * kWidth) {
+    const auto even = hn::Not(hn::TestBit(hn::Iota(tag, 0), hn::Set(tag, 1)));
+    for (; i + lanes / 2 < row.count; i += lanes / 2) {
+      hn::BlendedStore(load(tag, row.source + 2 * i * kWidth), even, tag, reinterpret_cast<Lane*>(row.target) + 2 * i);
+    }
+  }
+#endif
+  return i;
+}
+
+// Two rows that become the two channels of the target.
+template <class Lane>
+void interleave(const Tile tile) {
+  const hn::ScalableTag<Lane> tag;
+  const int64_t lanes = hn::Lanes(tag);
+  const Row left = tile.row(0), right = tile.row(1);
+  int64_t i = 0;
+  for (; i + lanes <= left.count; i += lanes) {
+    hn::StoreInterleaved2(load(tag, left.source + i * sizeof(Lane)), load(tag, right.source + i * sizeof(Lane)), tag,
+                          reinterpret_cast<Lane*>(left.target) + 2 * i);
+  }
+  copy_singly<sizeof(Lane)>(left, i);
+  copy_singly<sizeof(Lane)>(right, i);
+}
+
+#if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE
+// A square whose side is 16 bytes. Each round of interleaving moves one bit of the row's index into the column's.
+template <class Lane>
+HWY_INLINE void transpose_square(const std::byte* source, int64_t source_step, std::byte* target,
+                                 int64_t target_pitch) {
+  constexpr int kSide = 16 / sizeof(Lane);
+  const hn::Full128<Lane> tag;
+  hn::Vec<decltype(tag)> lines[kSide], mixed[kSide];
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) lines[i] = load(tag, source + i * source_step);
+#pragma GCC unroll 4
+  for (int bit = 1; bit < kSide; bit *= 2) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kSide / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(tag, lines[i], lines[i + kSide / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(tag, lines[i], lines[i + kSide / 2]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; ++i) lines[i] = mixed[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < kSide; ++i) store(lines[i], tag, target + i * target_pitch);
+}
+
+// It goes through a buffer, so that each cache line of the tensors is used up at once. Lines that lie a power of two
+// apart would otherwise evict each other.
+template <class Lane>
+HWY_NOINLINE void transpose(const Tile tile) {
+  constexpr int64_t kWidth = sizeof(Lane), kSide = 16 / kWidth;
+  alignas(64) std::byte buffer[kTileElements * kWidth];
+  const int64_t pitch = tile.first.count * kWidth, step = tile.first.source_step;
+  for (int64_t i = 0; i < tile.first.count; i += kSide) {
+    const int64_t left = std::min(i, tile.first.count - kSide);  // the last square overlaps the one before it
+    for (int64_t j = 0; j < tile.rows; j += kSide) {
+      const int64_t top = std::min(j, tile.rows - kSide);
+      transpose_square<Lane>(tile.first.source + left * step + top * kWidth, step, buffer + top * pitch + left * kWidth,
+                             pitch);
+    }
+  }
+  copy_runs({{buffer, kWidth, tile.first.target, kWidth, tile.first.count}, tile.rows, pitch, tile.target_pitch},
+            pitch);
+}
+#endif
+
+template <int64_t kWidth>
+void copy_tile(const Tile& tile) {
+  const auto [source, source_step, target, target_step, count] = tile.first;
+  if (source_step == kWidth && target_step == kWidth) return copy_runs(tile, count * kWidth);
+  if constexpr (kWidth <= 8) {
+    using Lane = hwy::UnsignedFromSize<kWidth>;
+    if (tile.rows == 2 && source_step == kWidth && target_step == 2 * kWidth && tile.target_pitch == kWidth) {
+      return interleave<Lane>(tile);
+    }
+#if HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE
+    if (tile.source_pitch == kWidth && target_step == kWidth && std::min(tile.rows, count) >= 16 / kWidth &&
+        tile.rows * count <= kTileElements) {
+      return transpose<Lane>(tile);
+    }
+#endif
+    for (int64_t i = 0; i < tile.rows; ++i) copy_singly<kWidth>(tile.row(i), copy_by_vectors<Lane>(tile.row(i)));
+  } else {
+    for (int64_t i = 0; i < tile.rows; ++i) copy_singly<kWidth>(tile.row(i), 0);
+  }
 }
 
 }  // namespace
 
-void for_each_row(const Tensor& source, const Tensor& target, const Visit& visit) {
-  if (source.shape() != target.shape()) {
-    throw ValueError("cannot copy shape ", to_string(source.shape()), " into shape ", to_string(target.shape()));
-  }
-  const int64_t count = source.numel();
-  if (count == 0) return;
-  if (source.is_contiguous() && target.is_contiguous()) {
-    return visit({source.data(), size_of(source.dtype()), target.data(), size_of(target.dtype()), count});
-  }
-  Walk(source, target).run(source.data(), target.data(), visit);
-}
-
-RowCopier row_copier(DType dtype) {
-  switch (size_of(dtype)) {
+TileCopier find_copier(int64_t width) {
+  switch (width) {
     case 1:
-      return copy_row<1>;
+      return copy_tile<1>;
     case 2:
-      return copy_row<2>;
+      return copy_tile<2>;
     case 4:
-      return copy_row<4>;
+      return copy_tile<4>;
     case 8:
-      return copy_row<8>;
+      return copy_tile<8>;
     default:
-      return copy_row<16>;
+      return copy_tile<16>;
   }
 }
 
-void copy_elements(const Tensor& source, const Tensor& target) {
+}  // namespace tdx::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tdx {
+
+HWY_EXPORT(find_copier);
+
+TileCopier tile_copier(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_copier)(size_of(dtype)); }
+
+void copy_elements(const Tensor& source, const Tensor& target, ForRanges for_ranges) {
   if (source.dtype() != target.dtype()) throw TypeError("cannot copy ", source.dtype(), " into ", target.dtype());
-  for_each_row(source, target, row_copier(source.dtype()));
+  for_each_tile(source, target, tile_copier(source.dtype()), for_ranges);
 }
 
 }  // namespace tdx
+#endif

@@ -33,7 +33,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       if (py_call.load(0, py_arg_type)) {
         [[maybe_unused]] auto& type = *py_arg_type;
         CWRAPXX_ALLOW_NARROWING
-#line 107 "tensor.yaml"
+#line 94 "tensor.yaml"
         declared::Device_t::initialize(py_self, Device(type));
 #line 39 "glue/classes/Device.cpp"
         CWRAPXX_END_NARROWING
@@ -44,7 +44,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_type;
       cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int32_t>>> py_arg_index;
       if (py_call.load(0, py_arg_type) && py_call.load(1, py_arg_index)) {
-#line 108 "tensor.yaml"
+#line 95 "tensor.yaml"
         declared::Device_t::initialize(py_self, device_named(py_arg_type.take(), py_arg_index.take()));
 #line 50 "glue/classes/Device.cpp"
         Py_RETURN_NONE;
@@ -66,7 +66,7 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_other)) {
       [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
       [[maybe_unused]] auto& other = *py_arg_other;
-#line 118 "tensor.yaml"
+#line 105 "tensor.yaml"
       return cwrapxx::Bool<bool>::wrap(self == other, py_self);
 #line 72 "glue/classes/Device.cpp"
     }
@@ -84,7 +84,7 @@ PyObject* py_call___hash__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 119 "tensor.yaml"
+#line 106 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(int64_t{self.index} * 256 + static_cast<int32_t>(self.type), py_self);
 #line 90 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
@@ -102,7 +102,7 @@ PyObject* py_call___str__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 120 "tensor.yaml"
+#line 107 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
 #line 108 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
@@ -120,7 +120,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 121 "tensor.yaml"
+#line 108 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Device('" + name_of(self) + "')", py_self);
 #line 126 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
@@ -138,7 +138,7 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 116 "tensor.yaml"
+#line 103 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
 #line 144 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
@@ -158,7 +158,7 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     if (py_call.load(0, py_arg_state)) {
       [[maybe_unused]] auto& state = *py_arg_state;
       CWRAPXX_ALLOW_NARROWING
-#line 116 "tensor.yaml"
+#line 103 "tensor.yaml"
       declared::Device_t::initialize(py_self, device_named(state));
 #line 164 "glue/classes/Device.cpp"
       CWRAPXX_END_NARROWING
@@ -178,7 +178,7 @@ PyObject* py_get_type(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 111 "tensor.yaml"
+#line 98 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(type_name_of(self), py_self);
 #line 184 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
@@ -196,7 +196,7 @@ PyObject* py_get_index(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 114 "tensor.yaml"
+#line 101 "tensor.yaml"
     return cwrapxx::Optional<cwrapxx::Int<std::int64_t>>::wrap(self.is_cpu() || self.index == kCurrentDevice ? std::nullopt : std::optional(self.index), py_self);
 #line 202 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
@@ -211,7 +211,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Device() {
-#line 94 "tensor.yaml"
+#line 81 "tensor.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Device_t>(cwrapxx::Module("torchdataxx._C.tensor"), "Device", {
       .doc = "Device(*args, **kwargs)\n"
       "--\n\n"

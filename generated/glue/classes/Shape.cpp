@@ -22,7 +22,7 @@ namespace {
 
 cwrapxx::Export py_export(PyObject* py_self) {
   auto&& self = declared::Shape_t::self(py_self);
-#line 142 "tensor.yaml"
+#line 129 "tensor.yaml"
   auto py_view = cwrapxx::export_of(self.dims().data(), cwrapxx::extents(self.rang()));
 #line 28 "glue/classes/Shape.cpp"
   py_view.copy = true;
@@ -42,7 +42,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.bind(0, 0, 1)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_dims;
       if (py_call.load(0, py_arg_dims)) {
-#line 139 "tensor.yaml"
+#line 126 "tensor.yaml"
         declared::Shape_t::initialize(py_self, new Shape(py_arg_dims.take()));
 #line 48 "glue/classes/Shape.cpp"
         Py_RETURN_NONE;
@@ -51,7 +51,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.bind(1, 1, 1)) {
       cwrapxx::Arg<cwrapxx::StridedBuffer> py_arg_dims;
       if (py_call.load(0, py_arg_dims)) {
-#line 140 "tensor.yaml"
+#line 127 "tensor.yaml"
         declared::Shape_t::initialize(py_self, python::shape_from_buffer(py_arg_dims.take()));
 #line 57 "glue/classes/Shape.cpp"
         Py_RETURN_NONE;
@@ -70,7 +70,7 @@ PyObject* py_call_rang(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.rang", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
-#line 145 "tensor.yaml"
+#line 132 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
 #line 76 "glue/classes/Shape.cpp"
   }
@@ -86,7 +86,7 @@ PyObject* py_call_empty(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.empty", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
-#line 146 "tensor.yaml"
+#line 133 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.empty(), py_self);
 #line 92 "glue/classes/Shape.cpp"
   }
@@ -102,7 +102,7 @@ PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.numel", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
-#line 147 "tensor.yaml"
+#line 134 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
 #line 108 "glue/classes/Shape.cpp"
   }
@@ -118,7 +118,7 @@ PyObject* py_call_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.dims", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
-#line 148 "tensor.yaml"
+#line 135 "tensor.yaml"
     return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
 #line 124 "glue/classes/Shape.cpp"
   }
@@ -136,7 +136,7 @@ PyObject* py_call_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
     if (py_call.load(0, py_arg_i)) {
       auto&& self = declared::Shape_t::self(py_self);
-#line 149 "tensor.yaml"
+#line 136 "tensor.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
 #line 142 "glue/classes/Shape.cpp"
     }
@@ -156,7 +156,7 @@ PyObject* py_call_update_dim(PyObject* py_self, PyObject* const* py_args, Py_ssi
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
     if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
       auto&& self = declared::Shape_t::self(py_self);
-#line 150 "tensor.yaml"
+#line 137 "tensor.yaml"
       static_cast<void>(self.update_dim(py_arg_i.take(), py_arg_n.take()));
 #line 162 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
@@ -177,7 +177,7 @@ PyObject* py_call_add_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
     if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
       auto&& self = declared::Shape_t::self(py_self);
-#line 151 "tensor.yaml"
+#line 138 "tensor.yaml"
       static_cast<void>(self.add_dim(py_arg_i.take(), py_arg_n.take()));
 #line 183 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
@@ -197,7 +197,7 @@ PyObject* py_call_remove_dim(PyObject* py_self, PyObject* const* py_args, Py_ssi
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
     if (py_call.load(0, py_arg_i)) {
       auto&& self = declared::Shape_t::self(py_self);
-#line 152 "tensor.yaml"
+#line 139 "tensor.yaml"
       static_cast<void>(self.remove_dim(py_arg_i.take()));
 #line 203 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
@@ -218,7 +218,7 @@ PyObject* py_call_swap_dims(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_j;
     if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_j)) {
       auto&& self = declared::Shape_t::self(py_self);
-#line 153 "tensor.yaml"
+#line 140 "tensor.yaml"
       static_cast<void>(self.swap_dims(py_arg_i.take(), py_arg_j.take()));
 #line 224 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
@@ -236,7 +236,7 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.__len__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
-#line 154 "tensor.yaml"
+#line 141 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
 #line 242 "glue/classes/Shape.cpp"
   }
@@ -257,7 +257,7 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_i;
       if (py_call.load(0, py_arg_i)) {
         auto&& self = declared::Shape_t::self(py_self);
-#line 157 "tensor.yaml"
+#line 144 "tensor.yaml"
         return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
 #line 263 "glue/classes/Shape.cpp"
       }
@@ -268,7 +268,7 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
         [[maybe_unused]] auto& i = *py_arg_i;
         CWRAPXX_ALLOW_NARROWING
-#line 158 "tensor.yaml"
+#line 145 "tensor.yaml"
         return declared::Shape_t::wrap((python::slice_of(self, i)), py_self);
 #line 274 "glue/classes/Shape.cpp"
         CWRAPXX_END_NARROWING
@@ -288,7 +288,7 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 159 "tensor.yaml"
+#line 146 "tensor.yaml"
     return cwrapxx::Iterator<cwrapxx::Int<std::int64_t>>::wrap(Dims(self.dims()), py_self);
 #line 294 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
@@ -311,7 +311,7 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       if (py_call.load(0, py_arg_other)) {
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
         [[maybe_unused]] auto& other = *py_arg_other;
-#line 162 "tensor.yaml"
+#line 149 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self == other, py_self);
 #line 317 "glue/classes/Shape.cpp"
       }
@@ -322,7 +322,7 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
         [[maybe_unused]] auto& other = *py_arg_other;
         CWRAPXX_ALLOW_NARROWING
-#line 163 "tensor.yaml"
+#line 150 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self.dims() == other, py_self);
 #line 328 "glue/classes/Shape.cpp"
         CWRAPXX_END_NARROWING
@@ -342,7 +342,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 164 "tensor.yaml"
+#line 151 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Shape(" + to_string(self.dims()) + ")", py_self);
 #line 348 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
@@ -360,7 +360,7 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 143 "tensor.yaml"
+#line 130 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
 #line 366 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
@@ -380,7 +380,7 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     if (py_call.load(0, py_arg_state)) {
       [[maybe_unused]] auto& state = *py_arg_state;
       CWRAPXX_ALLOW_NARROWING
-#line 143 "tensor.yaml"
+#line 130 "tensor.yaml"
       declared::Shape_t::initialize(py_self, Shape(state));
 #line 386 "glue/classes/Shape.cpp"
       CWRAPXX_END_NARROWING
@@ -397,7 +397,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Shape() {
-#line 123 "tensor.yaml"
+#line 110 "tensor.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Shape_t>(cwrapxx::Module("torchdataxx._C.tensor"), "Shape", {
       .doc = "Shape(dims=[])\n"
       "--\n\n"

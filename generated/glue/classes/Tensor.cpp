@@ -5,6 +5,7 @@
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/paths.h"
 #include "../cwrapxx/pybind.h"
@@ -12,11 +13,10 @@
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
 #include "../types/AnyDevice_t.h"
-#include "../types/AnyTensor_t.h"
 #include "../types/DataType_t.h"
-#include "../types/Device_t.h"
 #include "../types/Shape_t.h"
 #include "../types/Tensor_t.h"
+#include "../types/TensorLike_t.h"
 #include "../types/TensorObject_t.h"
 
 #include <python/lasting_views.h>
@@ -35,7 +35,7 @@ PyObject* py_call_data_ptr(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.data_ptr", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 184 "tensor.yaml"
+#line 171 "tensor.yaml"
     return cwrapxx::Pointer<void*>::wrap(self.address(), py_self);
 #line 41 "glue/classes/Tensor.cpp"
   }
@@ -53,7 +53,7 @@ PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
     if (py_call.load(0, py_arg_dim)) {
       auto&& self = declared::Tensor_t::self(py_self);
-#line 185 "tensor.yaml"
+#line 172 "tensor.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.size(py_arg_dim.take()), py_self);
 #line 59 "glue/classes/Tensor.cpp"
     }
@@ -72,7 +72,7 @@ PyObject* py_call_stride(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
     if (py_call.load(0, py_arg_dim)) {
       auto&& self = declared::Tensor_t::self(py_self);
-#line 186 "tensor.yaml"
+#line 173 "tensor.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.stride(py_arg_dim.take()), py_self);
 #line 78 "glue/classes/Tensor.cpp"
     }
@@ -89,7 +89,7 @@ PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.numel", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 187 "tensor.yaml"
+#line 174 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
 #line 95 "glue/classes/Tensor.cpp"
   }
@@ -105,7 +105,7 @@ PyObject* py_call_is_contiguous(PyObject* py_self, PyObject* const* py_args, Py_
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.is_contiguous", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 188 "tensor.yaml"
+#line 175 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.is_contiguous(), py_self);
 #line 111 "glue/classes/Tensor.cpp"
   }
@@ -122,7 +122,7 @@ PyObject* py_call_is_pinned(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 189 "tensor.yaml"
+#line 176 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.storage()->pinned, py_self);
 #line 128 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
@@ -140,7 +140,7 @@ PyObject* py_call_info(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 196 "tensor.yaml"
+#line 183 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
 #line 146 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
@@ -161,7 +161,7 @@ PyObject* py_call_debug(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
       [[maybe_unused]] auto& filename = *py_arg_filename;
       CWRAPXX_ALLOW_NARROWING
-#line 206 "tensor.yaml"
+#line 193 "tensor.yaml"
       static_cast<void>((python::debug(self, filename)));
 #line 167 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
@@ -187,7 +187,7 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
         CWRAPXX_ALLOW_NARROWING
-#line 214 "tensor.yaml"
+#line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
 #line 193 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -199,7 +199,7 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
         CWRAPXX_ALLOW_NARROWING
-#line 214 "tensor.yaml"
+#line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
 #line 205 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -225,7 +225,7 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
         CWRAPXX_ALLOW_NARROWING
-#line 223 "tensor.yaml"
+#line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
 #line 231 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -237,7 +237,7 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
         CWRAPXX_ALLOW_NARROWING
-#line 223 "tensor.yaml"
+#line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
 #line 243 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -259,7 +259,7 @@ PyObject* py_call_as_strided(PyObject* py_self, PyObject* const* py_args, Py_ssi
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
     if (py_call.load(0, py_arg_shape) && py_call.load(1, py_arg_strides)) {
       auto&& self = declared::Tensor_t::self(py_self);
-#line 225 "tensor.yaml"
+#line 212 "tensor.yaml"
       return declared::Tensor_t::wrap(self.as_strided(py_arg_shape.take(), py_arg_strides.take()), py_self);
 #line 265 "glue/classes/Tensor.cpp"
     }
@@ -271,22 +271,39 @@ PyObject* py_call_as_strided(PyObject* py_self, PyObject* const* py_args, Py_ssi
 
 PyObject* py_call_copy_(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
+      {"(other: Tensor) -> Tensor"},
       {"(other: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> Tensor"},
   };
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.copy_", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<declared::AnyTensor_t> py_arg_other;
-    if (py_call.load(0, py_arg_other)) {
-      [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-      [[maybe_unused]] auto& other = *py_arg_other;
-      CWRAPXX_ALLOW_NARROWING
-#line 239 "tensor.yaml"
-      static_cast<void>((python::copy_into(self, other)));
-#line 286 "glue/classes/Tensor.cpp"
-      CWRAPXX_END_NARROWING
-      return Py_NewRef(py_self);
+  py_call.start_exact();
+  do {
+    if (py_call.bind(0, 1, 1)) {
+      cwrapxx::Arg<cwrapxx::Reference<declared::Tensor_t>> py_arg_other;
+      if (py_call.load(0, py_arg_other)) {
+        [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+        [[maybe_unused]] auto& other = *py_arg_other;
+        CWRAPXX_ALLOW_NARROWING
+#line 226 "tensor.yaml"
+        static_cast<void>((python::copy_into(self, other)));
+#line 289 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
+        return Py_NewRef(py_self);
+      }
     }
-  }
+    if (py_call.bind(1, 1, 1)) {
+      cwrapxx::Arg<declared::TensorLike_t> py_arg_other;
+      if (py_call.load(0, py_arg_other)) {
+        [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+        [[maybe_unused]] auto& other = *py_arg_other;
+        CWRAPXX_ALLOW_NARROWING
+#line 226 "tensor.yaml"
+        static_cast<void>((python::copy_into(self, other)));
+#line 302 "glue/classes/Tensor.cpp"
+        CWRAPXX_END_NARROWING
+        return Py_NewRef(py_self);
+      }
+    }
+  } while (py_call.retry_converting());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -306,13 +323,13 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& py_out = *py_arg_out;
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
-#line 247 "tensor.yaml"
+#line 234 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 312 "glue/classes/Tensor.cpp"
+#line 329 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
-#line 253 "tensor.yaml"
+#line 240 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 316 "glue/classes/Tensor.cpp"
+#line 333 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(0));
       }
@@ -321,18 +338,18 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
       cwrapxx::Arg<cwrapxx::None> py_arg_out;
       if (py_call.load(0, py_arg_out)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-#line 247 "tensor.yaml"
+#line 234 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 327 "glue/classes/Tensor.cpp"
+#line 344 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
-#line 253 "tensor.yaml"
+#line 240 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 331 "glue/classes/Tensor.cpp"
+#line 348 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         CWRAPXX_ALLOW_NARROWING
-#line 253 "tensor.yaml"
+#line 240 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 336 "glue/classes/Tensor.cpp"
+#line 353 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -353,9 +370,9 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
       [[maybe_unused]] auto& device = *py_arg_device;
       CWRAPXX_ALLOW_NARROWING
-#line 263 "tensor.yaml"
+#line 250 "tensor.yaml"
       return declared::TensorObject_t::wrap((python::moved_to(py_self, device)), py_self);
-#line 359 "glue/classes/Tensor.cpp"
+#line 376 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -384,9 +401,9 @@ PyObject* py_call___dlpack__(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& dl_device = *py_arg_dl_device;
       [[maybe_unused]] auto& copy = *py_arg_copy;
       CWRAPXX_ALLOW_NARROWING
-#line 272 "tensor.yaml"
+#line 259 "tensor.yaml"
       return cwrapxx::Object<py::object>::wrap((python::export_dlpack(self, stream, max_version, dl_device, copy)), py_self);
-#line 390 "glue/classes/Tensor.cpp"
+#line 407 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -403,9 +420,9 @@ PyObject* py_call___dlpack_device__(PyObject* py_self, PyObject* const* py_args,
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 276 "tensor.yaml"
+#line 263 "tensor.yaml"
     return cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>::wrap((std::pair(static_cast<int32_t>(self.device().type), self.device().index)), py_self);
-#line 409 "glue/classes/Tensor.cpp"
+#line 426 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -421,9 +438,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 277 "tensor.yaml"
+#line 264 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 427 "glue/classes/Tensor.cpp"
+#line 444 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -439,9 +456,9 @@ PyObject* py_get_shape(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 178 "tensor.yaml"
+#line 165 "tensor.yaml"
     return declared::Shape_t::wrap(Shape(self.shape()), py_self);
-#line 445 "glue/classes/Tensor.cpp"
+#line 462 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -456,9 +473,9 @@ PyObject* py_get_strides(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.strides", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 179 "tensor.yaml"
+#line 166 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.strides(), py_self);
-#line 462 "glue/classes/Tensor.cpp"
+#line 479 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -472,9 +489,9 @@ PyObject* py_get_ndim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.ndim", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 180 "tensor.yaml"
+#line 167 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.ndim(), py_self);
-#line 478 "glue/classes/Tensor.cpp"
+#line 495 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -488,9 +505,9 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.dtype", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 181 "tensor.yaml"
+#line 168 "tensor.yaml"
     return declared::DataType_t::wrap(self.dtype(), py_self);
-#line 494 "glue/classes/Tensor.cpp"
+#line 511 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -504,9 +521,9 @@ PyObject* py_get_device(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.device", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
-#line 182 "tensor.yaml"
-    return declared::Device_t::wrap(self.device(), py_self);
-#line 510 "glue/classes/Tensor.cpp"
+#line 169 "tensor.yaml"
+    return declared::AnyDevice_t::wrap(self.device(), py_self);
+#line 527 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -518,7 +535,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Tensor() {
-#line 166 "tensor.yaml"
+#line 153 "tensor.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Tensor_t>(cwrapxx::Module("torchdataxx._C.tensor"), "Tensor", {
       .doc = "A strided view of shared storage, on any device. Its operations give what torch's give.\n\n"
       ">>> t = from_dlpack(torch.arange(6)).view(2, 3)\n"
@@ -528,7 +545,7 @@ void cwrapxx_add_Tensor() {
       "tensor([3, 4, 5])",
       .final = true,
   });
-#line 532 "glue/classes/Tensor.cpp"
+#line 549 "glue/classes/Tensor.cpp"
   py_class.add_method("data_ptr", py_call_data_ptr,
       "data_ptr($self, /)\n"
       "--\n\n"
@@ -594,6 +611,8 @@ void cwrapxx_add_Tensor() {
   py_class.add_method("copy_", py_call_copy_,
       "copy_($self, /, other)\n"
       "--\n\n"
+      "copy_(other: Tensor) -> Tensor\n"
+      "copy_(other: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> Tensor\n\n"
       "Overwrites the elements with those of `other`, broadcast and cast as in torch. The two may overlap.\n\n"
       ">>> torch.from_dlpack(empty(2, 2).copy_(torch.tensor([1, 2]))).tolist()\n"
       "[[1.0, 2.0], [1.0, 2.0]]");

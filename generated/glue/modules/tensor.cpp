@@ -8,12 +8,13 @@
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
-#include "../types/AnyDType_t.h"
+#include "../cwrapxx/unions.h"
 #include "../types/AnyDevice_t.h"
 #include "../types/DLPackSource_t.h"
 #include "../types/DataType_t.h"
 #include "../types/Tensor_t.h"
 #include "../types/TensorObject_t.h"
+#include "../types/TorchDType_t.h"
 
 #include <python/lasting_views.h>
 #include <python/tensor_methods.h>
@@ -34,30 +35,42 @@ PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
   do {
     if (py_call.bind(0, 1, 4)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
       cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
       if (py_call.load(0, py_arg_shape) &&
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-#line 280 "tensor.yaml"
-        return declared::Tensor_t::wrap(python::allocate_row_major(py_arg_shape.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
-#line 47 "glue/modules/tensor.cpp"
+        [[maybe_unused]] auto& shape = *py_arg_shape;
+        [[maybe_unused]] auto& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto& device = *py_arg_device;
+        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        CWRAPXX_ALLOW_NARROWING
+#line 277 "tensor.yaml"
+        return declared::Tensor_t::wrap((python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)), nullptr);
+#line 53 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
       cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
       if (py_call.load_rest(0, py_arg_shape) &&
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-#line 280 "tensor.yaml"
-        return declared::Tensor_t::wrap(python::allocate_row_major(py_arg_shape.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
-#line 61 "glue/modules/tensor.cpp"
+        [[maybe_unused]] auto& shape = *py_arg_shape;
+        [[maybe_unused]] auto& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto& device = *py_arg_device;
+        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        CWRAPXX_ALLOW_NARROWING
+#line 277 "tensor.yaml"
+        return declared::Tensor_t::wrap((python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)), nullptr);
+#line 73 "glue/modules/tensor.cpp"
+        CWRAPXX_END_NARROWING
       }
     }
   } while (py_call.retry_converting());
@@ -76,7 +89,7 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
   do {
     if (py_call.bind(0, 1, 4)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
       cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
       if (py_call.load(0, py_arg_shape) &&
@@ -88,15 +101,15 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 298 "tensor.yaml"
-        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 0)), nullptr);
-#line 94 "glue/modules/tensor.cpp"
+#line 285 "tensor.yaml"
+        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)), nullptr);
+#line 107 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
       cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
       if (py_call.load_rest(0, py_arg_shape) &&
@@ -108,9 +121,9 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 298 "tensor.yaml"
-        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 0)), nullptr);
-#line 114 "glue/modules/tensor.cpp"
+#line 285 "tensor.yaml"
+        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)), nullptr);
+#line 127 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -130,7 +143,7 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
   do {
     if (py_call.bind(0, 1, 4)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
       cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
       if (py_call.load(0, py_arg_shape) &&
@@ -142,15 +155,15 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 306 "tensor.yaml"
-        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 1)), nullptr);
-#line 148 "glue/modules/tensor.cpp"
+#line 293 "tensor.yaml"
+        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)), nullptr);
+#line 161 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
     if (py_call.bind(1)) {
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-      cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+      cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
       cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
       if (py_call.load_rest(0, py_arg_shape) &&
@@ -162,9 +175,9 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 306 "tensor.yaml"
-        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), dtype, device, pin_memory), 1)), nullptr);
-#line 168 "glue/modules/tensor.cpp"
+#line 293 "tensor.yaml"
+        return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)), nullptr);
+#line 181 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -182,7 +195,7 @@ PyObject* py_call_strided_empty(PyObject*, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 2, 5)) {
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
-    cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
     cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_pin_memory;
     if (py_call.load(0, py_arg_shape) &&
@@ -190,9 +203,16 @@ PyObject* py_call_strided_empty(PyObject*, PyObject* const* py_args, Py_ssize_t 
         py_call.load(2, py_arg_dtype) &&
         py_call.load(3, py_arg_device) &&
         py_call.load(4, py_arg_pin_memory)) {
-#line 307 "tensor.yaml"
-      return declared::Tensor_t::wrap(python::allocate(py_arg_shape.take(), py_arg_strides.take(), py_arg_dtype.take(), py_arg_device.take(), py_arg_pin_memory.take()), nullptr);
-#line 196 "glue/modules/tensor.cpp"
+      [[maybe_unused]] auto& shape = *py_arg_shape;
+      [[maybe_unused]] auto& strides = *py_arg_strides;
+      [[maybe_unused]] auto& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto& device = *py_arg_device;
+      [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+      CWRAPXX_ALLOW_NARROWING
+#line 305 "tensor.yaml"
+      return declared::Tensor_t::wrap((python::allocate(std::move(shape), std::move(strides), python::dtype_of(dtype), device, pin_memory)), nullptr);
+#line 215 "glue/modules/tensor.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -208,7 +228,7 @@ PyObject* py_call_from_blob(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
   if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Pointer<void*>> py_arg_raw_ptr;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
-    cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
     cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_owner;
     if (py_call.load(0, py_arg_raw_ptr) &&
@@ -222,9 +242,9 @@ PyObject* py_call_from_blob(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& owner = *py_arg_owner;
       CWRAPXX_ALLOW_NARROWING
-#line 331 "tensor.yaml"
-      return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, contiguous_strides(shape), dtype, device, python::share(owner))), nullptr);
-#line 228 "glue/modules/tensor.cpp"
+#line 319 "tensor.yaml"
+      return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, contiguous_strides(shape), python::dtype_of(dtype), device, python::share(owner))), nullptr);
+#line 248 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -242,7 +262,7 @@ PyObject* py_call_strided_from_blob(PyObject*, PyObject* const* py_args, Py_ssiz
     cwrapxx::Arg<cwrapxx::Pointer<void*>> py_arg_raw_ptr;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_strides;
-    cwrapxx::Arg<declared::AnyDType_t> py_arg_dtype;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<declared::DataType_t>, cwrapxx::ValueOf<declared::TorchDType_t>>, cwrapxx::Member<0, declared::DataType_t>, cwrapxx::Member<1, declared::TorchDType_t>>> py_arg_dtype;
     cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
     cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_owner;
     if (py_call.load(0, py_arg_raw_ptr) &&
@@ -258,9 +278,9 @@ PyObject* py_call_strided_from_blob(PyObject*, PyObject* const* py_args, Py_ssiz
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& owner = *py_arg_owner;
       CWRAPXX_ALLOW_NARROWING
-#line 345 "tensor.yaml"
-      return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, strides, dtype, device, python::share(owner))), nullptr);
-#line 264 "glue/modules/tensor.cpp"
+#line 333 "tensor.yaml"
+      return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, strides, python::dtype_of(dtype), device, python::share(owner))), nullptr);
+#line 284 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -277,9 +297,9 @@ PyObject* py_call_from_dlpack(PyObject*, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<declared::DLPackSource_t> py_arg_x;
     if (py_call.load(0, py_arg_x)) {
-#line 346 "tensor.yaml"
+#line 334 "tensor.yaml"
       return declared::Tensor_t::wrap(python::lasting_view(py_arg_x.take()), nullptr);
-#line 283 "glue/modules/tensor.cpp"
+#line 303 "glue/modules/tensor.cpp"
     }
   }
   return py_call.fail();
@@ -303,9 +323,9 @@ PyObject* py_call_view(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
         CWRAPXX_ALLOW_NARROWING
-#line 214 "tensor.yaml"
+#line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 309 "glue/modules/tensor.cpp"
+#line 329 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -317,9 +337,9 @@ PyObject* py_call_view(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& shape = *py_arg_shape;
         CWRAPXX_ALLOW_NARROWING
-#line 214 "tensor.yaml"
+#line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 323 "glue/modules/tensor.cpp"
+#line 343 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -345,9 +365,9 @@ PyObject* py_call_permute(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
         CWRAPXX_ALLOW_NARROWING
-#line 223 "tensor.yaml"
+#line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 351 "glue/modules/tensor.cpp"
+#line 371 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -359,9 +379,9 @@ PyObject* py_call_permute(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& dims = *py_arg_dims;
         CWRAPXX_ALLOW_NARROWING
-#line 223 "tensor.yaml"
+#line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 365 "glue/modules/tensor.cpp"
+#line 385 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -387,13 +407,13 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
         [[maybe_unused]] auto& py_out = *py_arg_out;
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
-#line 247 "tensor.yaml"
+#line 234 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 393 "glue/modules/tensor.cpp"
+#line 413 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
-#line 253 "tensor.yaml"
+#line 240 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 397 "glue/modules/tensor.cpp"
+#line 417 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(1));
       }
@@ -404,18 +424,18 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       if (py_call.load(0, py_arg_source) && py_call.load(1, py_arg_out)) {
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-#line 247 "tensor.yaml"
+#line 234 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 410 "glue/modules/tensor.cpp"
+#line 430 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
-#line 253 "tensor.yaml"
+#line 240 "tensor.yaml"
         static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 414 "glue/modules/tensor.cpp"
+#line 434 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
         CWRAPXX_ALLOW_NARROWING
-#line 253 "tensor.yaml"
+#line 240 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 419 "glue/modules/tensor.cpp"
+#line 439 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -431,51 +451,51 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_DataType() {
   declared::DataType_t::declare(cwrapxx::Module("torchdataxx._C.tensor"), "DataType", /*flags=*/false, {
-#line 77 "tensor.yaml"
+#line 64 "tensor.yaml"
       declared::DataType_t::member("bool", declared::DataType_t::Value::bool_, nullptr),
-#line 437 "glue/modules/tensor.cpp"
-#line 78 "tensor.yaml"
+#line 457 "glue/modules/tensor.cpp"
+#line 65 "tensor.yaml"
       declared::DataType_t::member("uint8", declared::DataType_t::Value::uint8, nullptr),
-#line 440 "glue/modules/tensor.cpp"
-#line 79 "tensor.yaml"
+#line 460 "glue/modules/tensor.cpp"
+#line 66 "tensor.yaml"
       declared::DataType_t::member("int8", declared::DataType_t::Value::int8, nullptr),
-#line 443 "glue/modules/tensor.cpp"
-#line 80 "tensor.yaml"
+#line 463 "glue/modules/tensor.cpp"
+#line 67 "tensor.yaml"
       declared::DataType_t::member("int16", declared::DataType_t::Value::int16, nullptr),
-#line 446 "glue/modules/tensor.cpp"
-#line 81 "tensor.yaml"
+#line 466 "glue/modules/tensor.cpp"
+#line 68 "tensor.yaml"
       declared::DataType_t::member("int32", declared::DataType_t::Value::int32, nullptr),
-#line 449 "glue/modules/tensor.cpp"
-#line 82 "tensor.yaml"
+#line 469 "glue/modules/tensor.cpp"
+#line 69 "tensor.yaml"
       declared::DataType_t::member("int64", declared::DataType_t::Value::int64, nullptr),
-#line 452 "glue/modules/tensor.cpp"
-#line 83 "tensor.yaml"
+#line 472 "glue/modules/tensor.cpp"
+#line 70 "tensor.yaml"
       declared::DataType_t::member("float16", declared::DataType_t::Value::float16, nullptr),
-#line 455 "glue/modules/tensor.cpp"
-#line 84 "tensor.yaml"
+#line 475 "glue/modules/tensor.cpp"
+#line 71 "tensor.yaml"
       declared::DataType_t::member("bfloat16", declared::DataType_t::Value::bfloat16, nullptr),
-#line 458 "glue/modules/tensor.cpp"
-#line 85 "tensor.yaml"
+#line 478 "glue/modules/tensor.cpp"
+#line 72 "tensor.yaml"
       declared::DataType_t::member("float32", declared::DataType_t::Value::float32, nullptr),
-#line 461 "glue/modules/tensor.cpp"
-#line 86 "tensor.yaml"
+#line 481 "glue/modules/tensor.cpp"
+#line 73 "tensor.yaml"
       declared::DataType_t::member("float64", declared::DataType_t::Value::float64, nullptr),
-#line 464 "glue/modules/tensor.cpp"
-#line 87 "tensor.yaml"
+#line 484 "glue/modules/tensor.cpp"
+#line 74 "tensor.yaml"
       declared::DataType_t::member("uint16", declared::DataType_t::Value::uint16, nullptr),
-#line 467 "glue/modules/tensor.cpp"
-#line 88 "tensor.yaml"
+#line 487 "glue/modules/tensor.cpp"
+#line 75 "tensor.yaml"
       declared::DataType_t::member("uint32", declared::DataType_t::Value::uint32, nullptr),
-#line 470 "glue/modules/tensor.cpp"
-#line 89 "tensor.yaml"
+#line 490 "glue/modules/tensor.cpp"
+#line 76 "tensor.yaml"
       declared::DataType_t::member("uint64", declared::DataType_t::Value::uint64, nullptr),
-#line 473 "glue/modules/tensor.cpp"
-#line 90 "tensor.yaml"
+#line 493 "glue/modules/tensor.cpp"
+#line 77 "tensor.yaml"
       declared::DataType_t::member("complex64", declared::DataType_t::Value::complex64, nullptr),
-#line 476 "glue/modules/tensor.cpp"
-#line 91 "tensor.yaml"
+#line 496 "glue/modules/tensor.cpp"
+#line 78 "tensor.yaml"
       declared::DataType_t::member("complex128", declared::DataType_t::Value::complex128, nullptr),
-#line 479 "glue/modules/tensor.cpp"
+#line 499 "glue/modules/tensor.cpp"
   },
       "The type of a tensor's elements. torch's dtypes are accepted in its place.");
 }

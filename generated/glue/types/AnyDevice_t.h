@@ -7,7 +7,7 @@
 #include <tensor/dtype.h>
 
 namespace tdx {
-#line 17 "tensor.yaml"
+#line 10 "tensor.yaml"
 using cwrapxx_AnyDevice_t = tdx::Device;
 #line 13 "glue/types/AnyDevice_t.h"
 std::optional<cwrapxx_AnyDevice_t> cwrapxx_load_AnyDevice_t(PyObject* object, cwrapxx::Loading& loading);

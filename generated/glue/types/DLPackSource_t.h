@@ -9,7 +9,7 @@
 #include <tensor/views.h>
 
 namespace tdx {
-#line 41 "tensor.yaml"
+#line 28 "tensor.yaml"
 using cwrapxx_DLPackSource_t = PyObject*;
 #line 15 "glue/types/DLPackSource_t.h"
 std::optional<cwrapxx_DLPackSource_t> cwrapxx_load_DLPackSource_t(PyObject* object, cwrapxx::Loading& loading);

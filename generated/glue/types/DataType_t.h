@@ -6,7 +6,7 @@
 #include <tensor/dtype.h>
 
 namespace tdx {
-#line 74 "tensor.yaml"
+#line 61 "tensor.yaml"
 using cwrapxx_DataType_t = DType;
 #line 12 "glue/types/DataType_t.h"
 }  // namespace tdx

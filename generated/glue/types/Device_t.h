@@ -6,7 +6,7 @@
 #include <tensor/device_names.h>
 
 namespace tdx {
-#line 94 "tensor.yaml"
+#line 81 "tensor.yaml"
 using cwrapxx_Device_t = Device;
 #line 12 "glue/types/Device_t.h"
 }  // namespace tdx

@@ -7,7 +7,7 @@
 #include <tensor/shape.h>
 
 namespace tdx {
-#line 123 "tensor.yaml"
+#line 110 "tensor.yaml"
 using cwrapxx_Shape_t = Shape;
 #line 13 "glue/types/Shape_t.h"
 }  // namespace tdx

@@ -9,7 +9,7 @@
 #include <tensor/views.h>
 
 namespace tdx {
-#line 49 "tensor.yaml"
+#line 36 "tensor.yaml"
 using cwrapxx_Slice_t = PyObject*;
 #line 15 "glue/types/Slice_t.h"
 std::optional<cwrapxx_Slice_t> cwrapxx_load_Slice_t(PyObject* object, cwrapxx::Loading& loading);

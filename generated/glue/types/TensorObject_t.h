@@ -8,7 +8,7 @@
 #include <python/tensors.h>
 
 namespace tdx {
-#line 26 "tensor.yaml"
+#line 21 "tensor.yaml"
 using cwrapxx_TensorObject_t = pybind11::object;
 #line 14 "glue/types/TensorObject_t.h"
 std::optional<cwrapxx_TensorObject_t> cwrapxx_load_TensorObject_t(PyObject* object, cwrapxx::Loading& loading);

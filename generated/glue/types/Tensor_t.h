@@ -10,7 +10,7 @@
 #include <tensor/views.h>
 
 namespace tdx {
-#line 166 "tensor.yaml"
+#line 153 "tensor.yaml"
 using cwrapxx_Tensor_t = Tensor;
 #line 16 "glue/types/Tensor_t.h"
 }  // namespace tdx

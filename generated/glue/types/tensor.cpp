@@ -3,9 +3,7 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/records.h"
-#include "../types/AnyDType_t.h"
 #include "../types/AnyDevice_t.h"
-#include "../types/AnyTensor_t.h"
 #include "../types/DLPackSource_t.h"
 #include "../types/Slice_t.h"
 #include "../types/TensorObject_t.h"
@@ -17,70 +15,56 @@
 
 namespace tdx {
 
-std::optional<cwrapxx_AnyDType_t> cwrapxx_load_AnyDType_t(PyObject* object, cwrapxx::Loading& loading) {
-  [[maybe_unused]] const bool convert = loading.convert;
-#line 14 "tensor.yaml"
-  if (!(python::is_torch_dtype(object) || py::isinstance<DType>(object))) return std::nullopt;
-#line 25 "glue/types/tensor.cpp"
-#line 15 "tensor.yaml"
-  return std::optional<cwrapxx_AnyDType_t>(std::in_place, python::is_torch_dtype(object) ? python::to_dtype(object) : py::cast<DType>(object));
-#line 28 "glue/types/tensor.cpp"
-}
-
 std::optional<cwrapxx_AnyDevice_t> cwrapxx_load_AnyDevice_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
-#line 22 "tensor.yaml"
-  if (!(PyUnicode_Check(object) || python::is_torch_device(object) || py::isinstance<Device>(object))) return std::nullopt;
-#line 35 "glue/types/tensor.cpp"
-#line 23 "tensor.yaml"
+#line 16 "tensor.yaml"
+  if (!(python::is_device_like(object))) return std::nullopt;
+#line 23 "glue/types/tensor.cpp"
+#line 17 "tensor.yaml"
   return std::optional<cwrapxx_AnyDevice_t>(std::in_place, python::to_device_value(object));
-#line 38 "glue/types/tensor.cpp"
+#line 26 "glue/types/tensor.cpp"
+}
+
+PyObject* cwrapxx_wrap_AnyDevice_t(cwrapxx_AnyDevice_t&& value, [[maybe_unused]] PyObject* owner) {
+#line 18 "tensor.yaml"
+  return cwrapxx::new_reference(python::to_own_device(value));
+#line 32 "glue/types/tensor.cpp"
 }
 
 std::optional<cwrapxx_TensorObject_t> cwrapxx_load_TensorObject_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
-#line 29 "tensor.yaml"
+#line 24 "tensor.yaml"
   if (!(python::own_tensor(object))) return std::nullopt;
-#line 45 "glue/types/tensor.cpp"
-#line 30 "tensor.yaml"
+#line 39 "glue/types/tensor.cpp"
+#line 25 "tensor.yaml"
   return std::optional<cwrapxx_TensorObject_t>(std::in_place, py::reinterpret_borrow<py::object>(object));
-#line 48 "glue/types/tensor.cpp"
+#line 42 "glue/types/tensor.cpp"
 }
 
 PyObject* cwrapxx_wrap_TensorObject_t(cwrapxx_TensorObject_t&& value, [[maybe_unused]] PyObject* owner) {
-#line 31 "tensor.yaml"
+#line 26 "tensor.yaml"
   return cwrapxx::new_reference(std::move(value));
-#line 54 "glue/types/tensor.cpp"
-}
-
-std::optional<cwrapxx_AnyTensor_t> cwrapxx_load_AnyTensor_t(PyObject* object, cwrapxx::Loading& loading) {
-  [[maybe_unused]] const bool convert = loading.convert;
-#line 38 "tensor.yaml"
-  if (!(python::is_tensor_like(object))) return std::nullopt;
-#line 61 "glue/types/tensor.cpp"
-#line 39 "tensor.yaml"
-  return std::optional<cwrapxx_AnyTensor_t>(std::in_place, python::to_tensor(object));
-#line 64 "glue/types/tensor.cpp"
+#line 48 "glue/types/tensor.cpp"
 }
 
 std::optional<cwrapxx_DLPackSource_t> cwrapxx_load_DLPackSource_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
-#line 46 "tensor.yaml"
+#line 33 "tensor.yaml"
   if (!(python::is_tensor_like(object) || PyCapsule_CheckExact(object))) return std::nullopt;
-#line 71 "glue/types/tensor.cpp"
-#line 47 "tensor.yaml"
+#line 55 "glue/types/tensor.cpp"
+#line 34 "tensor.yaml"
   return std::optional<cwrapxx_DLPackSource_t>(std::in_place, object);
-#line 74 "glue/types/tensor.cpp"
+#line 58 "glue/types/tensor.cpp"
 }
 
 std::optional<cwrapxx_Slice_t> cwrapxx_load_Slice_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
-#line 52 "tensor.yaml"
+#line 39 "tensor.yaml"
   if (!(PySlice_Check(object))) return std::nullopt;
-#line 81 "glue/types/tensor.cpp"
-#line 53 "tensor.yaml"
+#line 65 "glue/types/tensor.cpp"
+#line 40 "tensor.yaml"
   return std::optional<cwrapxx_Slice_t>(std::in_place, object);
-#line 84 "glue/types/tensor.cpp"
+#line 68 "glue/types/tensor.cpp"
 }
 
 }  // namespace tdx

@@ -215,6 +215,14 @@ class Tensor:
         >>> torch.from_dlpack(from_dlpack(torch.arange(4)).as_strided((3, 2), (1, 1))).tolist()
         [[0, 1], [1, 2], [2, 3]]
         """
+    @overload
+    def copy_(self, other: Tensor) -> Self:
+        """Overwrites the elements with those of `other`, broadcast and cast as in torch. The two may overlap.
+
+        >>> torch.from_dlpack(empty(2, 2).copy_(torch.tensor([1, 2]))).tolist()
+        [[1.0, 2.0], [1.0, 2.0]]
+        """
+    @overload
     def copy_(self, other: Tensor | torch.Tensor | numpy.ndarray[Any, Any]) -> Self:
         """Overwrites the elements with those of `other`, broadcast and cast as in torch. The two may overlap.
 
