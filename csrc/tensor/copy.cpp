@@ -78,10 +78,22 @@ HWY_INLINE int64_t copy_by_vectors(const Row row) {
   }
 #endif
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // elsewhere a masked store is slow, or rewrites the gaps
-  if (row.source_step == 2 * kWidth && row.target_step == 2 * kWidth) {
-    const auto even = hn::Not(hn::TestBit(hn::Iota(tag, 0), hn::Set(tag, 1)));
+  const auto even = hn::Not(hn::TestBit(hn::Iota(tag, 0), hn::Set(tag, 1)));
+  const auto fill_channel = [&](auto pairs_at) HWY_ATTR {
     for (; i + lanes / 2 < row.count; i += lanes / 2) {
-      hn::BlendedStore(load(tag, row.source + 2 * i * kWidth), even, tag, reinterpret_cast<Lane*>(row.target) + 2 * i);
+      hn::BlendedStore(pairs_at(row.source + i * row.source_step), even, tag,
+                       reinterpret_cast<Lane*>(row.target) + 2 * i);
+    }
+  };
+  if (row.source_step == 2 * kWidth && row.target_step == 2 * kWidth) {
+    fill_channel([&](const std::byte* source) HWY_ATTR { return load(tag, source); });
+  }
+  if constexpr (kWidth < 8) {
+    if (row.source_step == kWidth && row.target_step == 2 * kWidth) {
+      fill_channel([&](const std::byte* source) HWY_ATTR {
+        const hn::RepartitionToWide<decltype(tag)> wide;
+        return hn::BitCast(tag, hn::PromoteTo(wide, load(hn::Half<decltype(tag)>(), source)));
+      });
     }
   }
 #endif

@@ -1,5 +1,6 @@
 """Views, copies and casts, with torch as the oracle."""
 
+import itertools
 import math
 import os
 import random
@@ -126,6 +127,19 @@ def test_large_copies_in_any_layout(dtype):
         assert_same(tensor.from_dlpack(source).contiguous(), source)
 
 
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.int16, torch.float32, torch.float64], ids=str)
+def test_stereo_at_every_length(dtype):
+    rng = random.Random(0)
+    for length in range(140):
+        stereo, planar = noise(rng, (length, 2), dtype), noise(rng, (2, length), dtype).T
+        for source, whole in itertools.product((stereo, planar), repeat=2):
+            for part in (slice(None), slice(1, 2)):
+                ours, theirs = whole.flip(0).clone(), whole.flip(0).clone()
+                tensor.from_dlpack(ours[:, part]).copy_(source[:, part])
+                theirs[:, part] = source[:, part]
+                assert torch.equal(ours, theirs)
+
+
 @pytest.mark.parametrize("size", [5, 300])
 def test_a_source_that_overlaps_the_target_is_read_first(size):
     square = torch.arange(size * size).view(size, size)
@@ -206,6 +220,7 @@ def test_other_vector_instructions(limit):
             tests["test_rounding_at_every_boundary_of_the_16_bit_floats"](short, torch.float32)
         for dtype in (torch.uint8, torch.int16, torch.float32, torch.float64):
             tests["test_large_copies_in_any_layout"](dtype)
+            tests["test_stereo_at_every_length"](dtype)
         print(tdx.simd_target())
     """
     assert not run_script(source, env={**os.environ, "TORCHDATAXX_MAX_SIMD": limit}).startswith("AVX3")
