@@ -161,10 +161,9 @@ def test_a_source_that_overlaps_the_target_is_read_first(size):
 
 def assert_casts(values, dtype):
     """Only floats that fit have a defined integer."""
-    if (values.is_floating_point() or values.is_complex()) and dtype != torch.bool:
-        if not (dtype.is_floating_point or dtype.is_complex):
-            limits, whole = torch.iinfo(dtype), values.to(torch.float64).trunc()
-            values = values[(whole >= float(limits.min)) & (whole < float(limits.max + 1))]
+    if (values.is_floating_point() or values.is_complex()) and "int" in str(dtype):
+        limits, whole = torch.iinfo(dtype), values.to(torch.float64).trunc()
+        values = values[(whole >= float(limits.min)) & (whole < float(limits.max + 1))]
     assert_same(tensor.empty(values.shape, dtype).copy_(values), values.to(dtype))
 
 
