@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils import dlpack
 
 import torchdataxx as tdx
 from torchdataxx import functional as F
@@ -47,14 +48,14 @@ def noise(*shape: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
 
 
 def agreeing(name: str, ours: Callable[[], Any], obvious: Callable[[], Any]) -> Case:
-    assert torch.equal(torch.from_dlpack(ours()), torch.from_dlpack(obvious())), name
+    assert torch.equal(dlpack.from_dlpack(ours()), dlpack.from_dlpack(obvious())), name
     return name, ours, obvious
 
 
 def copying(name: str, target: torch.Tensor, source: torch.Tensor) -> Case:
     """Both sides use the same memory, since where it lies affects the speed."""
     ours = partial(tensor.from_dlpack(target).copy_, tensor.from_dlpack(source))
-    assert torch.equal(torch.from_dlpack(ours()).clone(), target.zero_().copy_(source)), name
+    assert torch.equal(dlpack.from_dlpack(ours()).clone(), target.zero_().copy_(source)), name
     return f"copy_ {name}", ours, partial(target.copy_, source)
 
 
@@ -73,9 +74,9 @@ def calls() -> Iterator[Case]:
     yield agreeing("permute(1, 0)", lambda: ours.permute(1, 0), lambda: theirs.permute(1, 0))
     yield agreeing("as_strided", lambda: ours.as_strided((3, 3), (2, 1)), lambda: theirs.as_strided((3, 3), (2, 1)))
     yield "empty(4, 6)", lambda: tensor.empty(4, 6), lambda: torch.empty(4, 6)
-    yield agreeing("from_dlpack(torch)", partial(tensor.from_dlpack, theirs), partial(torch.from_dlpack, theirs))
-    yield agreeing("from_dlpack(NumPy)", partial(tensor.from_dlpack, array), partial(torch.from_dlpack, array))
-    yield agreeing("export to torch", partial(torch.from_dlpack, ours), partial(torch.from_dlpack, theirs))
+    yield agreeing("from_dlpack(torch)", partial(tensor.from_dlpack, theirs), partial(dlpack.from_dlpack, theirs))
+    yield agreeing("from_dlpack(NumPy)", partial(tensor.from_dlpack, array), partial(dlpack.from_dlpack, array))
+    yield agreeing("export to torch", partial(dlpack.from_dlpack, ours), partial(dlpack.from_dlpack, theirs))
     yield agreeing("export to NumPy", partial(np.from_dlpack, ours), partial(np.from_dlpack, theirs))
     other = noise(4, 6)
     yield agreeing("copy_ from a torch tensor", partial(ours.copy_, other), partial(theirs.copy_, other))
