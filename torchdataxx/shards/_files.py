@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,7 @@ def write_atomically(path: Path, pieces: Iterable[Any]) -> None:
     target = path.resolve()
     if target.exists() and not target.is_file():
         raise ValueError(f"cannot write '{path}': it is not a regular file")
-    partial = target.with_name(PARTIAL_FILES.replace("*", secrets.token_hex(8)))
+    partial = target.with_name(PARTIAL_FILES.replace("*", os.urandom(8).hex()))
     try:
         with partial.open("xb", buffering=1 << 16) as file:
             if target.exists():
