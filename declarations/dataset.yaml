@@ -86,7 +86,7 @@ classes:
         expr: zip_datasets(shared_self, other)
         release_gil: true
       merge:
-        doc: The items of both. A shared key is an error.
+        doc: The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.
         examples: |
           >>> numbers.merge(tdx.immediate_dataset({"d": {"n": 4}})).keys
           ['a', 'b', 'c', 'd']

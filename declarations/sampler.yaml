@@ -37,14 +37,14 @@ templates:
     keyword_only: true
     doc: Whether to leave out the partial batches at the end of a finite stream.
   shard_options: &shard_options
-    shard_id_key: {type: str, doc: A field of the upstream item that is copied into each of the shard's items.}
+    shard_id_key: {type: str, default: shard_id, doc: A field of the upstream item that is copied into each of the shard's items.}
     samples_per_shard:
       type: int | None
       default: None
       doc: The items to yield from each shard, going through it again if need be. None means each item once.
     open_shards: {type: int, default: 1, keyword_only: true, doc: The shards to take items from in turn. As many more open ahead.}
   shard_path_key: &shard_path_key
-    shard_path_key: {type: str, doc: The field that holds a shard's path or URL.}
+    shard_path_key: {type: str, default: path, doc: The field that holds a shard's path or URL.}
   shard_path_keys: &shard_path_keys
     shard_path_keys: list[str]
 
@@ -179,7 +179,7 @@ classes:
         returns: BatchSampler
         expr: batches_of(stages::batch(self.stage(), batch_size, drop_last))
       bucket:
-        doc: Groups items whose `sort_key` falls in the same range. A batch is sorted longest first.
+        doc: Groups items whose `sort_key`, a number or a tensor's length, falls in the same range. A batch is sorted longest first.
         examples: |
           >>> [[item["n"] for item in batch] for batch in numbers.iterate().bucket("n", [(0, 4, 3), (4, 9, 2)])]
           [[3, 2, 1], [5, 4]]
@@ -202,7 +202,7 @@ classes:
           True
         args:
           max_total: float
-          key: {type: str, default: duration}
+          key: {type: str, default: duration, doc: "A number, or a tensor whose length counts."}
         returns: BatchSampler
         expr: batches_of(stages::bucket_by_duration(self.stage(), max_total, key))
       zip_dataset:
@@ -435,6 +435,6 @@ functions:
         type: dict[str, Shared[Sampler]]
         cpp_type: std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>
       weights: {type: "list[float] | dict[str, float] | None", default: None, doc: "In the samplers' order, or by name. They are equal by default."}
-      seed: {type: int | None, default: None, keyword_only: true}
+      seed: {type: int | None, default: None, keyword_only: true, doc: "Fixes the order of turns. Without one, that is fresh even if every sampler has a seed."}
     returns: Sampler
     expr: sampler_of(stages::mix(stages_by_name(samplers), weights, seed))

@@ -19,7 +19,6 @@ from .errors import PipelineError
 
 if TYPE_CHECKING:
     import numpy as np
-    import torch
 
 __all__ = ["Mapping", "PipelineError", "fsencode", "mover", "pinner", "reduce_call", "reduce_subclass"]
 
@@ -91,12 +90,13 @@ def plain_scalar(scalar: np.generic) -> object:
     return scalar.item() if scalar.dtype.kind in "biufUS" else scalar
 
 
-def owns_storage(tensor: torch.Tensor, lent_by_us: bool) -> bool:
+def owns_storage(tensor: object, lent_by_us: bool) -> bool:
     """Whether no other tensor or array views its memory. Storage that torch borrowed cannot be resized."""
+    import numpy as np
     import torch
 
-    if tensor.layout != torch.strided:
-        return False
+    if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
+        return isinstance(tensor, np.ndarray) and tensor.flags.owndata
     storage = tensor.untyped_storage()
     users: int = torch._C._storage_Use_Count(storage._cdata)
     return users == 2 and (lent_by_us or storage.resizable())  # the tensor, and `storage` here

@@ -55,8 +55,13 @@ void require_same_fields(const std::vector<Item>& items) {
   for (int64_t row = 1; row < std::ssize(items); ++row) {
     const auto in_first = [&](const Field& field) { return items[0].find(field.name) != nullptr; };
     if (items[row].size() == items[0].size() && std::ranges::all_of(items[row], in_first)) continue;
-    throw ValueError("the fields of ", Column::pair_name(items, row), " differ: (", items[0].names(), ") and (",
-                     items[row].names(), ")");
+    std::string unshared;
+    for (const auto& [one, other] : {std::pair(&items[0], &items[row]), std::pair(&items[row], &items[0])}) {
+      for (const Field& field : *one)
+        unshared += other->find(field.name) ? "" : concat(unshared.empty() ? "'" : ", '", field.name, "'");
+    }
+    throw ValueError("the fields of ", Column::pair_name(items, row), " differ: only one has ", unshared,
+                     "; functional.select() keeps the same fields of each");
   }
 }
 

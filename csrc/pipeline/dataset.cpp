@@ -87,13 +87,15 @@ Entries Dataset::entries() const {
   return entries;
 }
 
-uint64_t Dataset::fingerprint() const {
-  if (fingerprint_ == 0) {
+std::string Dataset::signature() const {
+  if (keys_hash_ == 0) {
     uint64_t hash = 0;
     for (int64_t index = 0; index < size(); ++index) hash = hash_text(key(index), hash);
-    fingerprint_ = hash;
+    keys_hash_ = hash;
   }
-  return fingerprint_;
+  const std::optional<uint64_t> transforms = lineage().transforms;
+  return concat(size(), " keys with hash ", std::hex, keys_hash_.load(),
+                transforms ? concat(" and transforms with hash ", std::hex, *transforms) : "");
 }
 
 DatasetPtr immediate_dataset(Entries items) { return std::make_shared<ImmediateDataset>(std::move(items)); }

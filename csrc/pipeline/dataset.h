@@ -13,6 +13,13 @@ namespace tdx {
 
 using Entries = std::vector<std::pair<std::string, Item>>;
 
+// What a dataset has been derived through.
+struct Lineage {
+  int64_t depth = 0;
+  std::optional<uint64_t> transforms;  // a hash of those that reading an item runs, if there are any
+  std::set<std::string> rate_fields;   // where they put sample rates
+};
+
 // Immutable, and read by many threads at once. Keys are sorted by their UTF-8 bytes, which is Python's order too.
 class Dataset : public Object {
  public:
@@ -22,12 +29,7 @@ class Dataset : public Object {
   virtual Item get(int64_t index) const = 0;
   // The call that makes it again, for pickle.
   virtual Call call() const = 0;
-  // Whether `get` runs transforms, and so belongs on a worker.
-  virtual bool is_costly() const { return false; }
-  // The fields in which those transforms put sample rates.
-  virtual std::set<std::string> rate_fields() const { return {}; }
-  // How many datasets it is derived through.
-  virtual int64_t depth() const { return 0; }
+  virtual Lineage lineage() const { return {}; }
 
   std::string describe() const override;
   std::optional<int64_t> find(std::string_view key) const;
@@ -38,11 +40,11 @@ class Dataset : public Object {
   Item at(int64_t index) const;
   std::vector<std::string> keys() const;
   Entries entries() const;
-  // A hash of all keys.
-  uint64_t fingerprint() const;
+  // Its part of a checkpoint's fingerprint.
+  std::string signature() const;
 
  private:
-  mutable std::atomic<uint64_t> fingerprint_ = 0;
+  mutable std::atomic<uint64_t> keys_hash_ = 0;
 };
 
 using DatasetPtr = std::shared_ptr<Dataset>;

@@ -17,28 +17,25 @@ class Derived : public Dataset {
  public:
   Derived(Call call, std::vector<DatasetPtr> parts) : call_(std::move(call)), parts_(std::move(parts)) {
     for (const DatasetPtr& part : parts_) {
-      is_costly_ |= part->is_costly();
-      rate_fields_.merge(part->rate_fields());
-      depth_ = std::max(depth_, part->depth() + 1);
+      Lineage inherited = part->lineage();
+      lineage_.depth = std::max(lineage_.depth, inherited.depth + 1);
+      if (inherited.transforms) lineage_.transforms = derive(lineage_.transforms.value_or(0), *inherited.transforms);
+      lineage_.rate_fields.merge(inherited.rate_fields);
     }
-    if (depth_ > kMaxDepth) throw ValueError("a dataset can be derived through at most ", kMaxDepth, " others");
+    if (lineage_.depth > kMaxDepth) throw ValueError("a dataset can be derived through at most ", kMaxDepth, " others");
   }
 
   Call call() const override { return call_; }
-  bool is_costly() const override { return is_costly_; }
-  std::set<std::string> rate_fields() const override { return rate_fields_; }
-  int64_t depth() const override { return depth_; }
+  Lineage lineage() const override { return lineage_; }
 
  protected:
   const Dataset& part(size_t index = 0) const { return *parts_[index]; }
 
-  bool is_costly_ = false;
-  std::set<std::string> rate_fields_;
+  Lineage lineage_;
 
  private:
   Call call_;
   std::vector<DatasetPtr> parts_;
-  int64_t depth_ = 0;
 };
 
 class Mapped final : public Derived {
@@ -46,8 +43,8 @@ class Mapped final : public Derived {
   Mapped(const DatasetPtr& dataset, TransformPtr transform)
       : Derived(Call("Dataset.map").with("self", dataset).with("func", transform), {dataset}),
         transform_(std::move(transform)) {
-    is_costly_ = true;
-    if (const std::string* field = transform_->rate_field()) rate_fields_.insert(*field);
+    lineage_.transforms = hash_text(transform_->signature(), lineage_.transforms.value_or(0));
+    if (const std::string* field = transform_->rate_field()) lineage_.rate_fields.insert(*field);
   }
 
   int64_t size() const override { return part().size(); }
@@ -187,7 +184,12 @@ DatasetPtr filter_dataset(DatasetPtr dataset, KeyPredicatePtr predicate) {
   std::vector<int64_t> kept;
   for (int64_t index = 0; index < dataset->size(); ++index) {
     check_interrupt();
-    if ((*predicate)(dataset->key(index))) kept.push_back(index);
+    try {
+      if ((*predicate)(dataset->key(index))) kept.push_back(index);
+    } catch (const std::exception&) {
+      throw blame(concat("Dataset.filter(", predicate->describe(), "), which is given keys and not items,"),
+                  dataset->key(index));
+    }
   }
   return subset(std::move(dataset), std::move(kept));
 }

@@ -142,8 +142,7 @@ ItemPredicatePtr in_range(std::string key, std::optional<double> low, std::optio
   if (!(least <= most)) throw ValueError("the range from ", least, " to ", most, " is empty");
   return std::make_shared<ItemPredicate>(
       Call("functional.in_range").with("key", key).with("low", low, {}).with("high", high, {}), [=](const Item& item) {
-        const auto* tensor = std::get_if<LazyTensor>(&item.at(key));
-        const double value = tensor ? static_cast<double>(tensor->size(0)) : item.number(key);
+        const double value = item.length(key);
         return least <= value && value <= most;
       });
 }

@@ -68,11 +68,6 @@ void Item::set(std::string_view name, Value value) {
   }
 }
 
-void Item::erase(std::string_view name) {
-  const auto found = std::ranges::find(fields_, name, &Field::name);
-  if (found != fields_.end()) fields_.erase(found);
-}
-
 void Item::update(Item other) {
   for (Field& field : other) set(field.name, std::move(field.value));
 }
@@ -83,7 +78,7 @@ void Item::unshare() {
     if (!lazy || !lazy->stored().device().is_cpu()) continue;
     if (lazy->is_pcm16()) {
       *lazy = lazy->value();
-    } else if (!lazy->stored().is_exclusive()) {
+    } else if (!lazy->stored().is_exclusive() || !lazy->stored().is_contiguous()) {
       *lazy = lazy->stored().clone();
     }
   }
@@ -115,6 +110,11 @@ double Item::number(std::string_view name) const {
   const Value& value = at(name);
   if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<double>(*whole);
   return expect<double>(value, name, "a number");
+}
+
+double Item::length(std::string_view name) const {
+  const auto* tensor = std::get_if<LazyTensor>(&at(name));
+  return tensor ? static_cast<double>(tensor->size(0)) : number(name);
 }
 
 const std::string& Item::text(std::string_view name) const { return expect<std::string>(at(name), name, "a str"); }

@@ -62,10 +62,9 @@ class Item {
   const Value* find(std::string_view name) const { return const_cast<Item*>(this)->find(name); }
   // It invalidates references to other fields.
   void set(std::string_view name, Value value);
-  void erase(std::string_view name);
   // `other` wins a clash.
   void update(Item other);
-  // Gives each tensor its final value in memory of its own, so that code outside the core may write to it.
+  // Gives each tensor its final value in row-major memory of its own, so that code outside the core may write to it.
   void unshare();
   Item unshared() && { return unshare(), std::move(*this); }
   // As "a, b, c".
@@ -78,6 +77,7 @@ class Item {
   const Value& at(std::string_view name) const;
   int64_t integer(std::string_view name) const;
   double number(std::string_view name) const;  // an int or a float
+  double length(std::string_view name) const;  // a number, or a tensor's size in dimension 0
   const std::string& text(std::string_view name) const;
   const std::string& path(std::string_view name) const;  // a str or a path object
   const LazyTensor& lazy_tensor(std::string_view name) const;

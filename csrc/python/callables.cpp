@@ -34,10 +34,10 @@ py::object invoke(const PythonObject& function, const py::tuple& arguments) {
 }
 
 // Whether the callable that returned this tensor has kept no way to reach its memory. If it has, as when it returns
-// a constant or fills a cache, the consumer must get a copy.
+// a constant or fills a cache, we must take a copy before it runs again.
 bool is_given_away(py::handle tensor, const std::vector<py::object>& lent) {
   const bool was_lent = std::ranges::any_of(lent, [&](const py::object& ours) { return ours.is(tensor); });
-  return is_torch_tensor(tensor) && tensor.ref_count() == 1 + was_lent &&
+  return is_known_tensor(tensor) && tensor.ref_count() == 1 + was_lent &&
          call_host("owns_storage", tensor, was_lent).cast<bool>();
 }
 
@@ -55,11 +55,12 @@ Item take_result(py::object result, const std::vector<py::object>& lent) {
   Item item = to_item(result);
   for (auto& [index, original] : given) {
     const auto* tensor = std::get_if<LazyTensor>(&item.begin()[index].value);
-    if (!tensor) continue;
-    auto& storage = static_cast<ImportedStorage&>(*tensor->stored().storage());
-    storage.borrowed = false;
-    storage.torch_tensor = std::move(original);
+    auto* storage = tensor ? dynamic_cast<ImportedStorage*>(tensor->stored().storage().get()) : nullptr;
+    if (!storage) continue;
+    storage->borrowed = false;
+    if (is_torch_tensor(original.get())) storage->torch_tensor = std::move(original);
   }
+  item.unshare();
   return item;
 }
 

@@ -67,6 +67,9 @@ void throw_to_core(py::error_already_set& error) {
 
 void prepare_for_exit() {
   exiting = true;
+  // A worker that outlasts the wait is ended by Python when it next wants the GIL. Inside torch, that would abort.
+  static const std::terminate_handler previous =
+      std::set_terminate([] { on_worker_thread() ? cwrapxx::park_thread() : previous(); });
   Run::close_all();
 }
 

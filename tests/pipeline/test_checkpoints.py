@@ -102,6 +102,7 @@ def test_a_buffered_item_that_fails_after_a_restore_is_raised():
         (training(seed=1), "saved with seed=0, but this pipeline has seed=1"),
         (training(size=21), "over 20 keys.*over 21 keys"),
         (numbers(20).prefix("a").permute_sample(seed=0, epochs=1), "different pipeline: where it has permute_sample"),
+        (numbers(20).map(dict).permute_sample(seed=0, epochs=1), "this one has permute_sample.*and transforms"),
         (training().batch(2), "no more stages, this one has batch"),
         (numbers(20).permute_sample(seed=0, epochs=1).map(F.random_roll("x", 0, 0, 5)), "shift_max=4.*shift_max=5"),
     ],
@@ -157,11 +158,11 @@ def everything():
             "segments": items.rotary_cache("_ref", "speaker").segment_classwise("x", "speaker", 4, 0),
             "slices": items.segment_slicing("x", 1, 0).flatten(),
             "buckets": items.bucket("n", [(0, 9, 2), (9, 30, 3)]).flatten().batch(2).stack(),
-            "durations": numbers(30).sample(seed=8).bucket_by_duration(12).distribute(1, 2).stack(),
+            "durations": numbers(30).sample(seed=8).bucket_by_duration(12).stack(),
         },
         [1, 2, 1, 1],
         seed=9,
-    )
+    ).distribute(1, 2)
 
 
 def test_a_checkpoint_of_format_1_still_resumes():

@@ -64,6 +64,11 @@ def test_a_failing_map_names_the_key():
         numbers(3).map(fail_on(1))[1]
 
 
+def test_a_filter_that_expects_items_is_told_that_it_gets_keys():
+    with pytest.raises(tdx.PipelineError, match="given keys and not items"):
+        numbers(3).filter(lambda item: item["n"])
+
+
 def test_map_refuses_a_random_transform():
     with pytest.raises(ValueError, match="map it over a sampler"):
         numbers(3).map(F.random_roll("x", 0, 0, 3))

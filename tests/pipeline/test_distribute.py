@@ -76,11 +76,25 @@ def test_a_stage_that_could_make_counts_differ(build):
 
 
 def test_skipping_items_of_batches_keeps_counts_equal():
-    sampler = numbers(8).iterate().batch(2).distribute(0, 2).map(fail_on(0, 4, 5)).skip_errors().stack()
-    assert len(sampler) == 2
-    assert sampler.sample()["n"].tolist() == [1]
+    def batches(world_size, *bad):
+        return numbers(8).iterate().batch(2).distribute(0, world_size).map(fail_on(*bad)).skip_errors().stack()
+
+    assert [batch["n"].tolist() for batch in batches(2, 0, 4, 5)] == [[1], [1]]
+    assert [batch["n"].tolist() for batch in batches(1, 0, 4, 5)] == [[1], [2, 3], [6, 7]]
+    assert len(batches(2)) == 2
     with pytest.raises(tdx.PipelineError, match="a whole batch failed"):
-        sampler.sample()
+        batches(2, 0, 1).sample()
+
+
+def test_a_seed_of_its_own_binds_a_state_to_its_rank():
+    first, second = (numbers(4).iterate().distribute(rank, 2).map(F.random_roll("x", 0, 0, 1)) for rank in range(2))
+    with pytest.raises(ValueError, match="cannot restore rank 1"):
+        second.load_state_dict(saved(first))
+
+
+def test_a_mix_of_distributed_and_whole_streams_is_refused():
+    with pytest.raises(ValueError, match="only one of 'a' and 'b' is distributed"):
+        tdx.mix({"a": numbers(4).iterate().distribute(0, 2), "b": numbers(4).iterate()}, seed=0)
 
 
 @pytest.mark.parametrize("step", range(1, 5))

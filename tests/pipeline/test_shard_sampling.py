@@ -90,6 +90,15 @@ def test_the_next_shard_opens_ahead_of_need(shards, opened):
     assert eventually(lambda: opened == [shards[0]["audio"], shards[1]["audio"]])
 
 
+def test_a_restore_opens_a_shard_once_for_all_its_buffered_items(shards, opened):
+    first, second = (shards.iterate(seed=0).sample_shard("audio", "id", 200).batch(800).flatten() for _ in range(2))
+    first.sample()
+    second.load_state_dict(saved(first))
+    opened.clear()
+    assert plain(list(second)) == [outcome(first) for _ in range(799)]
+    assert len(opened) == len(SIZES)
+
+
 def test_a_rank_opens_only_its_own_shards(shards, opened):
     assert set(field(shards.iterate(seed=0).distribute(1, 2).sample_shard("audio", "id", 3), "id")) == {1, 3}
     assert opened == [shards[1]["audio"], shards[3]["audio"]]

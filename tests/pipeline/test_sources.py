@@ -62,10 +62,27 @@ def test_only_the_end_or_set_epoch_moves_to_new_permutations(n_threads):
     epochs = field(numbers(20).permute_sample(seed=0, epochs=3).batch(20))
     sampler = queued(numbers(20).permute_sample(seed=0, epochs=1), n_threads)
     assert next(iter(sampler))["n"] == epochs[0][0]
-    assert field(itertools.islice(sampler, 20)) == epochs[0]  # a break, even at the last item
+    assert field(itertools.islice(sampler, 19)) == epochs[0][:19]
     assert (field(sampler), field(sampler), sampler.epoch) == (epochs[0], epochs[1], 2)
     sampler.set_epoch(0)
     assert field(sampler) == epochs[0]
+
+
+@pytest.mark.parametrize("n_threads", [0, 2])
+def test_loops_that_count_their_steps_get_new_epochs(n_threads):
+    sampler = queued(numbers(20).permute_sample(seed=0, epochs=1), n_threads)
+    counted = [field(itertools.islice(sampler, len(sampler))) for _ in range(3)]
+    assert counted == field(numbers(20).permute_sample(seed=0, epochs=3).batch(20))
+    single = sampler.batch(20)
+    assert field([next(iter(single))]) == field(single)  # a peek, though at the only element
+
+
+def test_epochs_of_an_endless_stream_do_not_overlap():
+    sampler, passes = numbers(20).permute_sample(seed=0).batch(20), []
+    for epoch in range(3):
+        sampler.set_epoch(epoch)
+        passes += map(tuple, field(itertools.islice(sampler, 4)))
+    assert len(set(passes)) == 12
 
 
 def test_sample_signals_the_end_and_goes_on():
@@ -107,6 +124,7 @@ COUNTABLE = {
     "native filter": lambda s: s.queue(2, 2).filter(F.in_range("n", 3, 7)),
     "bucket": lambda s: s.bucket("duration", [(0, 3, 2), (3, 9, 4)]),
     "bucket_by_duration": lambda s: s.bucket_by_duration(9).distribute(1, 3),
+    "zip_dataset": lambda s: s.zip_dataset(numbers(23)).bucket_by_duration(9),
     "uneven ranks": lambda s: s.distribute(2, 4, even=False),
     "mix": lambda s: tdx.mix({"a": s, "b": s.rotary_cache("_ref", "speaker")}, seed=0),
 }

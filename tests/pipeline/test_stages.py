@@ -81,6 +81,14 @@ def test_bucket_by_duration_keeps_its_budget_and_pads_little(count):
     assert sum(a[0] < b[0] for a, b in itertools.pairwise(durations)) > len(durations) / 4  # not in order of length
 
 
+def test_a_small_source_in_a_mix_does_not_spoil_bucketing():
+    mixed = tdx.mix(
+        {"large": speech_like(5000).permute_sample(seed=0), "small": speech_like(50).permute_sample(seed=0)}, seed=0
+    )
+    batches = field(take(mixed.bucket_by_duration(200.0), 200), "duration")
+    assert 1 - sum(map(sum, batches)) / sum(batch[0] * len(batch) for batch in batches) < 0.05
+
+
 def test_bucket_by_duration_puts_no_item_twice_in_a_batch():
     batches = field(take(speech_like(30).permute_sample(seed=0).bucket_by_duration(100.0), 50), "key")
     assert all(len(set(keys)) == len(keys) for keys in batches)
@@ -215,7 +223,7 @@ def test_stack_pads_with_a_value_and_to_a_multiple(dtype, length):
 @pytest.mark.parametrize(
     ("first", "second", "cause"),
     [
-        ({"a": 1}, {"b": 1}, r"fields of the keys 'k0' and 'k1' differ"),
+        ({"a": 1}, {"b": 1}, r"fields of the keys 'k0' and 'k1' differ: only one has 'a', 'b'"),
         ({"a": 1}, {"a": 1, "b": 1}, "differ"),
         ({"a": 1}, {"a": "1"}, "field 'a'.*types differ: int and str"),
         ({"a": 1}, {"a": True}, "types differ"),

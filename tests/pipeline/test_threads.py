@@ -60,18 +60,18 @@ def test_work_ahead_is_bounded_by_the_queue():
 @needs_proc
 def test_close_with_del_and_the_end_stop_the_workers():
     gc.collect()
-    assert eventually(lambda: worker_threads() == 0)
+    others = worker_threads()
     sampler = numbers(9).iterate().map(dict).queue(2, 1).filter(bool).queue(3, 1)
     with sampler:
         first = sampler.sample()
-        assert eventually(lambda: worker_threads() == 5)
-    assert eventually(lambda: worker_threads() == 0)
+        assert eventually(lambda: worker_threads() == others + 5)
+    assert eventually(lambda: worker_threads() <= others)
     assert field([first, sampler.sample()]) == [0, 1]  # it starts again where it stood
     assert len(list(sampler)) == 9
-    assert eventually(lambda: worker_threads() == 0)
+    assert eventually(lambda: worker_threads() <= others)
     sampler.sample()
     del sampler
-    assert eventually(lambda: worker_threads() == 0)
+    assert eventually(lambda: worker_threads() <= others)
 
 
 def test_close_does_not_wait_for_a_stuck_callable_and_ends_another_threads_draw():
@@ -192,6 +192,19 @@ def test_the_interpreter_exits_while_workers_run():
         print(len([sampler.sample() for sampler in (native, busy, sleepy)]))
     """)
     assert printed == "3"
+
+
+def test_the_interpreter_exits_while_a_worker_is_busy_in_torch():
+    printed = run_script("""
+        def compute(item):
+            while item["key"] == "b":
+                torch.ones(200, 200) @ torch.ones(200, 200)
+            return item
+
+        sampler = tdx.immediate_dataset({"a": {}, "b": {}}).iterate().map(compute).queue(2, 1)
+        print(sampler.sample()["key"])
+    """)
+    assert printed == "a"
 
 
 def test_a_forked_child_continues_the_stream():

@@ -173,6 +173,15 @@ def test_a_dataset_shares_no_memory_with_what_goes_in_or_comes_out():
     assert dataset["a"]["x"].tolist() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("scratch", [torch.zeros(1), np.zeros(1)], ids=["torch", "numpy"])
+def test_a_callable_may_reuse_its_output_buffer(scratch):
+    def fill(item):
+        scratch[0] = item["n"]
+        return {"x": scratch}
+
+    assert numbers(3).iterate().map(fill).batch(3).stack().sample()["x"].tolist() == [[0], [1], [2]]
+
+
 def test_a_fresh_tensor_from_a_callable_is_not_copied():
     addresses = []
 

@@ -55,7 +55,7 @@ std::optional<Element> Inspector::next() {
     }
   }
   // One rank's share of a small set may well hold nothing of use.
-  if (!has_yielded_ && !stage_.traits().distributed) starve(concat("all ", inputs_));
+  if (!has_yielded_ && !(stage_.traits().distributed && run_.has_peers())) starve(concat("all ", inputs_));
   return std::nullopt;
 }
 

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+
 #include "pipeline/engine/stage.h"
 #include "support/interrupt.h"
 
@@ -47,12 +49,35 @@ Run::~Run() {
   for (std::thread& thread : threads_) thread.detach();
 }
 
+std::optional<Element> Run::plan() {
+  if (!planner_) planner_ = last_->open(*this, nullptr, start_);
+  return planner_->next();
+}
+
 std::optional<Element> Run::draw() {
   const InterruptScope scope(stopped_, true);
-  if (!planner_) planner_ = last_->open(*this, nullptr, start_);
-  std::optional<Element> element = planner_->next();
+  std::optional<Element> element = plan();
   if (element) evaluate(element->works);
   return element;
+}
+
+bool Run::is_exhausted() {
+  const InterruptScope scope(stopped_, true);
+  return !plan();
+}
+
+bool Run::has_peers() const {
+  return std::ranges::any_of(
+      settings_, [](const auto& entry) { return entry.second.placement.value_or(Placement{}).world_size > 1; });
+}
+
+std::shared_ptr<SharedWork> Run::share(uint64_t key, Work work) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<SharedWork> shared = shared_[key].lock();
+  if (shared) return shared;
+  std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
+  shared_[key] = shared = std::make_shared<SharedWork>(std::move(work));
+  return shared;
 }
 
 std::optional<int64_t> Run::count() {

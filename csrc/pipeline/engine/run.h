@@ -37,6 +37,8 @@ class Run : public std::enable_shared_from_this<Run> {
 
   // The next element, evaluated.
   std::optional<Element> draw();
+  // Whether the epoch has no element left. It may plan one, which is then lost.
+  bool is_exhausted();
   // The number of elements in the epoch, if it can be known without decoding.
   std::optional<int64_t> count();
   // Tells the threads to end.
@@ -47,14 +49,19 @@ class Run : public std::enable_shared_from_this<Run> {
   static void close_all();
 
   bool only_plans() const { return only_plans_; }
+  // Whether other ranks share the stream.
+  bool has_peers() const;
   int64_t epoch() const { return epoch_; }
   bool is_last(const Stage& stage) const { return &stage == last_.get(); }
   const Setting& setting(const Stage& stage) const { return settings_.at(&stage); }
   Meter& meter(const Stage& stage) const { return meters_->at(&stage); }
   Pool& start_pool(int64_t n_threads);
+  // The same object for the same key, for as long as anything holds it.
+  std::shared_ptr<SharedWork> share(uint64_t key, Work work);
 
  private:
   Run() = default;
+  std::optional<Element> plan();
   void serve(Pool& pool);
   void join_until(std::chrono::steady_clock::time_point deadline);
 
@@ -70,6 +77,7 @@ class Run : public std::enable_shared_from_this<Run> {
   std::condition_variable thread_ended_;
   std::vector<std::thread> threads_;
   size_t ended_threads_ = 0;
+  std::map<uint64_t, std::weak_ptr<SharedWork>> shared_;
   std::list<Pool> pools_;
   std::unique_ptr<Planner> planner_;
 };

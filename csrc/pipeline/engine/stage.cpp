@@ -50,14 +50,16 @@ std::optional<int64_t> Stage::count_by_planning(Run& run) const {
 
 uint64_t Stage::declare_random() {
   traits_.unrepeatable |= traits_.unseeded;
+  traits_.rank_bound |= traits_.unseeded && traits_.distributed;  // each rank has its own seed
   return ++traits_.random_stages;
 }
 
 void Stage::declare_uneven() {
   if (traits_.even && traits_.finite) {
-    throw ValueError(description_,
-                     " after distribute() could leave ranks with different counts, which hangs training. "
-                     "Put it before distribute(), make the source endless, or pass even=False");
+    throw ValueError(
+        description_,
+        " after distribute() could leave ranks with different counts, which hangs training. "
+        "Put it before distribute(), make the source endless, or pass even=False; for shards, fix samples_per_shard");
   }
   traits_.rank_bound |= traits_.distributed;
 }

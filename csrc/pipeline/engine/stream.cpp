@@ -84,6 +84,19 @@ std::shared_ptr<Run> Stream::current_run() {
   return run_ = Run::create(last_, epoch_, std::move(resolved), meters_, mark_);
 }
 
+template <class Result>
+Result Stream::ask_run(Result (Run::*question)()) {
+  const std::shared_ptr<Run> run = current_run();
+  try {
+    return (*run.*question)();
+  } catch (...) {
+    run->stop();
+    const auto guard = lock();
+    run_.reset();
+    throw;
+  }
+}
+
 void Stream::move_to(int64_t epoch, Trace mark) {
   auto guard = lock();
   const std::shared_ptr<Run> run = std::move(run_);
@@ -96,20 +109,11 @@ void Stream::move_to(int64_t epoch, Trace mark) {
 int64_t Stream::begin_loop() {
   const Turn turn(*this);
   if (!last_->traits().finite) return loops_;
-  if (!restored_ && !mark_.is_empty()) move_to(epoch_, {});
+  if (restored_ || mark_.is_empty()) return ++loops_;
+  // A loop that counts its steps by len(), as Lightning's does, takes the last element and never asks for another.
+  const bool was_completed = !has_only_peeked_ && ask_run(&Run::is_exhausted);
+  move_to(epoch_ + was_completed, {});
   return ++loops_;
-}
-
-std::optional<Element> Stream::draw_element() {
-  const std::shared_ptr<Run> run = current_run();
-  try {
-    return run->draw();
-  } catch (...) {
-    run->stop();
-    const auto guard = lock();
-    run_.reset();
-    throw;
-  }
 }
 
 std::optional<std::vector<Item>> Stream::draw(std::optional<int64_t> ticket) {
@@ -119,14 +123,15 @@ std::optional<std::vector<Item>> Stream::draw(std::optional<int64_t> ticket) {
     throw RuntimeError(
         "a newer loop over this sampler has restarted it; derive a second sampler to run two loops at once");
   }
-  std::optional<Element> element = draw_element();
+  std::optional<Element> element = ask_run(&Run::draw);
   if (!element && restored_ && may_roll_over_) {  // the state was saved after the last element
     move_to(epoch_ + 1, {});
-    element = draw_element();
+    element = ask_run(&Run::draw);
   }
   waited_nanoseconds_ += Stopwatch::now() - start;
   if (const auto guard = lock(); true) {
     restored_.reset();
+    has_only_peeked_ = mark_.is_empty();
     if (element) std::swap(mark_, element->mark);
   }
   if (!element) {

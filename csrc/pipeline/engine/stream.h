@@ -45,7 +45,8 @@ class Stream {
   std::unique_lock<std::mutex> lock();
   Settings settings();
   std::shared_ptr<Run> current_run();
-  std::optional<Element> draw_element();
+  template <class Result>
+  Result ask_run(Result (Run::*question)());
   void move_to(int64_t epoch, Trace mark);
 
   const StagePtr last_;
@@ -58,6 +59,7 @@ class Stream {
   std::optional<Settings> settings_;    // fixed at the first draw
   std::optional<Checkpoint> restored_;  // until the first draw after it
   bool may_roll_over_ = false;
+  bool has_only_peeked_ = false;
   int64_t epoch_ = 0;
   Trace mark_;
   int64_t loops_ = 0;

@@ -91,6 +91,12 @@ void evaluate(std::span<Work> works) {
   }
 }
 
+const Item& SharedWork::item() {
+  const std::lock_guard lock(mutex_);
+  evaluate({&work_, 1});
+  return work_.item();
+}
+
 Work combine(std::vector<Work> parts, Meter& maker, std::function<Item(std::vector<Item>&)> join) {
   const uint64_t identity = parts.front().identity();
   return Work(identity, maker, [parts = std::move(parts), join = std::move(join)]() mutable {

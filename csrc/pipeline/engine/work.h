@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 
@@ -63,6 +64,19 @@ class Work {
 
 // Does all that is pending. An item's failure is kept in its Work; only Abort is thrown.
 void evaluate(std::span<Work> works);
+
+// Work whose item several others read. The first thread to need it does it.
+class SharedWork {
+ public:
+  explicit SharedWork(Work work) : work_(std::move(work)) {}
+
+  uint64_t identity() const { return work_.identity(); }
+  const Item& item();  // throws the failure
+
+ private:
+  std::mutex mutex_;
+  Work work_;
+};
 
 // Pending work that makes one item out of several. It has the first one's identity, and fails if any of them does.
 Work combine(std::vector<Work> parts, Meter& maker, std::function<Item(std::vector<Item>&)> join);

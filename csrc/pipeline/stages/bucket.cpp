@@ -30,13 +30,13 @@ class Buckets final : public Inspector {
   };
 
   void accept(Element& input) override {
-    const double length = input.work().item().number(options_.sort_key);
+    const double length = input.work().item().length(options_.sort_key);
     const auto range = std::ranges::find_if(options_.partition, [&](const auto& candidate) {
       return std::get<0>(candidate) <= length && length < std::get<1>(candidate);
     });
     if (range == options_.partition.end()) {
       if (options_.drop) return drop();
-      throw ValueError("its '", options_.sort_key, "' of ", describe(input.work().item().at(options_.sort_key)),
+      throw ValueError("its '", options_.sort_key, "' of ", length,
                        " is in no range of the partition; widen the partition or pass drop=True");
     }
     std::vector<Entry>& bucket = buckets_[range - options_.partition.begin()];

@@ -2,6 +2,7 @@
 // and shuffled, so the boundaries follow the data with no pass over it beforehand.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "pipeline/engine/inspector.h"
 #include "pipeline/engine/ledger.h"
@@ -47,7 +48,8 @@ std::vector<std::span<Clip>> cut(std::span<Clip> clips, double max_total, Random
   return batches;
 }
 
-// It saves [the pile's items, the batches that are ready, the pile's pass, the number of piles so far].
+// It saves [the pile's items, the batches that are ready, the pile's pass, the number of piles so far, the longest
+// period].
 class Piles final : public Inspector {
  public:
   Piles(const Stage& stage, double max_total, std::string key, Run& run, Pool* pool, const Trace& mark)
@@ -55,7 +57,8 @@ class Piles final : public Inspector {
         max_total_(max_total),
         key_(std::move(key)),
         pass_(mark[1][2].number()),
-        piles_(mark[1][3].number()) {
+        piles_(mark[1][3].number()),
+        period_(mark[1][4].number()) {
     replay(Ledger::entries(mark[1][0]), [&](Element& input, size_t) { add(input, duration_of(input)); });
     for (const Trace& recipe : Ledger::entries(mark[1][1]))
       ready_.emplace_back(ready_ledger_.add(recipe), stage.rebuild(run, recipe));
@@ -63,8 +66,10 @@ class Piles final : public Inspector {
 
  private:
   double duration_of(Element& input) const {
-    const double duration = input.work().item().number(key_);
-    if (!(duration >= 0)) throw ValueError("its '", key_, "' is ", duration);
+    const double duration = input.work().item().length(key_);
+    if (std::isnan(duration))
+      throw ValueError("its '", key_, "' is nan, which is what a corpus gives a file that it cannot read");
+    if (duration < 0) throw ValueError("its '", key_, "' is negative");
     if (duration > max_total_)
       throw ValueError("its '", key_, "' of ", duration,
                        " exceeds max_total; filter out such items or raise the limit");
@@ -74,7 +79,8 @@ class Piles final : public Inspector {
   void accept(Element& input) override {
     const double duration = duration_of(input);
     // A pile holds one pass at most. Otherwise an item would meet its own copy, which has the very same length.
-    if (input.pass != pass_ || std::ssize(pile_) >= input.period) deal();
+    period_ = std::max(period_, input.period);
+    if (input.pass != pass_ || std::ssize(pile_) >= period_) deal();
     pass_ = input.pass;
     add(input, duration);
     if (total_ >= kBatchesPerPile * max_total_ || pile_.size() >= kMostItemsPerPile) deal();
@@ -118,7 +124,7 @@ class Piles final : public Inspector {
     return std::move(batch);
   }
 
-  Trace save() override { return Trace::of(pile_ledger_.snapshot(), ready_ledger_.snapshot(), pass_, piles_); }
+  Trace save() override { return Trace::of(pile_ledger_.snapshot(), ready_ledger_.snapshot(), pass_, piles_, period_); }
 
   const double max_total_;
   const std::string key_;
@@ -126,7 +132,7 @@ class Piles final : public Inspector {
   std::deque<std::pair<Ledger::Slot, Element>> ready_;
   Ledger pile_ledger_, ready_ledger_;
   double total_ = 0;
-  int64_t pass_, piles_;
+  int64_t pass_, piles_, period_;
 };
 
 class BucketByDuration final : public InspectingStage {

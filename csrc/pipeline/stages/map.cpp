@@ -18,6 +18,13 @@ class Map final : public ElementwiseStage {
 
   std::string signature() const override { return signature_(); }
 
+  // For a transform that costs no more than reading from a dataset.
+  void only_reads(Lineage lineage) {
+    traits_.costly = upstream().traits().costly || lineage.transforms;
+    traits_.transformed = upstream().traits().transformed || lineage.transforms;
+    traits_.rate_fields.merge(lineage.rate_fields);
+  }
+
  private:
   void extend(Element& element, Meter& meter) const override {
     for (Work& work : element.works) work.then(*transform_, meter, salt_);
@@ -49,9 +56,11 @@ StagePtr zip_dataset(StagePtr upstream, DatasetPtr dataset, std::string key_key)
           if (!item.find(field.name)) item.set(field.name, std::move(field.value));
         }
       });
-  return std::make_shared<Map>(std::move(upstream), transform, transform->describe(), [=] {
-    return concat("zip_dataset(key_key='", key_key, "') over keys with hash ", std::hex, dataset->fingerprint());
+  const auto stage = std::make_shared<Map>(std::move(upstream), transform, transform->describe(), [=] {
+    return concat("zip_dataset(key_key='", key_key, "') over ", dataset->signature());
   });
+  stage->only_reads(dataset->lineage());
+  return stage;
 }
 
 }  // namespace tdx::stages

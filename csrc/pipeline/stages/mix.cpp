@@ -146,6 +146,10 @@ StagePtr mix(Sources sources, Weights given, Seed seed) {
     total += weights[index];
     if (!(weights[index] > 0 && std::isfinite(total)))
       throw ValueError("the weight of '", name, "' must be positive and finite, not ", weights[index]);
+    if (stage->traits().distributed != sources.front().second->traits().distributed) {
+      throw ValueError("only one of '", sources.front().first, "' and '", name,
+                       "' is distributed, so every rank would get all of the other; distribute both, or the mix");
+    }
     upstreams.push_back(stage);
     labels.push_back(source_label(name, index, std::ssize(sources)));
     named_weights.set(name, weights[index]);

@@ -88,7 +88,7 @@ class SampleShard final : public Stage {
 
    private:
     struct Visit {
-      std::shared_ptr<Work> shard;
+      std::shared_ptr<SharedWork> shard;
       Trace recipe;
       int64_t position, end;
     };
@@ -100,8 +100,8 @@ class SampleShard final : public Stage {
       // A shard that fails is one error, unless ranks must stay in step. Then each item that it owes is one.
       const int64_t size = shard.work().failure() ? 1 : shard_of(shard.work().item()).size();
       const bool owes_samples = samples && (!shard.work().failure() || stage_.traits().even);
-      visits_.push_back(
-          {std::make_shared<Work>(std::move(shard.work())), shard.recipe, position, owes_samples ? *samples : size});
+      visits_.push_back({std::make_shared<SharedWork>(std::move(shard.work())), shard.recipe, position,
+                         owes_samples ? *samples : size});
       largest_ = std::max(largest_, size);
     }
 
@@ -109,12 +109,7 @@ class SampleShard final : public Stage {
       if (visits_.empty() || (std::ssize(visits_) < sampling_.options_.open_shards && !ended())) return std::nullopt;
       Visit visit = std::move(visits_.front());
       visits_.pop_front();
-      const uint64_t seed = derive(visit.shard->identity(), sampling_.salt_);
-      Work work(derive(seed, visit.position), meter_,
-                [shard = visit.shard, seed, position = visit.position, &stage = sampling_] {
-                  return item_of(shard->item(), seed, position, stage.options_.id_key);
-                });
-      Element element = Element::of(std::move(work), Trace::of(visit.recipe, visit.position));
+      Element element = sampling_.item_at(visit.shard, visit.recipe, visit.position, meter_);
       if (++visit.position < visit.end) visits_.push_back(std::move(visit));
       return element;
     }
@@ -138,15 +133,18 @@ class SampleShard final : public Stage {
     return shard;
   }
 
+  Element item_at(const std::shared_ptr<SharedWork>& shard, Trace shard_recipe, int64_t position, Meter& meter) const {
+    const uint64_t seed = derive(shard->identity(), salt_);
+    Work work(derive(seed, position), meter,
+              [=, this] { return item_of(shard->item(), seed, position, options_.id_key); });
+    return Element::of(std::move(work), Trace::of(std::move(shard_recipe), position));
+  }
+
+  // A buffer downstream holds many items of few shards, and each shard opens once for all of them.
   Element follow(Run& run, const Trace& recipe) const override {
-    Element shard = reopened(run, recipe[0]);
-    const uint64_t seed = derive(shard.work().identity(), salt_);
-    const int64_t position = recipe[1].number();
-    Work work = combine(std::move(shard.works), run.meter(*this), [=, this](std::vector<Item>& opened) {
-      return item_of(opened.front(), seed, position, options_.id_key);
-    });
-    work.set_identity(derive(seed, position));
-    return Element::of(std::move(work), recipe);
+    const uint64_t key = derive(recipe[0].hash(), reinterpret_cast<uintptr_t>(this));
+    return item_at(run.share(key, std::move(reopened(run, recipe[0]).work())), recipe[0], recipe[1].number(),
+                   run.meter(*this));
   }
 
   Options options_;

@@ -13,7 +13,7 @@ class SkipErrors final : public InspectingStage {
   SkipErrors(StagePtr upstream, std::optional<int64_t> max_errors)
       : InspectingStage(Call("skip_errors").with("max_errors", max_errors).describe(), std::move(upstream)),
         max_errors_(max_errors) {
-    // Batches only get smaller, so ranks stay in step, provided that an empty batch is raised and not dropped.
+    // Batches only get smaller, so ranks stay in step, provided that the batch before stands in for an empty one.
     keeps_count_ = traits_.batched && traits_.even;
     if (!keeps_count_) declare_uneven();
   }
@@ -22,7 +22,7 @@ class SkipErrors final : public InspectingStage {
     return std::make_unique<Skipper>(*this, run, pool, mark);
   }
   std::optional<int64_t> length(Run& run) const override {
-    return keeps_count_ ? upstream().length(run) : std::nullopt;
+    return keeps_count_ && run.has_peers() ? upstream().length(run) : std::nullopt;
   }
   // Without the limit, so that a run which reached it can resume with a higher one.
   std::string signature() const override { return "skip_errors()"; }
@@ -31,24 +31,32 @@ class SkipErrors final : public InspectingStage {
   class Skipper final : public Inspector {
    public:
     Skipper(const SkipErrors& stage, Run& run, Pool* pool, const Trace& mark)
-        : Inspector(stage, run, pool, mark), policy_(stage), errors_(mark[1].number()) {}
+        : Inspector(stage, run, pool, mark), policy_(stage), errors_(mark[1][0].number()), previous_(mark[1][1]) {}
 
    private:
     void accept(Element& input) override {
+      const Trace previous = std::exchange(previous_, policy_.keeps_count_ ? input.recipe : Trace());
+      for (const Work& work : input.works) {
+        if (work.failure()) skip(work);
+      }
+      if (push_survivors(input)) return;
+      if (!policy_.keeps_count_ || !run_.has_peers()) return pass_over();
+      Element again = previous.is_empty() ? Element() : stage_.upstream().rebuild(run_, previous);
+      evaluate(again.works);
+      if (!push_survivors(again))
+        refuse(input.work(), "a whole batch failed with none to repeat in its place, and ranks need equal counts");
+    }
+
+    bool push_survivors(Element& input) {
       std::vector<Trace> dropped;
       for (int64_t index = 0; index < std::ssize(input.works); ++index) {
         if (input.works[index].failure()) dropped.emplace_back(index);
       }
-      if (policy_.keeps_count_ && dropped.size() == input.works.size()) {
-        refuse(input.work(), "a whole batch failed, and dropping it would leave ranks with different counts");
-      }
-      for (const Work& work : input.works) {
-        if (work.failure()) skip(work);
-      }
+      if (dropped.size() == input.works.size()) return false;
       std::erase_if(input.works, [](const Work& work) { return work.failure(); });
-      if (input.works.empty()) return pass_over();
       input.recipe = Trace::of(std::move(input.recipe), dropped.empty() ? Trace() : Trace(std::move(dropped)));
       push(std::move(input));
+      return true;
     }
 
     void skip(const Work& work) {
@@ -64,10 +72,11 @@ class SkipErrors final : public InspectingStage {
       throw PipelineError(failure.place, concat(failure.reason, " (not skipped: ", why, ")"), failure.cause);
     }
 
-    Trace save() override { return errors_; }
+    Trace save() override { return Trace::of(errors_, previous_); }
 
     const SkipErrors& policy_;
     int64_t errors_;
+    Trace previous_;  // the recipe of the last input
   };
 
   Element follow(Run& run, const Trace& recipe) const override {

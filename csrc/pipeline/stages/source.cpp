@@ -18,10 +18,10 @@ class Source final : public Stage {
     if (dataset_->size() == 0) throw ValueError("cannot sample from an empty dataset");
     if (passes) end_ = checked_product(*passes, dataset_->size());
     traits_.finite = passes.has_value();
-    traits_.costly = traits_.transformed = dataset_->is_costly();
+    traits_.costly = traits_.transformed = dataset_->lineage().transforms.has_value();
     traits_.unseeded = !seed;
     traits_.unrepeatable = !seed && order != Order::sorted;
-    traits_.rate_fields.merge(dataset_->rate_fields());
+    traits_.rate_fields.merge(dataset_->lineage().rate_fields);
   }
 
   PlannerPtr open(Run& run, Pool*, const Trace& mark) const override {
@@ -41,14 +41,15 @@ class Source final : public Stage {
   std::string signature() const override {
     static constexpr std::string_view kNames[] = {"iterate", "permute_sample", "sample"};
     return concat(kNames[static_cast<int>(order_)], "(epochs=", describe(to_value(passes_)), ") over ",
-                  dataset_->size(), " keys with hash ", std::hex, dataset_->fingerprint());
+                  dataset_->signature());
   }
 
  private:
   Element follow(Run& run, const Trace& recipe) const override {
     const int64_t size = dataset_->size(), position = recipe.number(end_ - 1), place = position % size;
-    // Counting passes across epochs makes n epochs of one pass the same stream as one epoch of n.
-    const uint64_t pass = run.epoch() * static_cast<uint64_t>(passes_.value_or(1)) + position / size;
+    // Counting passes across epochs makes n epochs of one pass the same stream as one epoch of n. An endless epoch
+    // gets more passes than any run will make.
+    const uint64_t pass = run.epoch() * static_cast<uint64_t>(passes_.value_or(int64_t{1} << 32)) + position / size;
     const uint64_t pass_seed = derive(*run.setting(*this).seed, pass), identity = derive(pass_seed, place);
     const int64_t index = order_ == Order::sorted     ? place
                           : order_ == Order::permuted ? permuted(place, size, pass_seed)

@@ -495,7 +495,7 @@ void cwrapxx_add_Dataset() {
   py_class.add_method("merge", py_call_merge,
       "merge($self, /, other)\n"
       "--\n\n"
-      "The items of both. A shared key is an error.\n\n"
+      "The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.\n\n"
       ">>> numbers.merge(tdx.immediate_dataset({\"d\": {\"n\": 4}})).keys\n"
       "['a', 'b', 'c', 'd']");
   py_class.add_method("prefix", py_call_prefix,

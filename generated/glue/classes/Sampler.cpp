@@ -307,7 +307,7 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
 
 PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(shard_path_key: str, shard_id_key: str, samples_per_shard: int | None = None, *, open_shards: int = 1) -> Sampler", "shardPathKey=shard_path_key shardIDKey=shard_id_key samplesPerShard=samples_per_shard"},
+      {"(shard_path_key: str = 'path', shard_id_key: str = 'shard_id', samples_per_shard: int | None = None, *, open_shards: int = 1) -> Sampler", "shardPathKey=shard_path_key shardIDKey=shard_id_key samplesPerShard=samples_per_shard"},
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.sample_shard", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
@@ -338,7 +338,7 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
 
 PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(shard_path_keys: Sequence[str], shard_id_key: str, samples_per_shard: int | None = None, *, open_shards: int = 1) -> Sampler", "shardPathKeys=shard_path_keys shardIDKey=shard_id_key samplesPerShard=samples_per_shard"},
+      {"(shard_path_keys: Sequence[str], shard_id_key: str = 'shard_id', samples_per_shard: int | None = None, *, open_shards: int = 1) -> Sampler", "shardPathKeys=shard_path_keys shardIDKey=shard_id_key samplesPerShard=samples_per_shard"},
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.sample_zip_shard", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
@@ -759,7 +759,7 @@ void cwrapxx_add_Sampler() {
   py_class.add_method("bucket", py_call_bucket,
       "bucket($self, /, sort_key, partition, *, drop=False, drop_last=False)\n"
       "--\n\n"
-      "Groups items whose `sort_key` falls in the same range. A batch is sorted longest first.\n\n"
+      "Groups items whose `sort_key`, a number or a tensor's length, falls in the same range. A batch is sorted longest first.\n\n"
       "Args:\n"
       "    partition: `(low, high, batch size)`. The first with `low <= value < high` takes the item.\n"
       "    drop: Whether to drop an item that is in no range, which is otherwise an error.\n"
@@ -772,6 +772,8 @@ void cwrapxx_add_Sampler() {
       "Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.\n\n"
       "It sorts about 50 batches' worth of items at a time, so put it before the stage that reads the audio. A batch\n"
       "is sorted longest first, and an item longer than `max_total` is an error.\n\n"
+      "Args:\n"
+      "    key: A number, or a tensor whose length counts.\n\n"
       ">>> batches = numbers.iterate().bucket_by_duration(6, key=\"n\")\n"
       ">>> max(len(batch) * batch[0][\"n\"] for batch in batches) <= 6\n"
       "True");
@@ -804,7 +806,7 @@ void cwrapxx_add_Sampler() {
       "[1, 1, 2, 2]");
   py_class.add_alias("segmentSlicing", "segment_slicing");
   py_class.add_method("sample_shard", py_call_sample_shard,
-      "sample_shard($self, /, shard_path_key, shard_id_key, samples_per_shard=None, *, open_shards=1)\n"
+      "sample_shard($self, /, shard_path_key='path', shard_id_key='shard_id', samples_per_shard=None, *, open_shards=1)\n"
       "--\n\n"
       "Opens the shard that each item names, ahead of need, and yields its items in random order with their `key`.\n\n"
       "Args:\n"
@@ -818,7 +820,7 @@ void cwrapxx_add_Sampler() {
       "[1, 2, 3, 4, 5]");
   py_class.add_alias("sampleShard", "sample_shard");
   py_class.add_method("sample_zip_shard", py_call_sample_zip_shard,
-      "sample_zip_shard($self, /, shard_path_keys, shard_id_key, samples_per_shard=None, *, open_shards=1)\n"
+      "sample_zip_shard($self, /, shard_path_keys, shard_id_key='shard_id', samples_per_shard=None, *, open_shards=1)\n"
       "--\n\n"
       "As `sample_shard`, over the keys that several shards have in common. The last shard wins a clash of fields.\n\n"
       "Args:\n"

@@ -67,7 +67,8 @@ void cwrapxx_functions_sampler() {
       "It ends when all have ended. To keep corpora's speakers apart, with k samplers an int in `speaker_id` or `speaker`\n"
       "becomes `id * k + the sampler's index`, and a str becomes `\"<source>/<speaker>\"`.\n\n"
       "Args:\n"
-      "    weights: In the samplers' order, or by name. They are equal by default.\n\n"
+      "    weights: In the samplers' order, or by name. They are equal by default.\n"
+      "    seed: Fixes the order of turns. Without one, that is fresh even if every sampler has a seed.\n\n"
       ">>> mixed = tdx.mix({\"a\": numbers.iterate(), \"b\": numbers.iterate()}, [3, 1], seed=0)\n"
       ">>> sorted(item[\"source\"] for item in mixed)\n"
       "['a', 'a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b']");

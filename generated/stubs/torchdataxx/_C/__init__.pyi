@@ -137,7 +137,7 @@ class Dataset:
         {'a': {'n': 1, 'name': 'one'}}
         """
     def merge(self, other: Dataset) -> Dataset:
-        """The items of both. A shared key is an error.
+        """The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.
 
         >>> numbers.merge(tdx.immediate_dataset({"d": {"n": 4}})).keys
         ['a', 'b', 'c', 'd']
@@ -260,7 +260,7 @@ class Sampler:
         drop: bool = False,
         drop_last: bool = False,
     ) -> BatchSampler:
-        """Groups items whose `sort_key` falls in the same range. A batch is sorted longest first.
+        """Groups items whose `sort_key`, a number or a tensor's length, falls in the same range. A batch is sorted longest first.
 
         Args:
             partition: `(low, high, batch size)`. The first with `low <= value < high` takes the item.
@@ -275,6 +275,9 @@ class Sampler:
 
         It sorts about 50 batches' worth of items at a time, so put it before the stage that reads the audio. A batch
         is sorted longest first, and an item longer than `max_total` is an error.
+
+        Args:
+            key: A number, or a tensor whose length counts.
 
         >>> batches = numbers.iterate().bucket_by_duration(6, key="n")
         >>> max(len(batch) * batch[0]["n"] for batch in batches) <= 6
@@ -307,8 +310,8 @@ class Sampler:
         """
     def sample_shard(
         self,
-        shard_path_key: str,
-        shard_id_key: str,
+        shard_path_key: str = 'path',
+        shard_id_key: str = 'shard_id',
         samples_per_shard: int | None = None,
         *,
         open_shards: int = 1,
@@ -329,7 +332,7 @@ class Sampler:
     def sample_zip_shard(
         self,
         shard_path_keys: Sequence[str],
-        shard_id_key: str,
+        shard_id_key: str = 'shard_id',
         samples_per_shard: int | None = None,
         *,
         open_shards: int = 1,
@@ -671,6 +674,7 @@ def mix(
 
     Args:
         weights: In the samplers' order, or by name. They are equal by default.
+        seed: Fixes the order of turns. Without one, that is fresh even if every sampler has a seed.
 
     >>> mixed = tdx.mix({"a": numbers.iterate(), "b": numbers.iterate()}, [3, 1], seed=0)
     >>> sorted(item["source"] for item in mixed)
