@@ -323,6 +323,16 @@ def test_vorbis_with_damaged_codebooks_and_right_checksums():
             assert re.search("damaged|cut short", str(error))
 
 
+def test_opus_with_huge_positions_is_refused():
+    data = encode(sound(700), "OGG", "OPUS")
+    page = bytearray(data[data.rindex(b"OggS") :])
+    for position in (2**62, 2**63 + 5, 2**64 - 2**40):
+        page[6:14], page[22:26] = struct.pack("<Q", position), bytes(4)
+        page[22:26] = struct.pack("<I", ogg_checksum(page))
+        with pytest.raises(ValueError, match=r"damaged|cut short"):
+            read(data[: -len(page)] + page)
+
+
 def ogg_checksum(page):
     """zlib's CRC with its bits reversed, and without its two inversions."""
     mirrored = np.packbits(np.unpackbits(np.frombuffer(page, np.uint8)), bitorder="little")

@@ -34,7 +34,10 @@ int64_t FloatDecoder::skip(int64_t count) {
 
 void FloatDecoder::verify_length() {
   if (is_plausible(info, cursor_.size())) return;
-  const int64_t found = skip(info.frames);
+  // No codec packs more, but libsndfile can make up frames without end from a damaged Opus page.
+  constexpr int64_t kMostFramesPerByte = 4096;
+  const int64_t most = kMostFramesPerByte * cursor_.size(), found = skip(std::min(info.frames, most));
+  if (found == most) throw ValueError("the file is damaged: it gives more samples than its size allows");
   if (found < info.frames && info.frames != INT64_MAX) throw cut_short(found, info.frames);
   info.frames = found;
 }
