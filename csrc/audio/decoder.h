@@ -27,6 +27,9 @@ class Decoder {
  public:
   virtual ~Decoder() = default;
 
+  // Makes `info.frames` exact where that takes more than the header. It comes before `read`.
+  virtual void confirm_length() {}
+
   // All `span.count` frames, or an error. The result is [frames, channels] in whichever of int16, int32 and float32
   // suits the file, at full range. `span` lies within the file.
   virtual Tensor read(Span span) = 0;

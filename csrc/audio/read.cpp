@@ -68,6 +68,7 @@ struct ReadTransform {
   // `random` is used only to crop.
   void operator()(Item& item, Random& random) const {
     with_decoder(item, path_key, [&](Decoder& decoder) {
+      decoder.confirm_length();
       const Span segment = segment_of(item, decoder.info);
       const double rate = sample_rate.value_or(decoder.info.sample_rate);
       const Resampler resampler(decoder.info.sample_rate, rate, segment.count);
@@ -110,6 +111,7 @@ Tensor durations(const std::vector<std::string>& paths) {
 std::pair<Tensor, double> read_audio(const Value& source, DType dtype, double offset, std::optional<double> duration) {
   require_sample_type(dtype);
   return with_decoder({{"path", source}}, "path", [&](Decoder& decoder) {
+    decoder.confirm_length();
     Tensor wave = as_samples(decode(decoder, frames_within(decoder.info, offset, duration)), dtype).value();
     // It may be a view of the caller's bytes.
     return std::pair(wave.is_exclusive() ? wave : wave.clone(), decoder.info.sample_rate);

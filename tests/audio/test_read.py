@@ -172,6 +172,18 @@ def test_mp3_that_promises_a_few_more_samples(damage):
     assert audio.info(data).frames == len(decode(data))
 
 
+def test_info_of_a_long_mp3():
+    data = encode(sound(600_000), "MP3", compression_level=0)
+    assert len(data) > 128 << 10
+    for whole in (data, data + ID3V1, data[:-400]):
+        assert audio.info(whole).frames == len(read(whole)) == len(decode(whole))
+    generous = with_more_mp3_frames(data, 3)
+    assert len(read(generous)) == len(decode(generous))
+    assert audio.info(data + data).frames >= 1_200_000
+    with pytest.raises(ValueError, match="cut short"):
+        audio.info(data[:-50_000])
+
+
 def test_mp3_with_tags():
     clean = encode(sound(40000), "MP3")
     assert_array_equal(read(ID3V2 + clean + ID3V1), read(clean))

@@ -68,7 +68,6 @@ class FlacDecoder final : public Decoder {
   }
 
   bool is_after_last_block() {
-    constexpr int64_t kId3v1Size = 128;
     FLAC__uint64 consumed = 0;
     FLAC__stream_decoder_get_decode_position(flac_.get(), &consumed);
     const int64_t end = start_ + static_cast<int64_t>(consumed), rest = source_.size() - end;

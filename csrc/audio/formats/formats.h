@@ -14,6 +14,8 @@ DecoderPtr open_vorbis(const Source& source, int64_t start);
 // Null if libsndfile can't open it.
 DecoderPtr open_with_sndfile(const Source& source, int64_t start);
 
+inline constexpr int64_t kId3v1Size = 128;
+
 // Whether a compressed file's header may size an allocation. Any other length is first checked by decoding. Only
 // silence packs tighter than this.
 inline bool is_plausible(const Info& info, int64_t file_size) {

@@ -1,6 +1,8 @@
 // MP3, through mpg123 itself: libsndfile stops at an estimate of the length, which cuts some files short.
 #include <mpg123.h>
 
+#include <utility>
+
 #include "audio/formats/float_decoder.h"
 #include "audio/formats/formats.h"
 #include "support/interrupt.h"
@@ -21,9 +23,15 @@ class Mp3Decoder final : public FloatDecoder {
     open();
     // Only a Xing header states the length. Without one, mpg123 guesses.
     const std::string first = source.text(start, 44);
-    const bool states_length = first.find("Xing") != first.npos || first.find("Info") != first.npos;
-    const int64_t promised = states_length ? mpg123_length(mp3_.get()) : 0;
-    // Walking over the frames without decoding them gives the true length.
+    const size_t header = std::min(first.find("Xing"), first.find("Info"));
+    if (header != first.npos) info.frames = mpg123_length(mp3_.get());
+    if (header == first.npos || !is_long_and_whole(source, start + static_cast<int64_t>(header))) confirm_length();
+  }
+
+  // Walks over the frames without decoding them.
+  void confirm_length() override {
+    if (std::exchange(is_confirmed_, true)) return;
+    const int64_t promised = info.frames;
     while (check(mpg123_framebyframe_next(mp3_.get()))) check_interrupt();
     info.frames = mpg123_tell(mp3_.get());
     // Many encoders promise a few frames too many.
@@ -31,6 +39,17 @@ class Mp3Decoder final : public FloatDecoder {
   }
 
  private:
+  // Whether a walk would be slow, and the Xing header's count of bytes fits the file, with or without an ID3v1 tag.
+  bool is_long_and_whole(const Source& source, int64_t header) const {
+    constexpr int64_t kLong = 128 << 10, kHasBothCounts = 3;
+    if (cursor_.size() < kLong || !is_plausible(info, cursor_.size())) return false;
+    const auto field = [&](int index) {
+      return static_cast<int64_t>(source.number(header + 4 * index, 4, std::endian::big));
+    };
+    const int64_t rest = cursor_.size() - field(3);
+    return (field(1) & kHasBothCounts) == kHasBothCounts && (rest == 0 || rest == kId3v1Size);
+  }
+
   bool seek(int64_t frame) override {
     if (frame == 0) return open(), true;
     // An MP3 frame may keep its bits in earlier ones. This many always hold them, even at the lowest bit rate.
@@ -67,6 +86,7 @@ class Mp3Decoder final : public FloatDecoder {
     throw ValueError("the MP3 data is damaged: ", mpg123_strerror(mp3_.get()));
   }
 
+  bool is_confirmed_ = false;
   std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> mp3_{mpg123_new(nullptr, nullptr), mpg123_delete};
 };
 
