@@ -1,3 +1,5 @@
+import doctest
+
 import kaldi_native_fbank
 import librosa
 import numpy as np
@@ -6,6 +8,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from transformers import WhisperFeatureExtractor
 
+import torchdataxx as tdx
 from torchdataxx import features
 
 from .audio_files import draws, read, sound
@@ -169,3 +172,14 @@ def test_spec_augment_on_tiny_and_wrong_fields():
         draws({"mel": torch.ones(9)}, features.spec_augment(), 1)
     with pytest.raises(ValueError, match="negative"):
         features.spec_augment(time_width=-1)
+
+
+@pytest.mark.parametrize("factory", [features.spectrogram, features.log_mel])
+def test_the_docstring_example(factory, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tdx.audio.wav_save_pcm(sound(8000), "speech.wav", 16000)
+    names = {"tdx": tdx, "F": tdx.functional}
+    result = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(factory.__doc__, names, "example", None, 0)
+    )
+    assert result.attempted > 0 and result.failed == 0
