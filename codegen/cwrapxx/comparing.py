@@ -115,6 +115,8 @@ class _Comparison:
                 yield True, "can no longer be set to every value that it could"
         elif isinstance(old, Constant) and isinstance(new, Constant):
             yield from self._result(old.type, new.type)
+        elif isinstance(old, EnumValue) and isinstance(new, EnumValue) and old.cpp != new.cpp:
+            yield True, f"stood for {old.cpp} and now stands for {new.cpp}"
         elif isinstance(old, Enum) and isinstance(new, Enum):
             yield from _ability("be combined with |", old.flags, new.flags)
         elif isinstance(old, Class | ExceptionClass) and isinstance(new, Class | ExceptionClass):

@@ -36,6 +36,10 @@ def test_signature_and_help(calls):
     assert "b: The second." in calls.describe.__doc__
 
 
+def test_help_shows_a_default_that_inspect_cannot(values):
+    assert "of_colour(x: Colour = Colour.green) -> Colour" in pydoc.render_doc(values.of_colour)
+
+
 def test_aliases(calls):
     assert calls.describeAll is calls.describe
     assert calls.describe(1, axis=3, nThreads=4) == describe_in_python(1, dim=3, n_threads=4)

@@ -36,6 +36,7 @@ FIND = "(key: int, limit: int = 1) -> Base | None"
         ({"Base | None": "Shape"}, "compatible: m.find: gave Base | None and now gives Shape"),
         ({"{area: {returns: float}}": "{ }", "{}}": "{area: {returns: float}}}"}, "compatible: m.Base.area: added"),
         ({"name_of": "title_of"}, "breaking: m.name_of: removed"),
+        ({"[metre, foot]": "{metre: foot, foot: metre}"}, "breaking: m.Unit.foot: stood for foot and now stands for"),
         ({", foot": ""}, "breaking: m.Unit.foot: removed"),
         ({"key: int32": "key: int8"}, f"breaking: m.find: no longer takes every call of {FIND}"),
         ({"key: int32": "name: int32"}, "breaking: m.find: no longer takes"),

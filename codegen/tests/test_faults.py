@@ -36,7 +36,13 @@ CASES = {
     "'doc' holds a null character": 'doc: "a\\0"  #!',
     "an argument needs 'type'": "functions:\n  f:\n    args:\n      a:  #!",
     "'cpp' doesn't go with 'expr'": "functions:\n  f:\n    expr: 1\n    cpp: g  #!",
+    "unknown key 'constructor' in a class; did you mean 'init'?": "classes:\n  C:\n    constructor: {}  #!",
+    "declare nested types under the file's 'enums'": "classes:\n  C:\n    enums: {}  #!",
     # Names
+    "write 'Inner: {cpp: Outer::Inner}'": "classes:\n  Outer::Inner:  #!",
+    "a C++ name is expected here, not 'true'": "classes:\n  C:\n    properties: {p: {type: int, setter: true}}  #!",
+    "a C++ name is expected here, not '1'": "enums:\n  E:\n    values: {a: 1}  #!",
+    "give a default as {type: T, default: VALUE}": "functions:\n  f:\n    args: {a: int = 1}  #!",
     "'my-name' is not a valid name": "functions:\n  my-name:  #!",
     "put a space after the colon": "functions:\n  f:\n    args: {a:int}  #!",
     "'a b' is not a valid name": "namespace: a b  #!",

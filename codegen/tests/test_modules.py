@@ -52,6 +52,11 @@ def test_built_in_exceptions_keep_any_message(kit, how, expected, message, shown
     assert (raised.type, raised.value.args) == (expected, (shown,))
 
 
+def test_inline_code_raises_an_exception_that_has_no_cpp_class(kit, objects):
+    with pytest.raises(kit.TicketError, match="negative"):
+        objects.Ticket(-1)
+
+
 def test_nothing_that_is_thrown_ends_the_process(kit):
     with pytest.raises(MemoryError):
         kit.fail("memory")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 from cwrapxx.faults import Faults, Position, Text, fault, suggest
@@ -12,6 +13,7 @@ from cwrapxx.reading.yaml_tree import ListNode, MapNode, Node, is_blank
 E = TypeVar("E", bound=Entry)
 
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_SYNONYMS = {"constructor": "init", "getter": "cpp", "arguments": "args", "params": "args", "description": "doc"}
 
 
 def decode(entry: type[E], node: Node, faults: Faults, position: Position | None = None) -> E:
@@ -29,7 +31,7 @@ def decode(entry: type[E], node: Node, faults: Faults, position: Position | None
     given = {}
     for name, item in items.items():
         if (key := keys.get(name)) is None:
-            advice = suggest(name, keys, listing=True)
+            advice = _advice(name, keys)
             if is_blank(item) and " " in name:
                 advice = "; inside {...}, quote text that has a comma, and put a space after each colon"
             faults.add(name.position, f"unknown key '{name}' in {entry.noun}{advice}")
@@ -37,6 +39,16 @@ def decode(entry: type[E], node: Node, faults: Faults, position: Position | None
             values[key.attribute] = value
             given[key.attribute] = name.position
     return entry(position=position or node.position, given=given, faulty=len(values) < len(items), **values)
+
+
+def _advice(unknown: str, keys: Collection[str]) -> str:
+    if _SYNONYMS.get(unknown) in keys:
+        return f"; did you mean '{_SYNONYMS[unknown]}'?"
+    if unknown in ("enums", "classes"):
+        return f"; declare nested types under the file's '{unknown}', with 'cpp: Outer::Inner'"
+    if unknown in ("libraries", "sources"):
+        return "; give them to 'cwrapxx build' with -l and --source, or in CMake"
+    return suggest(unknown, keys, listing=True)
 
 
 def _value(shape: Shape, name: Text, node: Node, faults: Faults) -> object:

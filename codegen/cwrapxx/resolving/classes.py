@@ -66,7 +66,9 @@ def _property(key: Text, entry: PropertyEntry, owner: Class, context: Context) -
         entry.forbid("doesn't go with 'set_expr'", "setter")
         setter = _setter(getter, Call(CallKind.EXPRESSION, entry.set_expr), (_new_value(getter, entry),))
     elif entry.setter:
-        setter = _setter(getter, *member_call(entry.setter, owner, (_new_value(getter, entry),), key.position))
+        setter = _setter(
+            getter, *member_call(names.cpp_member(entry.setter), owner, (_new_value(getter, entry),), key.position)
+        )
     return Property(**names.common(key, entry, context.source), getter=getter, setter=setter)
 
 

@@ -124,7 +124,7 @@ def _scalar(text: Text, record: Record) -> str:
         return repr(int(text, 0))
     if record.python == "float":
         return _real(text, record)
-    raise _misfit(text, record.name)
+    raise _misfit(text, f"{record.name}; write a plain literal")
 
 
 def _real(text: Text, record: Record) -> str:

@@ -31,6 +31,8 @@ def resolve_exception(
             entry.need("cpp")
     known = {*_BUILT_IN, *bases_by_name}
     for base in entry.base:
+        if "." in base:
+            raise fault(base.position, f"'{base}' is from another module; a base must be built in or declared here")
         if base not in known:
             raise fault(
                 base.position, f"'{base}' is not a built-in or declared exception{suggest(base, sorted(known))}"
@@ -39,7 +41,7 @@ def resolve_exception(
         raise fault(key.position, f"'{key}' derives from itself")
     return ExceptionClass(
         **names.common(key, entry, source),
-        cpp=entry.cpp or (key,),
+        cpp=entry.cpp if "cpp" in entry.given else (key,),
         bases=() if key in _BUILT_IN else tuple(map(str, entry.base)) or ("Exception",),
         message=entry.message or "error.what()",
     )

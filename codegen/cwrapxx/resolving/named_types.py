@@ -93,7 +93,8 @@ def _enum_value(key: Text, entry: EnumValueEntry) -> EnumValue:
     name = names.python_name(key, "name", "value", "mro")
     if name.startswith("_"):
         raise fault(key.position, "Python's enums reserve names that start with '_'; rename it and give 'cpp'")
-    return EnumValue(name=name, cpp=entry.cpp or key, position=key.position, doc=names.prose(entry.doc))
+    cpp = names.cpp_member(entry.cpp) if entry.cpp else key
+    return EnumValue(name=name, cpp=cpp, position=key.position, doc=names.prose(entry.doc))
 
 
 def _alias(key: Text, entry: TypeEntry, source: Source, parser: TypeParser) -> Alias:

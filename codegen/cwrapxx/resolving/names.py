@@ -66,6 +66,13 @@ def headers(includes: Iterable[Text]) -> tuple[str, ...]:
     return tuple(bare)
 
 
+def cpp_member(name: Text) -> Text:
+    """Catches a value that was given where a C++ name is meant."""
+    if name.lower() in ("true", "false") or not _IDENTIFIER.match(name.removeprefix("::")):
+        raise fault(name.position, f"a C++ name is expected here, not '{name}'")
+    return name
+
+
 def condition(text: Text | None) -> str:
     return " ".join((text or "").split())
 
@@ -104,4 +111,6 @@ def _check_identifier(name: str, position: Position) -> None:
         raise fault(position, f"a name has at most {limits.NAME_LENGTH} characters")
     if not _IDENTIFIER.fullmatch(name):
         advice = "put a space after the colon" if ":" in name else "use ASCII letters, digits and underscores"
+        if "::" in name:
+            advice = f"write '{name.rpartition('::')[2]}: {{cpp: {name}}}'"
         raise fault(position, f"{name!r} is not a valid name; {advice}")

@@ -103,6 +103,8 @@ class TypeParser:
 
     @staticmethod
     def _malformed(text: Text) -> DeclarationError:
+        if "=" in text:
+            return fault(text.position, f"{text[:80]!r} is not a type; give a default as {{type: T, default: VALUE}}")
         return fault(text.position, f"{text[:80]!r} is not a type; spell types as in Python, such as list[int] | None")
 
 

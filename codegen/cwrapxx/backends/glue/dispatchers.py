@@ -90,12 +90,13 @@ class Dispatchers:
 
     def doc(self, function: Function) -> str:
         """The docstring, after the line from which `inspect` reads the signature."""
+        heading = text_signature(function.name, function, with_self=function.takes_self)
         signatures = list(
             dict.fromkeys(function.name + self._annotations.signature(each) for each in function.overloads)
         )
-        listing = "\n".join(signatures) if len(signatures) > 1 else ""
-        doc = paragraphs(listing, function_docstring(function, function.overloads))
-        return text_signature(function.name, function, with_self=function.takes_self) + doc
+        # The typed signatures are added where `help` would otherwise say too little.
+        is_needed = len(signatures) > 1 or "=..." in heading or not function.doc
+        return heading + paragraphs("\n".join(signatures) * is_needed, function_docstring(function, function.overloads))
 
 
 def text_signature(name: str, function: Function, *, with_self: bool) -> str:

@@ -85,7 +85,9 @@ def _enum(enum: Enum, unit: Unit) -> str:
 def _exception(exception: ExceptionClass, unit: Unit) -> Iterator[str]:
     if exception.bases:
         arguments = [literal(exception.name), f"{{{', '.join(map(literal, exception.bases))}}}"]
-        yield call_with_doc(f"PyObject* py_type = {unit.module}.add_exception", arguments, exception.doc)
+        yield call_with_doc(
+            f"[[maybe_unused]] PyObject* py_type = {unit.module}.add_exception", arguments, exception.doc
+        )
     else:
         yield f"PyObject* py_type = PyExc_{exception.name};"
     for cpp in exception.cpp:
