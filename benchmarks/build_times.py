@@ -73,7 +73,7 @@ def generation(folder: Path) -> None:
     idle, few, many = (median_time(write_api(folder, count), f"many{count}-") for count in (1, 500, 5000))
     growth = (many - idle) / (few - idle)
     print(
-        f"Generating 500 and 5,000 functions: {few:.2f} s and {many:.2f} s; less start-up, {growth:.1f}x (linear is 10x)"
+        f"Generating 500 and 5,000 functions: {few:.2f} s and {many:.2f} s; net of start, {growth:.1f}x (linear is 10x)"
     )
 
 
@@ -124,9 +124,7 @@ def compilation(folder: Path) -> None:
     print(
         f"500 functions, processor time: {ours:.1f} s against pybind11's {peer:.1f} s, {ours / peer:.2f} (target 0.5)"
     )
-    print(
-        f"500 functions, stripped: {sizes[0]:.0f} KiB against {sizes[1]:.0f} KiB, {sizes[0] / sizes[1]:.2f} (target 0.5)"
-    )
+    print(f"500 functions, size: {sizes[0]:.0f} KiB against {sizes[1]:.0f} KiB, {sizes[0] / sizes[1]:.2f} (target 0.5)")
 
 
 def main() -> None:

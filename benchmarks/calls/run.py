@@ -111,7 +111,7 @@ def main() -> None:
     if tensors:
         creation += report(TENSORS, TENSOR_SETUP, "tensors_with_", ["pybind11"])["pybind11"]
     print(
-        f"\nFirst five, geometric mean against pybind11: {statistics.geometric_mean(calls['pybind11']):.2f}x (target 4x)"
+        f"\nFirst five, geometric mean over pybind11: {statistics.geometric_mean(calls['pybind11']):.2f}x (target 4x)"
     )
     print(f"First five, least against nanobind: {min(calls['nanobind']):.2f}x (target above 1x)")
     print(f"The others, least against pybind11: {min(creation):.2f}x (target 1x)")
