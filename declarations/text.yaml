@@ -59,6 +59,11 @@ functions:
       text_key: {type: str, default: text}
       ipa_key: {type: str, default: ipa}
       language: *language
+      lower:
+        type: bool
+        default: false
+        keyword_only: true
+        doc: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as "IT".
     returns: ItemTransform
     release_gil: true
   encode_ipa:

@@ -105,7 +105,9 @@ class Encoder {
         break;
       case Role::unknown:
         if (skips_unknown_) break;
-        throw ValueError(name_character(c), " is not in text.symbols; pass unknown='skip' to leave such letters out");
+        throw ValueError(name_character(c),
+                         " is not in text.symbols. If this is ordinary text, phonemize it first; if it is IPA, "
+                         "unknown='skip' leaves such letters out");
       default:
         break;
     }

@@ -10,6 +10,6 @@ namespace tdx::text {
 
 std::string phonemize(std::string_view text, const std::string& language);
 
-TransformPtr phonemize_transform(std::string text_key, std::string ipa_key, std::string language);
+TransformPtr phonemize_transform(std::string text_key, std::string ipa_key, std::string language, bool lower);
 
 }  // namespace tdx::text

@@ -1,7 +1,9 @@
 #include "text/unicode.h"
 
 #include <bit>
+#include <clocale>
 #include <cstdio>
+#include <cwctype>
 
 #include "support/errors.h"
 
@@ -32,6 +34,15 @@ std::string encode_utf8(std::u32string_view text) {
     while (following--) bytes += static_cast<char>(0x80 | (c >> 6 * following & 0x3f));
   }
   return bytes;
+}
+
+std::string lower_case(std::string_view text, std::string_view language) {
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (!unicode) throw RuntimeError("lower case needs the locale C.UTF-8, which this system lacks");
+  const bool has_dotless_i = language == "tr" || language == "az";
+  std::u32string letters = decode_utf8(text);
+  for (char32_t& c : letters) c = c == 'I' && has_dotless_i ? U'ı' : static_cast<char32_t>(towlower_l(c, unicode));
+  return encode_utf8(letters);
 }
 
 std::string name_character(char32_t c) {

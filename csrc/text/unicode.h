@@ -10,6 +10,9 @@ namespace tdx::text {
 std::u32string decode_utf8(std::string_view text);
 std::string encode_utf8(std::u32string_view text);
 
+// The language matters to "I", whose small letter has no dot in Turkish and Azerbaijani.
+std::string lower_case(std::string_view text, std::string_view language);
+
 // As "'ж' (U+0436)".
 std::string name_character(char32_t c);
 

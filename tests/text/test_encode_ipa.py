@@ -96,7 +96,7 @@ def test_types_and_shapes(ipa, length):
 
 @pytest.mark.parametrize("letter", ["ж", "Q", "5", "ʰ", "😀", "\0", "\ufffd"])
 def test_an_unknown_letter_is_named_or_skipped(letter):
-    with pytest.raises(ValueError, match=rf"U\+{ord(letter):04X}"):
+    with pytest.raises(ValueError, match=rf"U\+{ord(letter):04X}.*phonemize it first"):
         text.encode_ipa(f"a{letter}ɪ")
     assert tokens(f"a{letter}ɪ", unknown="skip") == ["a", "ɪ"]
 

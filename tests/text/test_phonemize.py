@@ -141,7 +141,7 @@ def test_text_that_espeak_would_misread_is_refused(line, language, message):
 
 @pytest.mark.parametrize("language", ["klingon", "", "gmw/en"])
 def test_an_unknown_voice_is_refused_when_the_transform_is_built(language):
-    with pytest.raises(ValueError, match=r"Install .*en-gb.*fr-fr"):
+    with pytest.raises(ValueError, match=r"Choose one of: .*en-gb.*fr-fr"):
         text.phonemize_transform("text", "ipa", language=language)
     assert text.phonemize("yes") == "jˈɛs"
 
@@ -149,3 +149,19 @@ def test_an_unknown_voice_is_refused_when_the_transform_is_built(language):
 def test_the_transform_pickles():
     transform = pickle.loads(pickle.dumps(text.phonemize_transform("words", "sounds", language="es")))
     assert transform({"words": "hola"}) == {"words": "hola", "sounds": "ˈola"}
+
+
+@pytest.mark.parametrize("language", ["en", "EN_US"])
+def test_close_voices_are_suggested(language):
+    with pytest.raises(ValueError, match=r"Choose one of: (en-[\w-]+, )*en-us(, en-[\w-]+)*$"):
+        text.phonemize("hi", language)
+
+
+@pytest.mark.parametrize(
+    ("language", "capitals", "small"),
+    [("en-us", "WHY IT MIGHT", "why it might"), ("fr-fr", "ÇA A ÉTÉ", "ça a été"), ("tr", "ILIK İKİ", "ılık iki")],
+)
+def test_lower_reads_capitals_as_words(language, capitals, small):
+    lowering = pickle.loads(pickle.dumps(text.phonemize_transform(language=language, lower=True)))
+    assert lowering({"text": capitals}) == {"text": capitals, "ipa": text.phonemize(small, language)}
+    assert text.phonemize_transform(language=language)({"text": capitals})["ipa"] == text.phonemize(capitals, language)

@@ -32,6 +32,13 @@ const char* setting(const char* name, const char* fallback) {
   return value && *value ? value : fallback;
 }
 
+// "en", from "en-us" or "EN_US".
+std::string without_region(std::string_view language) {
+  std::string code(language.substr(0, language.find_first_of("-_")));
+  for (char& c : code) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return code;
+}
+
 }  // namespace
 
 Espeak::Espeak() try : library_(setting("PHONEMIZER_ESPEAK_LIBRARY", "libespeak-ng.so.1")) {
@@ -102,10 +109,11 @@ std::string Espeak::find_voice(const std::string& language) {
     known.insert((*voice)->languages + 1);
   }
   if (known.empty()) throw RuntimeError("espeak-ng has no voices", kHowToInstall);
+  std::set<std::string_view> close = known;
+  std::erase_if(close, [wanted = without_region(language)](auto name) { return without_region(name) != wanted; });
   std::string list;
-  for (const auto name : known) list += concat(list.empty() ? "" : ", ", name);
-  throw ValueError("espeak-ng has no voice for the language '", language,
-                   "'. Install a newer espeak-ng, or choose one of: ", list);
+  for (const auto name : close.empty() ? known : close) list += concat(list.empty() ? "" : ", ", name);
+  throw ValueError("espeak-ng has no voice for the language '", language, "'. Choose one of: ", list);
 }
 
 }  // namespace tdx::text

@@ -43,18 +43,22 @@ PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
 
 PyObject* py_call_phonemize_transform(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(text_key: str = 'text', ipa_key: str = 'ipa', language: str = 'en-us') -> ItemTransform"},
+      {"(text_key: str = 'text', ipa_key: str = 'ipa', language: str = 'en-us', *, lower: bool = False) -> ItemTransform"},
   };
   cwrapxx::Call py_call("torchdataxx.text.phonemize_transform", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 3)) {
+  if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_text_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_ipa_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_language;
-    if (py_call.load(0, py_arg_text_key) && py_call.load(1, py_arg_ipa_key) && py_call.load(2, py_arg_language)) {
+    cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_lower;
+    if (py_call.load(0, py_arg_text_key) &&
+        py_call.load(1, py_arg_ipa_key) &&
+        py_call.load(2, py_arg_language) &&
+        py_call.load(3, py_arg_lower)) {
       cwrapxx::ReleasedGil py_gil;
 #line 53 "text.yaml"
-      return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take())), nullptr);
-#line 58 "glue/modules/text.cpp"
+      return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
+#line 62 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -73,9 +77,9 @@ PyObject* py_call_encode_ipa(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_unknown;
     if (py_call.load(0, py_arg_ipa) && py_call.load(1, py_arg_diphthongs) && py_call.load(2, py_arg_unknown)) {
       cwrapxx::ReleasedGil py_gil;
-#line 64 "text.yaml"
+#line 69 "text.yaml"
       return cwrapxx::Tuple<declared::TensorLike_t, declared::TensorLike_t>::wrap(py_gil.take_back(encode_ipa(py_arg_ipa.take(), py_arg_diphthongs.take(), py_arg_unknown.take())), nullptr);
-#line 79 "glue/modules/text.cpp"
+#line 83 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -101,9 +105,9 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(3, py_arg_n_phone_key) &&
         py_call.load(4, py_arg_diphthongs) &&
         py_call.load(5, py_arg_unknown)) {
-#line 83 "text.yaml"
+#line 88 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_ipa_transform(py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
-#line 107 "glue/modules/text.cpp"
+#line 111 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -127,9 +131,9 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
         py_call.load(2, py_arg_symbols) &&
         py_call.load(3, py_arg_blank) &&
         py_call.load(4, py_arg_unknown)) {
-#line 100 "text.yaml"
+#line 105 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_characters_transform(py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
-#line 133 "glue/modules/text.cpp"
+#line 137 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -144,21 +148,21 @@ CWRAPXX_END_NARROWING
 void cwrapxx_constants_text() {
 #line 23 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbols", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(symbols(), nullptr));
-#line 148 "glue/modules/text.cpp"
+#line 152 "glue/modules/text.cpp"
 #line 27 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbol_to_id", cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>::wrap(symbol_to_id(), nullptr));
-#line 151 "glue/modules/text.cpp"
+#line 155 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("symbolToId", "symbol_to_id");
 #line 32 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("extras", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(extras(), nullptr));
-#line 155 "glue/modules/text.cpp"
+#line 159 "glue/modules/text.cpp"
 #line 36 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
-#line 158 "glue/modules/text.cpp"
+#line 162 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
 #line 37 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_extra", cwrapxx::Int<std::int64_t>::wrap(kExtraCount, nullptr));
-#line 162 "glue/modules/text.cpp"
+#line 166 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_extra", "n_extra");
 }
 
@@ -175,11 +179,12 @@ void cwrapxx_functions_text() {
       ">>> text.phonemize(\"Bonjour\", language=\"fr-fr\")\n"
       "'bɔ̃ʒˈuʁ'");
   py_module.add_function("phonemize_transform", py_call_phonemize_transform,
-      "phonemize_transform(text_key='text', ipa_key='ipa', language='en-us')\n"
+      "phonemize_transform(text_key='text', ipa_key='ipa', language='en-us', *, lower=False)\n"
       "--\n\n"
       "Sets `ipa_key` to `phonemize` of `text_key`. The workers of a queue run it in parallel.\n\n"
       "Args:\n"
-      "    language: A language from `espeak-ng --voices`.\n\n"
+      "    language: A language from `espeak-ng --voices`.\n"
+      "    lower: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as \"IT\".\n\n"
       ">>> text.phonemize_transform(\"text\", \"ipa\")({\"text\": \"Hello\"})\n"
       "{'text': 'Hello', 'ipa': 'həlˈoʊ'}");
   py_module.add_function("encode_ipa", py_call_encode_ipa,

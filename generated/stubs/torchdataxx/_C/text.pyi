@@ -63,11 +63,18 @@ def phonemize(text: str, language: str = 'en-us') -> str:
     'bɔ̃ʒˈuʁ'
     """
 
-def phonemize_transform(text_key: str = 'text', ipa_key: str = 'ipa', language: str = 'en-us') -> ItemTransform:
+def phonemize_transform(
+    text_key: str = 'text',
+    ipa_key: str = 'ipa',
+    language: str = 'en-us',
+    *,
+    lower: bool = False,
+) -> ItemTransform:
     """Sets `ipa_key` to `phonemize` of `text_key`. The workers of a queue run it in parallel.
 
     Args:
         language: A language from `espeak-ng --voices`.
+        lower: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as "IT".
 
     >>> text.phonemize_transform("text", "ipa")({"text": "Hello"})
     {'text': 'Hello', 'ipa': 'həlˈoʊ'}
