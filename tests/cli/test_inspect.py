@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -69,3 +70,22 @@ def test_a_folder_with_a_manifest_is_not_taken_for_bare_audio(run, manifest):
 def test_importing_the_package_imports_no_extra():
     script = "import sys, torchdataxx; print({'typer', 'rich', 'fsspec', 'ray', 'matplotlib'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], check=True, capture_output=True).stdout == b"set()\n"
+
+
+@pytest.mark.parametrize("options", [(), ("--quick",)])
+@pytest.mark.parametrize("segment", [{}, {"offset": 0.25}])
+def test_wrong_durations_in_a_manifest_are_bad(run, manifest, options, segment):
+    rows = [{"audio_filepath": "5.flac", "duration": 1500}, {"audio_filepath": "4.flac", "duration": 1}]
+    manifest.write_text("\n".join(json.dumps(row | segment) for row in rows))
+    output = run("inspect", manifest, "--format", "jsonl", *options, status=1)
+    assert re.search(r"1 bad file:\n  5\.flac.*: .* 1500(\.25)? s, but .* 1\.(5|25)", output)
+
+
+def test_a_packed_set_is_compared_with_its_checksums(run, manifest, tmp_path):
+    run("pack", manifest, tmp_path / "packed")
+    run("inspect", tmp_path / "packed")
+    (shard,) = (tmp_path / "packed").glob("*.safetensors")
+    shard.write_bytes(shard.read_bytes()[:-4] + b"oops")
+    for path in shard, shard.parent:
+        assert f"1 bad shard:\n  {shard.name}" in run("inspect", path, status=1)
+    run("inspect", shard.parent, "--quick")

@@ -17,7 +17,7 @@ import torch
 import torchdataxx as tdx
 from torchdataxx import functional as F
 from torchdataxx import text
-from torchdataxx.shards._files import locked
+from torchdataxx._files import locked
 
 FOUR_SHARDS = ("--shard-minutes", "0.1")
 
@@ -190,7 +190,7 @@ def test_out_of_room_and_then_finished(run, manifest, out):
 def test_nothing_is_overwritten_unasked(run, manifest, tmp_path, out):
     run("pack", manifest, out, *FOUR_SHARDS)
     before = contents(out)
-    assert "differs in its shard_minutes" in run("pack", manifest, out, status=1)
+    assert "differs in --shard-minutes" in run("pack", manifest, out, status=1)
     assert "voice" in run("pack", manifest, out, "--language", "nonesuch", "--overwrite", status=1)
     with locked(out / ".lock"):
         assert "another `torchdataxx pack`" in run("pack", manifest, out, *FOUR_SHARDS, status=1)
@@ -224,3 +224,20 @@ def test_real_corpora(run, shared_data, out, reader, name):
     run("pack", shared_data / name, out, "--shard-minutes", 1)
     run("verify", out)
     assert_same_clips(tdx.load_shards(out), getattr(tdx.corpora, reader)(shared_data / name))
+
+
+@pytest.mark.parametrize("rate", [0, 16, 22, 2_205_000])
+def test_an_implausible_rate_is_refused_before_any_work(run, manifest, out, rate):
+    assert "the unit is Hz" in run("pack", manifest, out, "--sample-rate", rate, status=2)
+    assert not out.exists()
+
+
+def test_transcripts_in_capitals_are_phonemized_in_lower_case(run, manifest, out):
+    manifest.write_text("0.flac|WHY IT MIGHT\n1.flac|Why IT might")
+    run("pack", manifest, out, "--phonemize")
+    assert [(item["text"], item["ipa"]) for item in tdx.load_shards(out).to_map().values()] == [
+        ("WHY IT MIGHT", text.phonemize("why it might")),
+        ("Why IT might", text.phonemize("Why IT might")),
+    ]
+    assert "differs in --phonemize;" in run("pack", manifest, out, status=1)
+    assert "differs in --language;" in run("pack", manifest, out, "--language", "en-gb", status=1)

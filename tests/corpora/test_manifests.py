@@ -224,3 +224,47 @@ def test_a_large_manifest_stays_small_in_memory(clip, write):
     assert objects < 20_000
     assert loading < 2 * manifest.stat().st_size
     assert epoch < 4 << 20
+
+
+def test_jsonl_prefers_normalized_text_and_refuses_a_field_that_no_line_has(clip, write):
+    rows = [
+        {"audio_filepath": clip("a.wav"), "text": "Dr. 1", "normalized_text": "Doctor one"},
+        {"audio_filepath": clip("b.wav"), "text": "Two", "lang": "en"},
+    ]
+    manifest = write("m.jsonl", "\n".join(map(json.dumps, rows)))
+    corpus = corpora.jsonl(manifest, fields=["lang"])
+    assert [item["text"] for item in corpus.to_map().values()] == ["Doctor one", "Two"]
+    with pytest.raises(ValueError, match=r"no line has the field 'langg'; .*lang,"):
+        corpora.jsonl(manifest, fields=["langg"])
+
+
+@pytest.mark.parametrize(("reader", "line"), [(corpora.kaldi, "a {}"), (corpora.filelist, "{}|Hello.")])
+def test_only_a_missing_relative_path_suggests_root(reader, line, write, tmp_path):
+    for path, is_relative in ("a.wav", True), (tmp_path / "a.wav", False):
+        with pytest.raises(FileNotFoundError) as error:
+            reader(write("wav.scp", line.format(path)))
+        assert ("root=" in str(error.value)) == is_relative
+
+
+@pytest.mark.parametrize("name", ["folder", "librispeech", "libritts", "webdataset"])
+def test_an_empty_tree_says_what_was_looked_for(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(ValueError, match=r"found no clips; looked for .*\*\."):
+        getattr(corpora, name)("~")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("ljspeech", "a|Hello."),
+        ("filelist", "a.wav|Hello."),
+        ("kaldi", "a a.wav"),
+        ("common_voice", "path\tsentence\na.wav\tHello."),
+        ("jsonl", '{"audio_filepath": "a.wav"}'),
+    ],
+)
+def test_a_tilde_is_the_home_folder(name, content, clip, write, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write("manifest", content)
+    path = clip("audio/a.wav")
+    assert getattr(corpora, name)("~/manifest", root="~/audio")[0]["path"] == path

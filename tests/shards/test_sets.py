@@ -5,7 +5,7 @@ import pickle
 
 import pytest
 
-from torchdataxx.shards import list_shards, load_shards, save_shard
+from torchdataxx.shards import list_shards, load_shard, load_shards, save_shard
 
 
 @pytest.fixture
@@ -61,3 +61,10 @@ def test_a_damaged_index_is_an_error(folder, index):
     (folder / "shards.json").write_text(index)
     with pytest.raises(ValueError, match=r"shards\.json"):
         load_shards(folder)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    save_shard({"a": {"n": 1}}, "~/0.safetensors")
+    assert load_shard("~/0.safetensors").keys == load_shards("~").keys == ["a"]
+    assert list_shards("~")[0]["path"] == str(tmp_path / "0.safetensors")

@@ -36,6 +36,19 @@ RootOption = Annotated[
 ThreadsOption = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads to use, if not one a core.")]
 
 
+def _plausible_rate(rate: int | None) -> int | None:
+    if rate is not None and not 4_000 <= rate <= 768_000:
+        raise typer.BadParameter(f"the unit is Hz, as in 16000 or 22050, and {rate} is not between 4000 and 768000")
+    return rate
+
+
+def _verified(path: str, threads: int | None) -> tuple[int, dict[str, str]]:
+    """The number of shards, and what is wrong with each bad one."""
+    shards = verification.shards_at(path)
+    with display.progress("Verifying", len(shards)) as advance:
+        return len(shards), verification.verify(shards, threads or core_count(), advance)
+
+
 @app.command()
 def inspect(
     path: CorpusPath,
@@ -47,7 +60,8 @@ def inspect(
 ) -> None:
     """Show a corpus's hours, speakers, sample rates, durations and bad files.
 
-    Every clip is decoded. The exit status is 1 if any is bad.
+    Every clip is decoded and compared with its listed duration, and shards with their checksums. The exit status is 1
+    if any is bad.
     """
     with display.plain_errors():
         if png:
@@ -56,13 +70,15 @@ def inspect(
         corpus = read_corpus(path, layout, root)
         with display.progress("Reading", len(corpus)) as advance:
             survey = inspection.survey(corpus, not quick, threads or core_count(), advance)
+        bad_shards = _verified(str(path), threads)[1] if layout is Format.shards and not quick else {}
         display.facts({"Corpus": f"{path} ({layout.value})", **survey.facts()})
         if survey.durations:
             display.console.print(histogram.as_table(survey.durations))
         display.faults("bad file", survey.bad)
+        display.faults("bad shard", bad_shards)
         if png and survey.durations:
             histogram.save_png(survey.durations, path.absolute().name, png)
-    raise typer.Exit(1 if survey.bad else 0)
+    raise typer.Exit(1 if survey.bad or bad_shards else 0)
 
 
 @app.command()
@@ -71,7 +87,9 @@ def pack(
     out: Annotated[Path, typer.Argument(metavar="OUT", help="The folder for the shards.")],
     layout: FormatOption = None,
     root: RootOption = None,
-    sample_rate: Annotated[int | None, typer.Option(metavar="HZ", min=1, help="Resample to this rate.")] = None,
+    sample_rate: Annotated[
+        int | None, typer.Option(metavar="HZ", callback=_plausible_rate, help="Resample to this rate.")
+    ] = None,
     mono: Annotated[bool, typer.Option("--mono", help="Keep only the channels' mean.")] = False,
     pcm16: Annotated[bool, typer.Option("--pcm16", help="Round 24-bit, 32-bit and float clips to 16 bits.")] = False,
     phonemize: Annotated[bool, typer.Option("--phonemize", help="Add the field `ipa`, made from `text`.")] = False,
@@ -129,9 +147,7 @@ def verify(
     The exit status is 1 if any is damaged or missing, or if the set is not finished.
     """
     with display.plain_errors():
-        shards = verification.shards_at(path)
-        with display.progress("Verifying", len(shards)) as advance:
-            bad = verification.verify(shards, threads or core_count(), advance)
+        n_shards, bad = _verified(path, threads)
         display.faults("bad shard", bad)
-        display.facts({"Verified": f"{len(shards) - len(bad):,} of {display.count(len(shards), 'shard')} intact"})
+        display.facts({"Verified": f"{n_shards - len(bad):,} of {display.count(n_shards, 'shard')} intact"})
     raise typer.Exit(1 if bad else 0)

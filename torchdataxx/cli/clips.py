@@ -31,7 +31,9 @@ class ClipPacker:
         )
         self._phonemize = None
         if settings.language:
-            self._phonemize = text.phonemize_transform("text", "ipa", language=settings.language)
+            self._phonemize = {
+                lower: text.phonemize_transform(language=settings.language, lower=lower) for lower in (False, True)
+            }
 
     def __call__(self, item: Item) -> tuple[Item, str]:
         """The packed item, and the name of its encoding."""
@@ -48,5 +50,6 @@ class ClipPacker:
         if self._phonemize:
             if "text" not in item:
                 raise ValueError("it has no text to phonemize")
-            packed["ipa"] = self._phonemize({"text": item["text"]})["ipa"]
+            # Where all is in capitals they mark no abbreviation, yet espeak-ng would spell out words such as "IT".
+            packed["ipa"] = self._phonemize[item["text"].isupper()]({"text": item["text"]})["ipa"]
         return packed, "float WAV" if is_float else f"{bits}-bit WAV"

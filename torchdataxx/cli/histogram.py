@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from rich.bar import Bar
 from rich.table import Table
 
+from torchdataxx._files import write_atomically
 from torchdataxx.cli import display
-from torchdataxx.shards._files import write_atomically
 
 
 def _bins(durations: Sequence[float], most: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:

@@ -1,5 +1,6 @@
 """What `inspect` finds out about a corpus."""
 
+import math
 from array import array
 from collections import Counter
 from collections.abc import Callable
@@ -65,14 +66,25 @@ def survey(corpus: Dataset, decode: bool, n_threads: int, advance: Callable[[int
             return display.cause_of(error)
         if "offset" not in item:
             return item, info, info.duration
-        return (item, info, item["duration"]) if item["duration"] >= 0 else "the offset is past the end of the file"
+        if not item["duration"] >= 0 or item["offset"] > info.duration:
+            return "the offset is past the end of the file"
+        return item, info, min(item["duration"], info.duration - item["offset"])
 
     result = Survey()
     findings = ordered_map(examine, range(len(corpus)), n_threads, chunk=16)
     for key, finding in zip(corpus.keys, findings, strict=True):
         if isinstance(finding, str):
             result.bad[key] = finding
+        elif cause := _wrong_duration(finding[0].get("duration"), finding[2]):
+            result.bad[key] = cause
         else:
             result.add(*finding)
         advance(1)
     return result
+
+
+def _wrong_duration(listed: object, true: float) -> str | None:
+    """Pipelines filter and batch by the listed duration. The margin allows for rounding, and for an MP3's padding."""
+    if not isinstance(listed, int | float) or math.isclose(listed, true, rel_tol=0.1, abs_tol=0.5):
+        return None
+    return f"its listed duration is {listed:g} s, but its audio lasts {true:.2f} s"

@@ -11,10 +11,10 @@ import numpy as np
 
 from torchdataxx import functional as F
 from torchdataxx._C import Dataset
+from torchdataxx._files import PARTIAL_FILES, locked
 from torchdataxx.cli.clips import ClipPacker, Settings
 from torchdataxx.cli.jobs import Job, Outcome
 from torchdataxx.shards import _index
-from torchdataxx.shards._files import PARTIAL_FILES, locked
 from torchdataxx.shards._index import Index
 from torchdataxx.shards._sets import SUFFIXES
 
@@ -75,9 +75,19 @@ class Plan:
                 raise ValueError(f"'{self._folder}' holds shards that `pack` didn't put there; choose another folder")
         elif not overwrite:
             old = Index.parse(path.read_bytes(), path)
-            changed = [name for name, value in self._record.items() if old.settings.get(name) != value]
+            changed = [
+                _name_of_change(name, old.settings.get(name), value)
+                for name, value in self._record.items()
+                if old.settings.get(name) != value
+            ]
             if old.complete and changed:
                 raise ValueError(
-                    f"'{self._folder}' holds a finished set that differs in its {', '.join(changed)}; "
+                    f"'{self._folder}' holds a finished set that differs in {', '.join(changed)}; "
                     "choose another folder, or add --overwrite"
                 )
+
+
+def _name_of_change(setting: str, old: object, new: object) -> str:
+    if setting == "clips":
+        return "its clips"
+    return "--phonemize" if setting == "language" and None in (old, new) else "--" + setting.replace("_", "-")

@@ -23,6 +23,18 @@ Chunk = dict[str, Sequence[Any]]
 FILE, LINE, KEY = "\0file", "\0line", "\0key"
 
 _CHUNK_ROWS = 4096
+# What each reader looks for.
+_SOUGHT = {
+    "common_voice": "rows below the header",
+    "filelist": "lines of path|text or path|speaker|text",
+    "folder": "audio files, such as *.wav, *.flac and *.mp3, at any depth",
+    "jsonl": "lines that each hold a JSON object with audio_filepath",
+    "kaldi": "entries in wav.scp, or in segments if there is one",
+    "librispeech": "lines in *.trans.txt files, at any depth",
+    "libritts": "*.normalized.txt and *.trans.tsv files, at any depth",
+    "ljspeech": "lines of id|text in the metadata file",
+    "webdataset": "*.tar files with audio members",
+}
 
 
 def chunks(rows: Iterable[Row], fields: Sequence[str]) -> Iterator[Chunk]:
@@ -34,7 +46,8 @@ def chunks(rows: Iterable[Row], fields: Sequence[str]) -> Iterator[Chunk]:
 class Assembly:
     """The columns of a corpus, sorted by key. Speakers are stored once each, and numbered."""
 
-    def __init__(self, source: object, chunks: Iterable[Chunk]) -> None:
+    def __init__(self, reader: str, source: object, chunks: Iterable[Chunk]) -> None:
+        self._reader = reader
         self._files: list[str] = []
         self._lines = array("q")
         self._speakers: dict[str | None, int] = {None: -1}
@@ -48,7 +61,7 @@ class Assembly:
             for name, values in chunk.items():
                 builder.add(name, first_row, values)
         if not self._lines:
-            raise fault(f"{source}", 0, "found no clips")
+            raise fault(f"{source}", 0, f"found no clips; looked for {_SOUGHT[reader]}")
 
         keys, *columns = builder.finish(len(self._lines))
         self.order = self._sorted(keys)
@@ -65,10 +78,10 @@ class Assembly:
         if is_large:
             _trim_heap()
 
-    def dataset(self, first_columns: list[_Column], reader: str, arguments: dict[str, Any]) -> Dataset:
+    def dataset(self, first_columns: list[_Column], arguments: dict[str, Any]) -> Dataset:
         columns = first_columns + [column.native() for column in self.columns]
         given = {name: value for name, value in arguments.items() if value}
-        return _table(self.keys.native(), columns, f"corpora.{reader}", given)
+        return _table(self.keys.native(), columns, f"corpora.{self._reader}", given)
 
     def _note(self, chunk: Chunk, first_row: int) -> None:
         """Takes out what doesn't become a plain column."""

@@ -12,17 +12,19 @@ from numpy.typing import NDArray
 
 from torchdataxx import audio
 from torchdataxx._C import Dataset, _missing_files
+from torchdataxx._files import expanded
 from torchdataxx.corpora._assembly import FILE, KEY, LINE, Assembly, Chunk, Row, chunks
 from torchdataxx.corpora._manifest import StrPath, place
 
 EXTENSIONS = frozenset({".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"})
 
 _MISSING_FILES_LISTED = 20
+_ROOT_ADVICE = "Relative paths start at {!r}; root= (--root on the command line) names another folder."
 
 
 def absolute(path: StrPath | None) -> str | None:
     """What pickle keeps of a path, so that it means the same in any working directory."""
-    return None if path is None else str(Path(path).absolute())
+    return None if path is None else str(expanded(path).absolute())
 
 
 def corpus(
@@ -31,17 +33,19 @@ def corpus(
     """`fields` include `path`, which is relative to `root` or absolute. Where it is the key and then `suffix`, as in
     most corpora, it takes no memory."""
     folder = f"{root.absolute()}/"
-    assembly = Assembly(arguments["path"], _with_audio(chunks(rows, fields), folder, suffix))
+    advice = _ROOT_ADVICE.format(folder) if "root" in arguments else None
+    assembly = Assembly(reader, arguments["path"], _with_audio(chunks(rows, fields), folder, suffix, advice))
     listed = [column for column in assembly.columns if column.name == "path"]
     assembly.columns = [column for column in assembly.columns if column.name != "path"]
     paths = [column.native(folder) for column in listed]
     if not listed or listed[0].index is not assembly.order:
         paths.insert(0, replace(assembly.keys, name="path").native(folder, suffix))
-    return assembly.dataset(paths, reader, arguments)
+    return assembly.dataset(paths, arguments)
 
 
-def _with_audio(chunks: Iterable[Chunk], folder: str, suffix: str) -> Iterator[Chunk]:
+def _with_audio(chunks: Iterable[Chunk], folder: str, suffix: str, advice: str | None) -> Iterator[Chunk]:
     missing: list[str] = []
+    notes: list[str] = []
     for chunk in chunks:
         paths = list(chunk["path"])
         files = [path if path.startswith("/") else folder + path for path in paths]
@@ -55,8 +59,10 @@ def _with_audio(chunks: Iterable[Chunk], folder: str, suffix: str) -> Iterator[C
                 paths[row], files[row] = found, os.path.join(folder, found)  # noqa: PTH118
                 continue
             missing.append(f"{place(chunk[FILE][row], chunk[LINE][row])}: there is no audio file {files[row]!r}")
+            if advice and not paths[row].startswith("/"):
+                notes = [advice]
             if len(missing) == _MISSING_FILES_LISTED:
-                raise FileNotFoundError("\n".join([*missing, "There may be more."]))
+                raise FileNotFoundError("\n".join([*missing, "There may be more.", *notes]))
         _measure(durations, np.isnan(durations), files)
 
         if unknown.any() and "offset" in chunk:
@@ -66,7 +72,7 @@ def _with_audio(chunks: Iterable[Chunk], folder: str, suffix: str) -> Iterator[C
         chunk["path"] = [None if path == key + suffix else path for path, key in zip(paths, chunk[KEY], strict=True)]
         yield chunk
     if missing:
-        raise FileNotFoundError("\n".join(missing))
+        raise FileNotFoundError("\n".join(missing + notes))
 
 
 def _measure(durations: NDArray[np.float64], wanted: NDArray[np.bool_], files: list[str]) -> None:

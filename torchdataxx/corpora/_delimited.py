@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from torchdataxx._C import Dataset
+from torchdataxx._files import expanded
 from torchdataxx.corpora._audio_files import absolute, corpus
 from torchdataxx.corpora._manifest import StrPath, cells, fault, seconds
 
@@ -25,7 +26,8 @@ def ljspeech(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     >>> sorted(corpus[0])
     ['duration', 'path', 'speaker', 'speaker_id', 'text']
     """
-    file = Path(path, "metadata.csv") if Path(path).is_dir() else Path(path)
+    path = expanded(path)
+    file = path / "metadata.csv" if path.is_dir() else path
     rows = (
         (file, line, row[0], row[0] if row[0].lower().endswith(".wav") else row[0] + ".wav", row[-1], "ljspeech")
         for line, row in _barred_rows(file, "id|text or id|text|normalized text")
@@ -46,13 +48,14 @@ def filelist(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     >>> tdx.corpora.filelist("train.txt")["speech.wav"]["speaker"]
     'p225'
     """
+    path = expanded(path)
     _require_text_last(path)
     rows = (
         (path, line, row[0], row[0], row[-1], row[1] or None if len(row) == 3 else None)
         for line, row in _barred_rows(path, "path|text or path|speaker|text", has_speakers=True)
     )
     arguments = {"path": absolute(path), "root": absolute(root)}
-    return corpus("filelist", arguments, rows, ("path", "text", "speaker"), Path(root or Path(path).parent))
+    return corpus("filelist", arguments, rows, ("path", "text", "speaker"), expanded(root or path.parent))
 
 
 def common_voice(path: StrPath, *, root: StrPath | None = None) -> Dataset:
@@ -70,7 +73,7 @@ def common_voice(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     >>> tdx.corpora.common_voice("dev.tsv", root=".")["speech.wav"]["text"]
     'Hello.'
     """
-    file = Path(path)
+    file = expanded(path)
     if file.is_dir():
         file /= "train.tsv" if (file / "train.tsv").exists() else "validated.tsv"
     durations = _clip_durations(file.with_name("clip_durations.tsv"))
@@ -85,7 +88,8 @@ def common_voice(path: StrPath, *, root: StrPath | None = None) -> Dataset:
 def _clips(manifest: Path, root: StrPath | None, name: str) -> Path:
     if root is None:
         return manifest.parent / name
-    return Path(root, name) if Path(root, name).is_dir() else Path(root)
+    root = expanded(root)
+    return root / name if (root / name).is_dir() else root
 
 
 def _clip_durations(file: Path) -> dict[str, float]:

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from torchdataxx._C import Dataset
+from torchdataxx._files import expanded
 from torchdataxx.corpora._assembly import Row
 from torchdataxx.corpora._audio_files import absolute, corpus
 from torchdataxx.corpora._manifest import StrPath, fault, is_text, lines, seconds
@@ -18,12 +18,13 @@ _decode = json.JSONDecoder().raw_decode
 def jsonl(path: StrPath, *, root: StrPath | None = None, fields: Sequence[str] = ()) -> Dataset:
     """A NeMo manifest: objects with `audio_filepath`, and optionally `text`, `speaker`, `duration` and `offset`.
 
-    The keys are the paths as written, followed by `@<offset>+<duration>` where the line has an offset.
+    The keys are the paths as written, followed by `@<offset>+<duration>` where the line has an offset. A line's
+    `normalized_text` takes the place of its `text`.
 
     Args:
         path: The manifest.
         root: Where relative paths start. By default the manifest's folder.
-        fields: Further fields to keep, each a string, a number or a boolean.
+        fields: Further fields to keep, each a string, a number or a boolean. One that no line has is an error.
 
     >>> from pathlib import Path
     >>> _ = Path("train.jsonl").write_text('{"audio_filepath": "speech.wav", "text": "Hello.", "lang": "en"}')
@@ -32,9 +33,10 @@ def jsonl(path: StrPath, *, root: StrPath | None = None, fields: Sequence[str] =
     """
     if isinstance(fields, str):
         raise TypeError(f"fields must be a list of names, such as [{fields!r}]")
+    path = expanded(path)
     extra = [name for name in dict.fromkeys(fields) if name not in (*_FIELDS, "speaker_id")]
     arguments = {"path": absolute(path), "root": absolute(root), "fields": extra}
-    return corpus("jsonl", arguments, _rows(path, extra), (*_FIELDS, *extra), Path(root or Path(path).parent))
+    return corpus("jsonl", arguments, _rows(path, extra), (*_FIELDS, *extra), expanded(root or path.parent))
 
 
 def parse_object(file: StrPath, line: int, text: str) -> dict[str, Any]:
@@ -52,7 +54,7 @@ def parse_object(file: StrPath, line: int, text: str) -> dict[str, Any]:
 
 
 def text_and_speaker(file: StrPath, line: int, entry: dict[str, Any]) -> tuple[str | None, str | None]:
-    text, speaker = entry.get("text"), entry.get("speaker", entry.get("speaker_id"))
+    text, speaker = entry.get("normalized_text") or entry.get("text"), entry.get("speaker", entry.get("speaker_id"))
     if text is not None and type(text) is not str:
         raise fault(file, line, f"text must be a string, not {text!r:.60}")
     if speaker is not None and type(speaker) is not str:
@@ -68,8 +70,11 @@ def _rows(file: StrPath, extra: list[str]) -> Iterator[Row]:
     has_offsets = any(
         parse_object(file, line, text).get("offset") is not None for line, text in lines(file) if '"offset"' in text
     )
+    seen: set[str] = set()
     for line, text in lines(file):
         entry = parse_object(file, line, text)
+        if extra:
+            seen.update(entry)
         key = path = entry.get("audio_filepath")
         if type(path) is not str:
             raise fault(file, line, f"expected a string in audio_filepath; the fields are {', '.join(entry):.200}")
@@ -84,6 +89,8 @@ def _rows(file: StrPath, extra: list[str]) -> Iterator[Row]:
             duration, offset = None, 0.0
         row = (file, line, key, path, *text_and_speaker(file, line, entry), duration, offset)
         yield row + tuple(_plain_value(file, line, name, entry.get(name)) for name in extra) if extra else row
+    if seen and (absent := [name for name in extra if name not in seen]):
+        raise fault(file, 0, f"no line has the field {absent[0]!r}; the fields are {', '.join(sorted(seen)):.200}")
 
 
 def _plain_value(file: StrPath, line: int, name: str, value: object) -> object:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from torchdataxx._C import Dataset
+from torchdataxx._files import expanded
 from torchdataxx.corpora._assembly import Row
 from torchdataxx.corpora._audio_files import absolute, corpus
 from torchdataxx.corpora._manifest import StrPath, fault, lines, seconds
@@ -29,10 +30,11 @@ def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     >>> item["offset"], item["duration"]
     (0.25, 0.25)
     """
-    scp = Path(path, "wav.scp") if Path(path).is_dir() else Path(path)
+    path = expanded(path)
+    scp = path / "wav.scp" if path.is_dir() else path
     arguments = {"path": absolute(path), "root": absolute(root)}
     fields = ("path", "text", "speaker", "duration", "offset")
-    return corpus("kaldi", arguments, _rows(scp), fields, Path(root or scp.parent))
+    return corpus("kaldi", arguments, _rows(scp), fields, expanded(root or scp.parent))
 
 
 class _Table:

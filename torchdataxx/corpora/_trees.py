@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from torchdataxx._C import Dataset
+from torchdataxx._files import expanded
 from torchdataxx.corpora._assembly import Row
 from torchdataxx.corpora._audio_files import EXTENSIONS, absolute, corpus
 from torchdataxx.corpora._manifest import StrPath, cells, fault, is_text, lines
@@ -20,11 +21,11 @@ def folder(path: StrPath) -> Dataset:
     """
     rows = (
         (path, 0, prefix + name, prefix + name)
-        for prefix, names in walk(Path(path))
+        for prefix, names in walk(expanded(path))
         for name in names
         if name[name.rfind(".") :].lower() in EXTENSIONS
     )
-    return corpus("folder", {"path": absolute(path)}, rows, ("path",), Path(path))
+    return corpus("folder", {"path": absolute(path)}, rows, ("path",), expanded(path))
 
 
 def librispeech(path: StrPath) -> Dataset:
@@ -38,7 +39,7 @@ def librispeech(path: StrPath) -> Dataset:
     >>> tdx.corpora.librispeech("dev")["19-198-0001"]["speaker"]
     '19'
     """
-    return corpus("librispeech", {"path": absolute(path)}, _librispeech_rows(Path(path)), _FIELDS, Path(path))
+    return corpus("librispeech", {"path": absolute(path)}, _librispeech_rows(expanded(path)), _FIELDS, expanded(path))
 
 
 def libritts(path: StrPath) -> Dataset:
@@ -52,7 +53,7 @@ def libritts(path: StrPath) -> Dataset:
     >>> tdx.corpora.libritts("dev")["19_198_000000_000001"]["text"]
     'Hello.'
     """
-    return corpus("libritts", {"path": absolute(path)}, _libritts_rows(Path(path)), _FIELDS, Path(path))
+    return corpus("libritts", {"path": absolute(path)}, _libritts_rows(expanded(path)), _FIELDS, expanded(path))
 
 
 def walk(root: Path) -> Iterator[tuple[str, list[str]]]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torchdataxx._C import Dataset, _Array, _Column, _embedded_durations
+from torchdataxx._files import expanded
 from torchdataxx._table import elements, positions
 from torchdataxx.corpora._assembly import Assembly, Row, chunks
 from torchdataxx.corpora._audio_files import EXTENSIONS, absolute
@@ -33,15 +34,15 @@ def webdataset(path: StrPath) -> Dataset:
     >>> tdx.corpora.webdataset("clips.tar")["speech"]["path"][:4]
     b'RIFF'
     """
-    root = Path(path)
+    root = expanded(path)
     files = [root]
     if root.is_dir():
         files = [root / prefix / name for prefix, names in walk(root) for name in names if ".tar" in name.lower()]
         files = [file for file in files if file.suffix.lower() in (".tar", ".gz", ".bz2", ".xz", ".zst")]
     clips = _Clips()
     rows = (row for file in files for row in clips.read(file))
-    assembly = Assembly(path, chunks(rows, ("text", "speaker", "duration")))
-    return assembly.dataset([clips.column(assembly.order)], "webdataset", {"path": absolute(path)})
+    assembly = Assembly("webdataset", path, chunks(rows, ("text", "speaker", "duration")))
+    return assembly.dataset([clips.column(assembly.order)], {"path": absolute(path)})
 
 
 class _Member(NamedTuple):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from torchdataxx._C import _Array
-from torchdataxx.shards._files import locked
+from torchdataxx._files import locked
 
 _DEFAULT_GB = "20"
 _WAIT_FOR_ROOM = 0.05

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from torchdataxx.shards._files import write_atomically
+from torchdataxx._files import write_atomically
 
 NAME = "shards.json"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 from zipfile import BadZipFile
 
 from torchdataxx._C import Dataset, _Array, _table
+from torchdataxx._files import expanded
 from torchdataxx.shards._format import ShardFile
 from torchdataxx.shards._remote import fetch, is_url
 from torchdataxx.shards._torchscript import TorchScriptFile
@@ -44,7 +44,7 @@ def verify_shard(path: str | PathLike[str]) -> None:
 
 def locate(path: str | PathLike[str]) -> str:
     """A name that means the same in any working directory."""
-    return str(path) if is_url(path) else str(Path(path).absolute())
+    return str(path) if is_url(path) else str(expanded(path).absolute())
 
 
 def open_shard(location: str) -> ShardFile | TorchScriptFile:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from torchdataxx._C import Dataset
+from torchdataxx._files import expanded, write_atomically
 from torchdataxx._table import RawTensor, columns_of
-from torchdataxx.shards._files import write_atomically
 from torchdataxx.shards._format import DTYPES, encode
 from torchdataxx.shards._remote import is_url
 
@@ -35,7 +35,7 @@ def save_shard(items: Items | Dataset, path: str | PathLike[str]) -> None:
     """
     if is_url(path):
         raise ValueError(f"cannot write to the URL {path!r}: save the shard to a file, and upload that")
-    write_shard(items.to_map() if isinstance(items, Dataset) else items, Path(path), {})
+    write_shard(items.to_map() if isinstance(items, Dataset) else items, expanded(path), {})
 
 
 def write_shard(items: Items, path: Path, notes: dict[str, str]) -> None:

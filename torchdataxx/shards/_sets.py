@@ -13,7 +13,7 @@ SUFFIXES = (".safetensors", ".pt")
 
 
 def list_shards(folder: str | PathLike[str]) -> Dataset:
-    """The shards of a folder or URL, unopened, for `sample_shard("path", "shard_id", ...)`.
+    """The shards of a folder or URL, unopened, for `sample_shard`.
 
     The keys are the files' names, and each item has `path` and `shard_id`. An unfinished set is an error.
 
@@ -21,7 +21,7 @@ def list_shards(folder: str | PathLike[str]) -> Dataset:
     >>> os.mkdir("shards")
     >>> tdx.save_shard({"a": {"n": 1}}, "shards/0.safetensors")
     >>> shards = tdx.list_shards("shards")
-    >>> next(iter(shards.iterate().sample_shard("path", "shard_id", None)))["n"]
+    >>> next(iter(shards.iterate().sample_shard()))["n"]
     1
     """
     location = locate(folder).removesuffix("/")

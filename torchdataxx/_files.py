@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and locks between processes."""
+"""Users' paths, files that appear whole or not at all, and locks between processes."""
 
 import fcntl
 import os
@@ -8,6 +8,11 @@ from pathlib import Path
 from typing import Any
 
 PARTIAL_FILES = ".*.partial"
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With the home folder for `~`. Unlike `Path.expanduser`, it takes `~draft.txt` for a file's name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def write_atomically(path: Path, pieces: Iterable[Any]) -> None:
