@@ -182,7 +182,7 @@ classes:
         returns: str
         expr: format_layout(self)
       debug:
-        doc: Prints the layout and every value, or writes that text to a file, which `numpy.loadtxt` reads.
+        doc: Prints the layout and every value, or writes that text to a file, whole or not at all, for `numpy.loadtxt`.
         examples: |
           >>> ones(2, 3).debug()
           # Tensor(shape=[2, 3], strides=[3, 1], dtype=float32, device=cpu)
@@ -257,6 +257,13 @@ classes:
           copy: {type: bool | None, default: None}
         returns: object
         expr: python::export_dlpack(self, stream, max_version, dl_device, copy)
+      __array__:
+        doc: A NumPy array of the same memory, for `numpy.asarray`. Read-only memory is copied, unless `copy` is False.
+        args:
+          dtype: {type: object, default: None}
+          copy: {type: bool | None, default: None}
+        returns: object
+        expr: python::to_numpy(py_self, dtype, copy)
       __dlpack_device__:
         doc: The device's type and index, by DLPack's numbers.
         returns: tuple[int, int]

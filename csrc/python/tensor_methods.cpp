@@ -96,7 +96,17 @@ void debug(const Tensor& tensor, const std::optional<std::filesystem::path>& fil
   const std::string text = "# " + format_layout(tensor) + "\n" + format_elements(copy_to(tensor, Device()));
   if (!filename) return py::print(text, "end"_a = "");
   const auto path = py::reinterpret_steal<py::object>(cwrapxx::checked(PyUnicode_DecodeFSDefault(filename->c_str())));
-  py::module_::import("pathlib").attr("Path")(path).attr("write_bytes")(py::bytes(text));
+  const py::object write = py::module_::import("torchdataxx._files").attr("write_atomically");
+  write(py::module_::import("pathlib").attr("Path")(path), py::make_tuple(py::bytes(text)));
+}
+
+py::object to_numpy(py::handle tensor, py::handle dtype, std::optional<bool> copy) {
+  const py::module_ numpy = py::module_::import("numpy");
+  py::dict sharing, copying;
+  // Older releases of NumPy take neither keyword, so each is passed only where it matters.
+  if (copy == false && own_tensor(tensor)->storage()->read_only) sharing["copy"] = false;
+  if (copy) copying["copy"] = *copy;
+  return numpy.attr("asarray")(numpy.attr("from_dlpack")(tensor, **sharing), dtype, **copying);
 }
 
 py::object export_dlpack(Tensor tensor, py::handle stream, std::optional<std::tuple<int64_t, int64_t>> max_version,

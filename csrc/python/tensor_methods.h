@@ -28,6 +28,9 @@ py::object moved_to(py::handle tensor, Device device);
 
 void debug(const Tensor& tensor, const std::optional<std::filesystem::path>& filename);
 
+// Tensor.__array__
+py::object to_numpy(py::handle tensor, py::handle dtype, std::optional<bool> copy);
+
 // Tensor.__dlpack__
 py::object export_dlpack(Tensor tensor, py::handle stream, std::optional<std::tuple<int64_t, int64_t>> max_version,
                          std::optional<std::tuple<int32_t, int32_t>> dl_device, std::optional<bool> copy);

@@ -2,6 +2,7 @@
 
 import ctypes
 import pickle
+import resource
 import weakref
 
 import numpy as np
@@ -154,3 +155,28 @@ def test_bad_devices(arguments):
 
 def test_data_types_pickle():
     assert pickle.loads(pickle.dumps(DataType.bfloat16)) is DataType.bfloat16
+
+
+def test_numpy_takes_a_tensor_as_an_array():
+    t = tensor.ones(2, 3).permute(1, 0)
+    array = np.asarray(t)
+    assert (array.shape, array.dtype, array.ctypes.data) == ((3, 2), np.float32, t.data_ptr())
+    assert not np.shares_memory(np.array(t), array)
+    assert np.asarray(t, np.int16).tolist() == [[1, 1]] * 3
+
+    constant = np.frombuffer(b"ab", np.uint8)
+    shared = np.asarray(tensor.from_dlpack(constant), copy=False)
+    assert np.shares_memory(shared, constant) and not shared.flags.writeable
+
+
+def test_a_failed_debug_leaves_the_old_file(tmp_path):
+    path = tmp_path / "values.txt"
+    path.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            tensor.ones(5000).debug(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {file: file.read_text() for file in tmp_path.iterdir()} == {path: "old"}

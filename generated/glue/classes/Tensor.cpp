@@ -412,6 +412,30 @@ PyObject* py_call___dlpack__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   return cwrapxx::raise_current();
 }
 
+PyObject* py_call___array__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(dtype: object = None, copy: bool | None = None) -> Any"},
+  };
+  cwrapxx::Call py_call("torchdataxx.tensor.Tensor.__array__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 2)) {
+    cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_dtype;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Bool<bool>>> py_arg_copy;
+    if (py_call.load(0, py_arg_dtype) && py_call.load(1, py_arg_copy)) {
+      [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+      [[maybe_unused]] auto& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto& copy = *py_arg_copy;
+      CWRAPXX_ALLOW_NARROWING
+#line 266 "tensor.yaml"
+      return cwrapxx::Object<py::object>::wrap((python::to_numpy(py_self, dtype, copy)), py_self);
+#line 431 "glue/classes/Tensor.cpp"
+      CWRAPXX_END_NARROWING
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call___dlpack_device__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> tuple[int, int]"},
@@ -420,9 +444,9 @@ PyObject* py_call___dlpack_device__(PyObject* py_self, PyObject* const* py_args,
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 263 "tensor.yaml"
+#line 270 "tensor.yaml"
     return cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>::wrap((std::pair(static_cast<int32_t>(self.device().type), self.device().index)), py_self);
-#line 426 "glue/classes/Tensor.cpp"
+#line 450 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -438,9 +462,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 264 "tensor.yaml"
+#line 271 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 444 "glue/classes/Tensor.cpp"
+#line 468 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -458,7 +482,7 @@ PyObject* py_get_shape(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     CWRAPXX_ALLOW_NARROWING
 #line 165 "tensor.yaml"
     return declared::Shape_t::wrap(Shape(self.shape()), py_self);
-#line 462 "glue/classes/Tensor.cpp"
+#line 486 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -475,7 +499,7 @@ PyObject* py_get_strides(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     auto&& self = declared::Tensor_t::self(py_self);
 #line 166 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.strides(), py_self);
-#line 479 "glue/classes/Tensor.cpp"
+#line 503 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -491,7 +515,7 @@ PyObject* py_get_ndim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Tensor_t::self(py_self);
 #line 167 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.ndim(), py_self);
-#line 495 "glue/classes/Tensor.cpp"
+#line 519 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -507,7 +531,7 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Tensor_t::self(py_self);
 #line 168 "tensor.yaml"
     return declared::DataType_t::wrap(self.dtype(), py_self);
-#line 511 "glue/classes/Tensor.cpp"
+#line 535 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -523,7 +547,7 @@ PyObject* py_get_device(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Tensor_t::self(py_self);
 #line 169 "tensor.yaml"
     return declared::AnyDevice_t::wrap(self.device(), py_self);
-#line 527 "glue/classes/Tensor.cpp"
+#line 551 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -545,7 +569,7 @@ void cwrapxx_add_Tensor() {
       "tensor([3, 4, 5])",
       .final = true,
   });
-#line 549 "glue/classes/Tensor.cpp"
+#line 573 "glue/classes/Tensor.cpp"
   py_class.add_method("data_ptr", py_call_data_ptr,
       "data_ptr($self, /)\n"
       "--\n\n"
@@ -579,7 +603,7 @@ void cwrapxx_add_Tensor() {
   py_class.add_method("debug", py_call_debug,
       "debug($self, /, filename=None)\n"
       "--\n\n"
-      "Prints the layout and every value, or writes that text to a file, which `numpy.loadtxt` reads.\n\n"
+      "Prints the layout and every value, or writes that text to a file, whole or not at all, for `numpy.loadtxt`.\n\n"
       ">>> ones(2, 3).debug()\n"
       "# Tensor(shape=[2, 3], strides=[3, 1], dtype=float32, device=cpu)\n"
       "1 1 1\n"
@@ -638,6 +662,10 @@ void cwrapxx_add_Tensor() {
       "__dlpack__($self, /, *, stream=None, max_version=None, dl_device=None, copy=None)\n"
       "--\n\n"
       "A DLPack capsule of the same memory. Read-only memory is copied, unless `copy` is False.");
+  py_class.add_method("__array__", py_call___array__,
+      "__array__($self, /, dtype=None, copy=None)\n"
+      "--\n\n"
+      "A NumPy array of the same memory, for `numpy.asarray`. Read-only memory is copied, unless `copy` is False.");
   py_class.add_method("__dlpack_device__", py_call___dlpack_device__,
       "__dlpack_device__($self, /)\n"
       "--\n\n"

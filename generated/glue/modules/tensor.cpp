@@ -47,7 +47,7 @@ PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 277 "tensor.yaml"
+#line 284 "tensor.yaml"
         return declared::Tensor_t::wrap((python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)), nullptr);
 #line 53 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -67,7 +67,7 @@ PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 277 "tensor.yaml"
+#line 284 "tensor.yaml"
         return declared::Tensor_t::wrap((python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)), nullptr);
 #line 73 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -101,7 +101,7 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 285 "tensor.yaml"
+#line 292 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)), nullptr);
 #line 107 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -121,7 +121,7 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 285 "tensor.yaml"
+#line 292 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)), nullptr);
 #line 127 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -155,7 +155,7 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 293 "tensor.yaml"
+#line 300 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)), nullptr);
 #line 161 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -175,7 +175,7 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         [[maybe_unused]] auto& device = *py_arg_device;
         [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
-#line 293 "tensor.yaml"
+#line 300 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)), nullptr);
 #line 181 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
@@ -209,7 +209,7 @@ PyObject* py_call_strided_empty(PyObject*, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
       CWRAPXX_ALLOW_NARROWING
-#line 305 "tensor.yaml"
+#line 312 "tensor.yaml"
       return declared::Tensor_t::wrap((python::allocate(std::move(shape), std::move(strides), python::dtype_of(dtype), device, pin_memory)), nullptr);
 #line 215 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
@@ -242,7 +242,7 @@ PyObject* py_call_from_blob(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& owner = *py_arg_owner;
       CWRAPXX_ALLOW_NARROWING
-#line 319 "tensor.yaml"
+#line 326 "tensor.yaml"
       return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, contiguous_strides(shape), python::dtype_of(dtype), device, python::share(owner))), nullptr);
 #line 248 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
@@ -278,7 +278,7 @@ PyObject* py_call_strided_from_blob(PyObject*, PyObject* const* py_args, Py_ssiz
       [[maybe_unused]] auto& device = *py_arg_device;
       [[maybe_unused]] auto& owner = *py_arg_owner;
       CWRAPXX_ALLOW_NARROWING
-#line 333 "tensor.yaml"
+#line 340 "tensor.yaml"
       return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, strides, python::dtype_of(dtype), device, python::share(owner))), nullptr);
 #line 284 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
@@ -297,7 +297,7 @@ PyObject* py_call_from_dlpack(PyObject*, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<declared::DLPackSource_t> py_arg_x;
     if (py_call.load(0, py_arg_x)) {
-#line 334 "tensor.yaml"
+#line 341 "tensor.yaml"
       return declared::Tensor_t::wrap(python::lasting_view(py_arg_x.take()), nullptr);
 #line 303 "glue/modules/tensor.cpp"
     }

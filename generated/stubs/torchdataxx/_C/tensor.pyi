@@ -171,7 +171,7 @@ class Tensor:
         'Tensor(shape=[2, 3], strides=[3, 1], dtype=float32, device=cpu)'
         """
     def debug(self, filename: str | bytes | PathLike[str] | PathLike[bytes] | None = None) -> None:
-        """Prints the layout and every value, or writes that text to a file, which `numpy.loadtxt` reads.
+        """Prints the layout and every value, or writes that text to a file, whole or not at all, for `numpy.loadtxt`.
 
         >>> ones(2, 3).debug()
         # Tensor(shape=[2, 3], strides=[3, 1], dtype=float32, device=cpu)
@@ -267,6 +267,8 @@ class Tensor:
         copy: bool | None = None,
     ) -> Any:
         """A DLPack capsule of the same memory. Read-only memory is copied, unless `copy` is False."""
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> Any:
+        """A NumPy array of the same memory, for `numpy.asarray`. Read-only memory is copied, unless `copy` is False."""
     def __dlpack_device__(self) -> tuple[int, int]:
         """The device's type and index, by DLPack's numbers."""
     def __repr__(self) -> str: ...
