@@ -69,10 +69,12 @@ void cwrapxx_add_BatchIterator() {
 #line 70 "glue/classes/BatchIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__iter__() -> BatchIterator");
   py_class.add_method("__next__", py_call___next__,
       "__next__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__next__() -> list[dict[str, Any]]");
 }
 
 }  // namespace tdx

@@ -471,20 +471,24 @@ void cwrapxx_add_BatchSampler() {
       "Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n"
       "The number of elements in one loop. It raises `TypeError` if that is endless, or unknown without decoding.");
   py_class.add_method("__bool__", py_call___bool__,
       "__bool__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__bool__() -> bool");
   py_class.add_method("__enter__", py_call___enter__,
       "__enter__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__enter__() -> BatchSampler");
   py_class.add_method("__exit__", py_call___exit__,
       "__exit__($self, exc_type, exc_value, traceback, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__exit__(exc_type: object, exc_value: object, traceback: object, /) -> None");
   py_class.add_method("close", py_call_close,
       "close($self, /)\n"
       "--\n\n"

@@ -442,7 +442,8 @@ void cwrapxx_add_Dataset() {
 #line 443 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__len__() -> int");
   py_class.add_method("__contains__", py_call___contains__,
       "__contains__($self, key, /)\n"
       "--\n\n"
@@ -456,10 +457,12 @@ void cwrapxx_add_Dataset() {
       "The item with that key, or at that position.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_method("__reduce__", py_call___reduce__,
       "__reduce__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__reduce__() -> tuple[Any, ...]");
   py_class.add_method("get_item", py_call_get_item,
       "get_item($self, /, idx)\n"
       "--\n\n"

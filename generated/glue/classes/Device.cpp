@@ -230,22 +230,28 @@ void cwrapxx_add_Device() {
       "__init__(type: str, index: int | None) -> None");
   py_class.add_method("__eq__", py_call___eq__,
       "__eq__($self, other, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__eq__(other: Device, /) -> bool");
   py_class.add_method("__hash__", py_call___hash__,
       "__hash__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__hash__() -> int");
   py_class.add_method("__str__", py_call___str__,
       "__str__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__str__() -> str");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_method("__getstate__", py_call___getstate__,
       "__getstate__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__getstate__() -> str");
   py_class.add_method("__setstate__", py_call___setstate__,
       "__setstate__($self, /, state)\n"
-      "--\n\n");
+      "--\n\n"
+      "__setstate__(state: str) -> None");
   py_class.add_property("type", py_get_type, nullptr,
       "torch's name for the kind of device, such as `cuda`.");
   py_class.add_property("index", py_get_index, nullptr,

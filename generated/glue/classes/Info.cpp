@@ -158,7 +158,8 @@ void cwrapxx_add_Info() {
 #line 159 "glue/classes/Info.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_property("frames", py_get_frames, nullptr,
       "The number of samples in each channel.");
   py_class.add_property("channels", py_get_channels, nullptr, nullptr);

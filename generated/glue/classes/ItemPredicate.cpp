@@ -114,13 +114,16 @@ void cwrapxx_add_ItemPredicate() {
       "Wraps a Python callable.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_method("__reduce__", py_call___reduce__,
       "__reduce__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__reduce__() -> tuple[Any, ...]");
   py_class.add_method("__call__", py_call___call__,
       "__call__($self, /, item)\n"
-      "--\n\n");
+      "--\n\n"
+      "__call__(item: Mapping[str, Any]) -> bool");
 }
 
 }  // namespace tdx

@@ -126,10 +126,12 @@ void cwrapxx_add_ItemTransform() {
       "Wraps a Python callable. With `rng`, it is random, and also gets a NumPy generator.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_method("__reduce__", py_call___reduce__,
       "__reduce__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__reduce__() -> tuple[Any, ...]");
   py_class.add_method("__call__", py_call___call__,
       "__call__($self, /, item, *, seed=None)\n"
       "--\n\n"

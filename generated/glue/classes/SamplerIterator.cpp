@@ -68,10 +68,12 @@ void cwrapxx_add_SamplerIterator() {
 #line 69 "glue/classes/SamplerIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__iter__() -> SamplerIterator");
   py_class.add_method("__next__", py_call___next__,
       "__next__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__next__() -> dict[str, Any]");
 }
 
 }  // namespace tdx

@@ -457,7 +457,8 @@ void cwrapxx_add_Shape() {
       "Exchanges two dimensions.");
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__len__() -> int");
   py_class.add_method("__getitem__", py_call___getitem__,
       "__getitem__($self, i, /)\n"
       "--\n\n"
@@ -465,7 +466,8 @@ void cwrapxx_add_Shape() {
       "__getitem__(i: slice, /) -> Shape");
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__iter__() -> Iterator[int]");
   py_class.add_method("__eq__", py_call___eq__,
       "__eq__($self, other, /)\n"
       "--\n\n"
@@ -473,13 +475,16 @@ void cwrapxx_add_Shape() {
       "__eq__(other: tuple[int, ...], /) -> bool");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_method("__getstate__", py_call___getstate__,
       "__getstate__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__getstate__() -> tuple[int, ...]");
   py_class.add_method("__setstate__", py_call___setstate__,
       "__setstate__($self, /, state)\n"
-      "--\n\n");
+      "--\n\n"
+      "__setstate__(state: tuple[int, ...]) -> None");
   py_class.forbid_hashing();
   py_class.enable_pickling();
 }

@@ -110,7 +110,8 @@ void cwrapxx_add_StageStats() {
 #line 111 "glue/classes/StageStats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_property("stage", py_get_stage, nullptr, nullptr);
   py_class.add_property("items", py_get_items, nullptr,
       "The items or batches that it has given out.");

@@ -117,7 +117,8 @@ void cwrapxx_add_Stats() {
 #line 118 "glue/classes/Stats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_property("stages", py_get_stages, nullptr, nullptr);
   py_class.add_property("waited", py_get_waited, nullptr,
       "The seconds that the consumer has spent in draws.");

@@ -672,7 +672,8 @@ void cwrapxx_add_Tensor() {
       "The device's type and index, by DLPack's numbers.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_property("shape", py_get_shape, nullptr,
       "A copy of the sizes.");
   py_class.add_property("strides", py_get_strides, nullptr,

@@ -112,7 +112,8 @@ void cwrapxx_add_TensorBuffer() {
 #line 113 "glue/classes/TensorBuffer.cpp"
   py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, dim=0)\n"
-      "--\n\n");
+      "--\n\n"
+      "__init__(dim: int = 0) -> None");
   py_class.add_method("push", py_call_push,
       "push($self, /, t)\n"
       "--\n\n"

@@ -88,7 +88,8 @@ void cwrapxx_add__Column() {
 #line 89 "glue/classes/_Column.cpp"
   py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, name, kind, values, starts, ends, shapes, index, folder, suffix)\n"
-      "--\n\n");
+      "--\n\n"
+      "__init__(name: str, kind: str, values: Sequence[_Array], starts: _Array | None, ends: _Array | None, shapes: _Array | None, index: _Array | None, folder: str, suffix: str) -> None");
 }
 
 }  // namespace tdx

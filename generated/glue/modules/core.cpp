@@ -111,10 +111,12 @@ void cwrapxx_functions_core() {
       "True");
   py_module.add_function("_install_host", py_call__install_host,
       "_install_host(module)\n"
-      "--\n\n");
+      "--\n\n"
+      "_install_host(module: object) -> None");
   py_module.add_function("_prepare_for_exit", py_call__prepare_for_exit,
       "_prepare_for_exit()\n"
-      "--\n\n");
+      "--\n\n"
+      "_prepare_for_exit() -> None");
 }
 
 }  // namespace tdx

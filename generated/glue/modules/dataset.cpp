@@ -73,7 +73,8 @@ void cwrapxx_functions_dataset() {
   py_module.add_alias("immediateDataset", "immediate_dataset");
   py_module.add_function("_subset", py_call__subset,
       "_subset(dataset, indices)\n"
-      "--\n\n");
+      "--\n\n"
+      "_subset(dataset: Dataset, indices: Sequence[int]) -> Dataset");
 }
 
 }  // namespace tdx

@@ -535,6 +535,7 @@ void cwrapxx_functions_tensor() {
   py_module.add_function("strided_empty", py_call_strided_empty,
       "strided_empty(shape, strides, dtype=..., device='cpu', pin_memory=False)\n"
       "--\n\n"
+      "strided_empty(shape: Sequence[int], strides: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', pin_memory: bool = False) -> Tensor\n\n"
       "A tensor with the given strides, whose elements are not set.\n\n"
       "Args:\n"
       "    strides: In elements. None of them is negative.\n"
@@ -544,6 +545,7 @@ void cwrapxx_functions_tensor() {
   py_module.add_function("from_blob", py_call_from_blob,
       "from_blob(raw_ptr, shape, dtype=..., device='cpu', *, owner=None)\n"
       "--\n\n"
+      "from_blob(raw_ptr: int, shape: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', *, owner: object = None) -> Tensor\n\n"
       "A row-major view of the memory at an address. Nothing can check that the memory is there.\n\n"
       "Args:\n"
       "    owner: An object to keep alive for as long as any view of the memory.\n\n"
@@ -553,6 +555,7 @@ void cwrapxx_functions_tensor() {
   py_module.add_function("strided_from_blob", py_call_strided_from_blob,
       "strided_from_blob(raw_ptr, shape, strides, dtype=..., device='cpu', *, owner=None)\n"
       "--\n\n"
+      "strided_from_blob(raw_ptr: int, shape: Sequence[int], strides: Sequence[int], dtype: DataType | torch.dtype = DataType.float32, device: Device | torch.device | str = 'cpu', *, owner: object = None) -> Tensor\n\n"
       "As `from_blob`, with the given strides.\n\n"
       "Args:\n"
       "    strides: In elements. None of them is negative.\n"

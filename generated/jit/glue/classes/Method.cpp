@@ -122,7 +122,8 @@ void cwrapxx_add_Method() {
       "tensor([3., 3.])");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
-      "--\n\n");
+      "--\n\n"
+      "__repr__() -> str");
   py_class.add_property("name", py_get_name, nullptr,
       "Its name in the module.");
   py_class.add_property("arguments", py_get_arguments, nullptr,
