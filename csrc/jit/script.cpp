@@ -1,5 +1,6 @@
 #include "jit/script.h"
 
+#include <torch/csrc/jit/frontend/lexer.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 #include <sstream>
@@ -73,6 +74,20 @@ void add_method(torch::jit::Module& module, torch::jit::Function& function) {
   module.type()->addMethod(method);
 }
 
+// torch's parser recurses with no limit. Its lexer doesn't recurse.
+void require_shallow(const std::string& source) {
+  constexpr int kDeepest = 200;  // as many brackets as Python allows
+  torch::jit::Lexer lexer(std::make_shared<torch::jit::Source>(source));
+  for (int depth = 0; lexer.cur().kind != torch::jit::TK_EOF; lexer.next()) {
+    const int kind = lexer.cur().kind;
+    depth += kind == '(' || kind == '[' || kind == '{' || kind == torch::jit::TK_INDENT;
+    depth -= kind == ')' || kind == ']' || kind == '}' || kind == torch::jit::TK_DEDENT;
+    if (depth > kDeepest) {
+      throw std::runtime_error("the source nests brackets and blocks more than " + std::to_string(kDeepest) + " deep");
+    }
+  }
+}
+
 }  // namespace
 
 Method::Method(const torch::jit::Method& method) : method_(std::make_shared<torch::jit::Method>(method)) {}
@@ -122,6 +137,7 @@ Module compile(std::string source) {
   std::erase(source, '\r');
   if (!source.ends_with('\n')) source += '\n';
   return without_backtrace([&] {
+    require_shallow(source);
     // Only a module can be saved, so each function becomes a method of one.
     torch::jit::Module module("__torch__.Script");
     module.register_attribute("training", c10::BoolType::get(), false);

@@ -253,3 +253,13 @@ def test_the_stub_matches_the_extension(tmp_path):
         command, capture_output=True, text=True, cwd=tmp_path, env=os.environ | {"MYPYPATH": str(stubs)}
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_nesting_has_a_limit_that_ignores_strings_and_comments():
+    def source(depth):
+        return f"def f(n: int):\n  s = '{'(' * 300}'  # {'[' * 300}\n  return {'(' * depth}n{')' * depth}"
+
+    assert jit.compile(source(199)).get_method("f")(3) == 3
+    for depth in 200, 100_000:
+        with pytest.raises(RuntimeError, match="more than 200 deep"):
+            jit.compile(source(depth))
