@@ -52,6 +52,7 @@ struct ReadTransform {
 
   Span segment_of(const Item& item, const Info& info) const {
     const std::string own = item.find("offset" + suffix) ? suffix : "";
+    if (own.empty() && path_key != "path" && item.find("path")) return {0, info.frames};  // it is that file's offset
     const auto seconds = [&](const std::string& name) -> std::optional<double> {
       const Value* value = item.find(name);
       return value && !std::holds_alternative<None>(*value) ? std::optional(item.number(name)) : std::nullopt;

@@ -13,9 +13,9 @@ namespace tdx {
 namespace {
 
 // One field of all items.
-class Column {
+class FieldValues {
  public:
-  Column(std::string name, std::vector<Item>& items) : name_(std::move(name)), items_(items) {
+  FieldValues(std::string name, std::vector<Item>& items) : name_(std::move(name)), items_(items) {
     for (Item& item : items) values_.push_back(item.find(name_));
   }
 
@@ -60,7 +60,7 @@ void require_same_fields(const std::vector<Item>& items) {
       for (const Field& field : *one)
         unshared += other->find(field.name) ? "" : concat(unshared.empty() ? "'" : ", '", field.name, "'");
     }
-    throw ValueError("the fields of ", Column::pair_name(items, row), " differ: only one has ", unshared,
+    throw ValueError("the fields of ", FieldValues::pair_name(items, row), " differ: only one has ", unshared,
                      "; functional.select() keeps the same fields of each");
   }
 }
@@ -71,7 +71,7 @@ double as_double(const Value& value) {
 }
 
 template <class Element>
-Tensor stack_scalars(const Column& column, DType dtype, Element (*read)(const Value&)) {
+Tensor stack_scalars(const FieldValues& column, DType dtype, Element (*read)(const Value&)) {
   Tensor stacked = Tensor::empty({column.size()}, dtype);
   Element* target = stacked.data<Element>();
   for (int64_t row = 0; row < column.size(); ++row) target[row] = read(column[row]);
@@ -83,7 +83,7 @@ Element exactly(const Value& value) {
   return std::get<Element>(value);
 }
 
-void stack_tensors(const Column& column, const Padding& padding, Collated& result) {
+void stack_tensors(const FieldValues& column, const Padding& padding, Collated& result) {
   const auto tensor_at = [&](int64_t row) -> const LazyTensor& { return std::get<LazyTensor>(column[row]); };
   const DType dtype = tensor_at(0).dtype();
   const bool has_time = !tensor_at(0).shape().empty();
@@ -124,7 +124,7 @@ void stack_tensors(const Column& column, const Padding& padding, Collated& resul
   if (has_time) result.item.set(column.name() + "_lens", lengths);
 }
 
-void add_column(const Column& column, const Padding& padding, bool is_rate, Collated& result) {
+void add_field(const FieldValues& column, const Padding& padding, bool is_rate, Collated& result) {
   const int64_t size = column.size();
   if (column.count<LazyTensor>() == size) return stack_tensors(column, padding, result);
   if (is_rate && column.count<int64_t, double>() == size) {
@@ -169,7 +169,7 @@ Collated collate(std::vector<Item>& items, const Padding& padding, const std::se
     if (tensor && !tensor->shape().empty() && first.find(name + "_lens")) {
       throw ValueError("the field '", name, "_lens' would be overwritten by the lengths of '", name, "'; rename it");
     }
-    add_column(Column(name, items), padding, rate_fields.contains(name), result);
+    add_field(FieldValues(name, items), padding, rate_fields.contains(name), result);
   }
   return result;
 }

@@ -97,7 +97,7 @@ struct RecycledStorage final : Storage {
   size_t capacity;
 };
 
-// Aligned by hand, since glibc's aligned allocation is several times slower than its plain one.
+// Aligned by hand, since glibc's aligned allocation is much slower than its plain one.
 struct HeapStorage final : Storage {
   explicit HeapStorage(size_t bytes) : block(new std::byte[bytes + kAlignment - 1]) {
     data = block.get() + (-reinterpret_cast<uintptr_t>(block.get()) & (kAlignment - 1));

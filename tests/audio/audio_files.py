@@ -1,5 +1,6 @@
 """Builds sounds and files for the tests."""
 
+import hashlib
 import io
 import struct
 
@@ -41,6 +42,26 @@ def wav(samples, *, size=None, before=b"", after=b"", rate=16000):
     channels = samples.shape[1]
     header = chunk(b"fmt ", struct.pack("<HHIIHH", 1, channels, rate, 2 * channels * rate, 2 * channels, 16))
     return chunk(b"RIFF", b"WAVE" + header + before + chunk(b"data", samples.tobytes(), size) + after, size)
+
+
+def verbatim_flac(samples, bits):
+    """One mono block at 16 kHz, stored as it is. No encoder at hand writes 12 or 20 bits."""
+
+    def packed(*fields):
+        text = "".join(f"{value % 2**width:0{width}b}" for value, width in fields)
+        return int(text.ljust(-(-len(text) // 8) * 8, "0"), 2).to_bytes(-(-len(text) // 8), "big")
+
+    def with_crc(data, polynomial, width):
+        crc = 0
+        for bit in np.unpackbits(np.frombuffer(data, np.uint8)).tolist():
+            crc = (crc << 1) % 2**width ^ (polynomial if bit ^ crc >> width - 1 else 0)
+        return data + packed((crc, width))
+
+    count = len(samples)
+    md5 = hashlib.md5(b"".join(sample.to_bytes(-(-bits // 8), "little", signed=True) for sample in samples)).digest()
+    info = packed((0x80, 8), (34, 24), (count, 16), (count, 16), (0, 48), (16000, 20), (0, 3), (bits - 1, 5), (count, 36))
+    header = with_crc(packed((0xFFF8, 16), (7, 4), (0, 4), (0, 8), (0, 8), (count - 1, 16)), 0x07, 8)
+    return b"fLaC" + info + md5 + with_crc(header + packed((2, 8), *((sample, bits) for sample in samples)), 0x8005, 16)
 
 
 def with_flac_length(data, frames):

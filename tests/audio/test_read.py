@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from torchdataxx import audio
 
-from .audio_files import chunk, decode, encode, read, sound, wav, with_flac_length
+from .audio_files import chunk, decode, encode, read, sound, verbatim_flac, wav, with_flac_length
 
 PCM = (sound(3000, 2) * 32767).astype(np.int16)
 TAGS = chunk(b"LIST", b"INFO" + chunk(b"ISFT", b"a recorder\0"))
@@ -139,6 +139,13 @@ def test_flac_with_tags_or_no_length(length, before, after):
     assert audio.info(data).frames == 30000
     assert_array_equal(read(data), decode(clean))
     assert_array_equal(read(data, offset=1), decode(clean)[16000:])
+
+
+@pytest.mark.parametrize("bits", [12, 20])
+def test_flac_with_an_unusual_sample_size(bits):
+    samples = np.linspace(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1, 101).astype(np.int32)
+    wave, _ = audio.read_audio(verbatim_flac(samples.tolist(), bits))
+    assert_array_equal(wave[:, 0], samples << 32 - bits)
 
 
 def test_flac_of_silence_is_longer_than_its_size_suggests():

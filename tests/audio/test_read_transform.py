@@ -72,6 +72,12 @@ def test_a_suffixed_path_takes_its_own_offset():
     assert_array_equal(F.read_audio_transform("path_ref")(item)["wave"], decode(STEREO)[16000:20000])
 
 
+def test_a_second_file_is_not_cut_by_the_first_ones_offset():
+    item = {"offset": 1, "duration": 0.25, "other": STEREO}
+    assert len(F.read_audio_transform("other")(item)["wave"]) == 4000
+    assert len(F.read_audio_transform("other")(item | {"path": STEREO})["wave"]) == len(decode(STEREO))
+
+
 def test_a_segment_far_past_the_end_is_an_error():
     with pytest.raises(Exception, match="ends at 9 s, but the file at 2 s"):
         F.read_audio_transform()({"path": STEREO, "offset": 1, "duration": 8})

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from streams import numbers, plain
+from streams import eventually, numbers, plain
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -13,6 +13,12 @@ def test_a_pipeline_for_a_gpu_also_runs_on_the_cpu():
     expected = plain(list(batches()))
     assert plain(list(batches().pin_memory().to("cpu"))) == expected
     assert plain(list(batches().pin_memory().to(torch.device("cpu")).queue(2, 2))) == expected
+
+
+def test_the_next_batch_moves_while_the_consumer_is_busy():
+    sampler = batches().to("cpu")
+    sampler.sample()
+    assert eventually(lambda: sampler.stats().stages[-2].items > 1)
 
 
 def test_a_checkpoint_does_not_depend_on_the_device():

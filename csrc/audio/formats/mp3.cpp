@@ -35,7 +35,8 @@ class Mp3Decoder final : public FloatDecoder {
     while (check(mpg123_framebyframe_next(mp3_.get()))) check_interrupt();
     info.frames = mpg123_tell(mp3_.get());
     // Many encoders promise a few frames too many.
-    if (static_cast<double>(promised - info.frames) > info.sample_rate) throw cut_short(info.frames, promised);
+    constexpr int64_t kForgiven = 4 * 1152;
+    if (promised - info.frames > kForgiven) throw cut_short(info.frames, promised);
   }
 
  private:

@@ -13,7 +13,7 @@ namespace tdx::stages {
 namespace {
 
 // Neighbours in a pile of this many batches differ little in length, and the jitter mixes them afresh in each epoch.
-// Together they cost about 3% of padding on lengths like LJSpeech's.
+// Together they keep padding under 5% on lengths like LJSpeech's.
 constexpr double kBatchesPerPile = 50, kJitter = 0.015;
 // Bounds the pile where durations are zero, or tiny beside the budget.
 constexpr size_t kMostItemsPerPile = 100'000;
