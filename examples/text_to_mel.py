@@ -33,7 +33,7 @@ def main() -> None:
         .bucket_by_duration(max_total=40.0)
         .map(F.read_audio_transform(mono=True, sample_rate=22050))
         .map(features.log_mel("hifigan"))
-        .map(text.phonemize_transform("text", "ipa"))
+        .map(text.phonemize_transform("text", "ipa", lower=True))
         .map(text.encode_ipa_transform("ipa", "phone", "extra", "n_phone"))
         .map(F.select(["mel", "phone", "extra"]))
         .stack()

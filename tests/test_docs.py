@@ -15,7 +15,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROO
 
 
 def examples(page):
-    languages = "pycon" if page.is_relative_to(ROOT / "generated") else "python|pycon"  # the reference shows signatures as Python
+    # The reference's Python blocks are signatures.
+    languages = "pycon" if page.is_relative_to(ROOT / "generated") else "python|pycon"
     return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 

@@ -32,6 +32,8 @@ void replace_file(const fs::path& path, std::string_view content) {
   const fs::path target = fs::weakly_canonical(path);
   const fs::path draft = target.parent_path() / (".draft-" + std::to_string(std::random_device()()));
   std::ofstream file(draft, std::ios::binary);
+  std::error_code ignored;  // There may be no old file.
+  if (const auto old = fs::status(target, ignored); fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
   if (file << content) file.close();
   if (file && std::rename(draft.c_str(), target.c_str()) == 0) return;
   const int code = errno;

@@ -9,7 +9,7 @@ namespace tdx::python {
 namespace {
 
 // Far above what a real pipeline saves. Without them, a list that holds itself would never end.
-constexpr int kMaxNesting = 20'000;
+constexpr int kMaxNesting = 1000;
 constexpr int64_t kMaxValues = 100'000'000;
 
 py::object from_trace(const Trace& trace) {

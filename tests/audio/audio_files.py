@@ -59,7 +59,9 @@ def verbatim_flac(samples, bits):
 
     count = len(samples)
     md5 = hashlib.md5(b"".join(sample.to_bytes(-(-bits // 8), "little", signed=True) for sample in samples)).digest()
-    info = packed((0x80, 8), (34, 24), (count, 16), (count, 16), (0, 48), (16000, 20), (0, 3), (bits - 1, 5), (count, 36))
+    info = packed(
+        (0x80, 8), (34, 24), (count, 16), (count, 16), (0, 48), (16000, 20), (0, 3), (bits - 1, 5), (count, 36)
+    )
     header = with_crc(packed((0xFFF8, 16), (7, 4), (0, 4), (0, 8), (0, 8), (count - 1, 16)), 0x07, 8)
     return b"fLaC" + info + md5 + with_crc(header + packed((2, 8), *((sample, bits) for sample in samples)), 0x8005, 16)
 

@@ -152,6 +152,23 @@ def test_a_rerun_notices_new_audio_of_the_same_size(run, tmp_path, out):
         assert tdx.load_shards(out).map(F.read_audio_transform())[0]["wave"][0] == level
 
 
+def test_an_older_corpus_with_the_same_names_and_sizes_is_packed_afresh(run, tmp_path, out):
+    for level in 0.25, 0.5:
+        (tmp_path / str(level)).mkdir()
+        soundfile.write(tmp_path / str(level) / "a.wav", np.full(100, level), 8000)
+    for level in 0.25, 0.5:
+        run("pack", tmp_path / str(level), out, "--overwrite")
+        assert tdx.load_shards(out).map(F.read_audio_transform())[0]["wave"][0] == level
+
+
+def test_a_set_that_was_copied_in_part_does_not_load(run, manifest, out):
+    run("pack", manifest, out, *FOUR_SHARDS)
+    for path in sorted(out.glob("shard*"))[2:]:
+        path.unlink()
+    with pytest.raises(ValueError, match=r"shards\.json"):
+        tdx.load_shards(out)
+
+
 def test_killed_while_writing_and_then_finished(run, manifest, tmp_path, out):
     script = """
 import os, signal

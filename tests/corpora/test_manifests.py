@@ -211,13 +211,13 @@ def test_keys_are_sorted_as_python_sorts_them(tmp_path, clip, write):
 def test_a_large_manifest_stays_small_in_memory(clip, write):
     clip("a.wav")
     row = '{{"audio_filepath": "a.wav", "offset": 0.{0:06}, "duration": 0.1, "text": "sentence number {0} of many"}}\n'
-    manifest = write("m.jsonl", "".join(map(row.format, range(200_000))))
+    manifest = write("m.jsonl", "".join(map(row.format, range(1_000_000))))
     output = run_script(f"""
         resident = lambda: int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
         objects, before = sys.getallocatedblocks(), resident()
         corpus = tdx.corpora.jsonl({str(manifest)!r})
         loaded = resident()
-        assert sum(1 for _ in corpus.permute_sample(seed=0, epochs=1)) == 200_000
+        assert sum(1 for _ in corpus.permute_sample(seed=0, epochs=1)) == 1_000_000
         print(sys.getallocatedblocks() - objects, loaded - before, resident() - loaded)
     """)
     objects, loading, epoch = map(int, output.split())

@@ -49,6 +49,12 @@ def test_speaker_ids_are_dense_and_ignore_the_order_of_rows(clip, write):
         assert [item["speaker_id"] for item in items] == [2, 4, 1, 0, 3, 1]
 
 
+def test_a_list_that_numbers_its_speakers_keeps_the_numbers(clip, write):
+    rows = [f"{clip(f'{n}.wav')}|{speaker}|text" for n, speaker in enumerate([107, 0, 5])]
+    items = corpora.filelist(write("list.txt", "\n".join(rows))).to_map().values()
+    assert [item["speaker_id"] for item in items] == [107, 0, 5]
+
+
 def test_librispeech(tmp_path, clip, write):
     path = clip("dev/19/198/19-198-0001.flac")
     clip("dev/103/7/103-7-0000.flac")
@@ -127,8 +133,8 @@ def test_jsonl(clip, write):
     ]
     items = corpora.jsonl(write("m.jsonl", "\n".join(map(json.dumps, lines))), fields=["score", "lang"]).to_map()
     assert items == {
-        "a.wav": {"path": a, "text": "", "duration": 0.5, "speaker": "3", "speaker_id": 0, "score": 0.5, "lang": "en"},
-        "b.wav": {"path": b, "text": "é \U0001f600", "duration": 1.0, "speaker": "7", "speaker_id": 1, "score": 1},
+        "a.wav": {"path": a, "text": "", "duration": 0.5, "speaker": "3", "speaker_id": 3, "score": 0.5, "lang": "en"},
+        "b.wav": {"path": b, "text": "é \U0001f600", "duration": 1.0, "speaker": "7", "speaker_id": 7, "score": 1},
     }
     assert (type(items["b.wav"]["duration"]), type(items["b.wav"]["score"])) == (float, int)
 

@@ -58,7 +58,7 @@ def test_two_languages_on_many_threads_give_what_one_thread_gives(n_threads):
 
 
 def test_many_calls_and_rebuilt_pipelines_leak_nothing():
-    list(pipeline().queue(4, 4))
+    list(pipeline().queue(64, 4))
     before = resources()
     for i in range(5000):
         text.phonemize("football", "fr-fr" if i % 5 == 0 else "en-us")  # In French it loads a second dictionary.

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
+from torchdataxx._cores import core_count
 from torchdataxx.cli import display, histogram, inspection, packing, verification
 from torchdataxx.cli.clips import Settings
 from torchdataxx.cli.cluster import on_ray
 from torchdataxx.cli.formats import Format, guess_format, read_corpus
-from torchdataxx.cli.workers import core_count, on_threads
+from torchdataxx.cli.workers import on_threads
 
 app = typer.Typer(
     help="Look into speech corpora, and pack them into shards.",

@@ -1,6 +1,7 @@
 """Packing one shard. This machine's threads and Ray's workers run the same function."""
 
 import hashlib
+import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -15,6 +16,8 @@ from torchdataxx.shards import load_shard, verify_shard
 from torchdataxx.shards._format import ShardFile
 from torchdataxx.shards._index import Entry
 from torchdataxx.shards._save import write_shard
+
+_SAMPLED_BYTES = 64 << 10
 
 Map = Callable[[Callable[[str], Any], Iterable[str]], Iterable[Any]]
 
@@ -77,8 +80,11 @@ def _sources(job: Job) -> tuple[str, int]:
         if isinstance(item["path"], bytes):
             content = zlib.crc32(item["path"])
         else:
-            status = Path(item["path"]).stat()
-            content, last_change = status.st_size, max(last_change, status.st_ctime_ns)
+            with Path(item["path"]).open("rb") as file:
+                status = os.fstat(file.fileno())
+                # The middle tells a file from an older one of the same size, such as a denoised copy.
+                middle = os.pread(file.fileno(), _SAMPLED_BYTES, max(0, status.st_size - _SAMPLED_BYTES) // 2)
+            content, last_change = zlib.crc32(middle, status.st_size), max(last_change, status.st_ctime_ns)
         recipe.update(ascii((key, {**item, "path": content})).encode())
     return recipe.hexdigest(), last_change
 

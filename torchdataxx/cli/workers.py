@@ -1,6 +1,5 @@
 """Running work on this machine's threads. Decoding, checksums and writing all release the GIL."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,14 +7,11 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
+from torchdataxx._cores import core_count
 from torchdataxx.cli.jobs import Job, Outcome, pack_shard
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

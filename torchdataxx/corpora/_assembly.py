@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import warnings
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +24,7 @@ Chunk = dict[str, Sequence[Any]]
 FILE, LINE, KEY = "\0file", "\0line", "\0key"
 
 _CHUNK_ROWS = 4096
+_SPEAKER_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
 # What each reader looks for.
 _SOUGHT = {
     "common_voice": "rows below the header",
@@ -108,7 +110,9 @@ class Assembly:
         ids = np.full(len(names) + 1, -1)
         ids[[self._speakers[name] for name in names]] = range(len(names))
         index = positions(ids[np.frombuffer(self._speaker_rows, np.int64)[elements(self.order)]])
-        every_id = positions(np.arange(len(names)))
+        # A list that numbers its speakers means those numbers, which its sister list for validation shares.
+        is_numbered = self._reader in ("filelist", "jsonl") and all(map(_SPEAKER_NUMBER.fullmatch, names))
+        every_id = positions(np.array(list(map(int, names))) if is_numbered else np.arange(len(names)))
         return [
             replace(text_column("speaker", names), index=index),
             Column("speaker_id", "int", every_id.dtype, [every_id], index=index),

@@ -1,5 +1,6 @@
 """WebDataset's tar files, read in place."""
 
+import re
 import tarfile
 from collections.abc import Iterator
 from itertools import groupby, takewhile
@@ -17,6 +18,9 @@ from torchdataxx.corpora._audio_files import EXTENSIONS, absolute
 from torchdataxx.corpora._jsonl import parse_object, text_and_speaker
 from torchdataxx.corpora._manifest import StrPath, fault, is_text
 from torchdataxx.corpora._trees import walk
+
+# Compressed ones too, so that they are refused and not overlooked.
+_ARCHIVE = re.compile(r"\.(tgz|tar(\.(gz|bz2|xz|zst))?)$", re.IGNORECASE)
 
 
 def webdataset(path: StrPath) -> Dataset:
@@ -37,8 +41,7 @@ def webdataset(path: StrPath) -> Dataset:
     root = expanded(path)
     files = [root]
     if root.is_dir():
-        files = [root / prefix / name for prefix, names in walk(root) for name in names if ".tar" in name.lower()]
-        files = [file for file in files if file.suffix.lower() in (".tar", ".gz", ".bz2", ".xz", ".zst")]
+        files = [root / prefix / name for prefix, names in walk(root) for name in names if _ARCHIVE.search(name)]
     clips = _Clips()
     rows = (row for file in files for row in clips.read(file))
     assembly = Assembly("webdataset", path, chunks(rows, ("text", "speaker", "duration")))

@@ -17,6 +17,8 @@ from pathlib import Path
 import pybind11
 import torch
 
+from torchdataxx._cores import core_count
+
 _SOURCES = Path(__file__).with_name("_sources")
 _TORCH = Path(torch.__file__).parent
 _ABI = f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"
@@ -88,7 +90,7 @@ def _compile(compiler: list[str], work: Path) -> Path:
         _run(*compiler, *_FLAGS, *(f"-I{folder}" for folder in headers), "-c", source, "-o", output)
         return output
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(core_count()) as pool:
         objects = list(pool.map(compile_one, range(len(sources)), sources))
     # torch has loaded its libraries by the time this one loads, so it needs no path to them and suits any environment.
     _run(*compiler, "-shared", *objects, f"-L{_TORCH / 'lib'}", *_LIBRARIES, "-o", work / "library")

@@ -1,5 +1,6 @@
 """Folders of shards."""
 
+from fnmatch import fnmatch
 from os import PathLike
 from pathlib import Path
 
@@ -63,6 +64,8 @@ def shards_in(location: str) -> dict[str, Entry | None]:
         names = [name for name in names if name.endswith(SUFFIXES) and not name.startswith(".")]
         if not names:
             raise ValueError(f"there are no shards (*.safetensors or *.pt) in '{location}'") from None
+        if any(fnmatch(name, "shard-*-of-*.safetensors") for name in names):
+            raise ValueError(f"'{location}' holds packed shards but no {_index.NAME}, so some may be missing") from None
         return {f"{location}/{name}": None for name in sorted(names)}
     if not index.complete:
         raise ValueError(f"the shards in '{location}' are incomplete; run the same `torchdataxx pack` again to finish")

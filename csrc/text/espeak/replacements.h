@@ -1,5 +1,5 @@
 // The table at the start of a dictionary's rules that replaces characters, such as "ﬁ" by "fi". espeak-ng scans all of
-// it for every character that it reads, which takes about 4% of its time on English.
+// it for every character that it reads, which is time that ASCII text need not spend.
 #pragma once
 
 #include <cstddef>
