@@ -101,14 +101,20 @@ struct Union {
   }
 };
 
-// Turns endless nesting in a value of a recursive type into a RecursionError.
+// Turns endless nesting in a value of a recursive type into a RecursionError. Python's own limit for C code is too
+// high from 3.12 on: the stack of a debug build ends first.
 class Recursion {
  public:
   Recursion() {
-    if (Py_EnterRecursiveCall(" while converting a nested value")) throw_python_error();
+    if (depth_ == kMaxDepth) throw_error(PyExc_RecursionError, "a value is nested more than 500 levels deep");
+    ++depth_;
   }
   Recursion(const Recursion&) = delete;
-  ~Recursion() { Py_LeaveRecursiveCall(); }
+  ~Recursion() { --depth_; }
+
+ private:
+  static constexpr int kMaxDepth = 500;
+  static inline thread_local int depth_ = 0;
 };
 
 }  // namespace cwrapxx
