@@ -60,11 +60,12 @@ sanitize: build $(NEEDS_TEST)
 soak: build
 	$(PY) -m benchmarks.soak
 
+# soxr needs libgomp, which is under the GPL, so that one library comes from the system.
 wheel: generate $(NEEDS_WHEEL)
 	rm -rf dist
 	$(PY) -m build --outdir dist codegen
 	$(PY) -m build --outdir dist
-	$(PY) -m auditwheel repair --wheel-dir dist dist/torchdataxx-*-linux_*.whl
+	$(PY) -m auditwheel repair --exclude libgomp.so.1 --wheel-dir dist dist/torchdataxx-*-linux_*.whl
 	rm dist/torchdataxx-*-linux_*.whl
 
 test-install: wheel

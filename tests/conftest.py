@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,9 @@ SENTENCES = ["Hello world.", "The loader reads speech.", "It pads each batch, an
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("TORCHDATAXX_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("needs the public speech samples in ../shared/data")
+        pytest.skip("needs the public speech samples; TORCHDATAXX_TEST_DATA names their folder")
     return folder
 
 

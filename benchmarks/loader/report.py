@@ -37,7 +37,7 @@ def table(results: list[Result]) -> str:
             [
                 f"`{result.workload.name}` ({result.workload.unit})",
                 *(f"{round(result.rates[name], -2):,.0f}" if name in result.rates else "" for name in names),
-                f"**{result.ratio:.1f}×**",
+                f"**{result.ratio:.2f}×**",
                 f"{result.workload.target:g}×",
                 ", ".join(f"{result.peak_bytes[name] / 1e6:,.0f}" for name in (OURS, result.best_peer)),
             ]
@@ -59,7 +59,7 @@ def save_chart(results: list[Result], path: Path) -> None:
         )
         axes.bar_label(bars, fmt=lambda rate: f"{round(rate, -2):,.0f}", padding=3, fontsize=9)
         axes.set_title(
-            f"{result.workload.name}: {result.ratio:.1f}× ({result.workload.unit} per second)", fontsize=10, loc="left"
+            f"{result.workload.name}: {result.ratio:.2f}× ({result.workload.unit} per second)", fontsize=10, loc="left"
         )
         axes.set_xticks([])
         axes.margins(x=0.3)

@@ -128,7 +128,7 @@ void Module::save(const std::filesystem::path& path) const {
   // In memory first: libtorch's writer throws from its destructor when the disk is full.
   std::ostringstream archive;
   without_backtrace([&] { module_->save(archive); });
-  replace_file(path, archive.view());
+  replace_file(path, archive.str());
 }
 
 Module compile(std::string source) {

@@ -97,6 +97,11 @@ std::optional<Tensor> as_read_only(std::optional<Tensor> copy) {
   return copy;
 }
 
+std::optional<DType> supported_dtype(py::handle dtype) {
+  const std::string name = py::str(dtype);
+  return dtype_named(name.substr(name.find('.') + 1));
+}
+
 std::optional<Tensor> view_of_torch(py::handle object) {
   std::optional<Tensor> tensor = view_through_table(object);
   // A lazily negated or conjugated view has other values than those in its memory.
@@ -109,6 +114,7 @@ std::optional<Tensor> view_of_torch(py::handle object) {
     if (object.attr(undescribed).cast<bool>()) return std::nullopt;
   }
   if (!object.attr("layout").is(torch_module().attr("strided"))) return std::nullopt;
+  if (!supported_dtype(object.attr("dtype"))) return std::nullopt;
   const py::object plain = object.attr("detach")().attr("resolve_conj")().attr("resolve_neg")();
   // Like the table, -1 asks for no waiting: our work is torch's, on its current stream.
   tensor = view_through_capsule(plain, plain.attr("is_cuda").cast<bool>() ? py::object(py::int_(-1)) : py::none());
@@ -175,10 +181,8 @@ bool is_torch_dtype(py::handle object) { return torch_dtype.is_class_of(object);
 DType to_dtype(py::handle dtype) {
   static auto& known = *new std::map<PyObject*, DType>;  // torch's dtypes live as long as the process
   if (const auto found = known.find(dtype.ptr()); found != known.end()) return found->second;
-  const std::string name = py::str(dtype);
-  if (const std::optional<DType> found = dtype_named(name.substr(name.find('.') + 1)))
-    return known[dtype.ptr()] = *found;
-  throw TypeError("the dtype ", name, " is not supported");
+  if (const std::optional<DType> found = supported_dtype(dtype)) return known[dtype.ptr()] = *found;
+  throw TypeError("the dtype ", std::string(py::str(dtype)), " is not supported");
 }
 
 bool is_device_like(py::handle object) {

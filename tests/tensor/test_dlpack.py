@@ -85,6 +85,7 @@ def exported(source, **options):
     return managed
 
 
+@pytest.mark.skipif("max_version" not in torch.Tensor.__dlpack__.__code__.co_varnames, reason="needs DLPack 1 in torch")
 @pytest.mark.parametrize("dtype", [dtype.name for dtype in tensor.DataType])
 def test_we_describe_a_tensor_as_torch_does(dtype):
     source = torch.zeros(4, 6, dtype=getattr(torch, dtype))[1:, ::2]
@@ -212,7 +213,9 @@ def test_views_work_on_any_device():
     ],
 )
 def test_device_memory_is_never_read_as_the_hosts(device, use):
-    with pytest.raises((AssertionError, BufferError, RuntimeError, ValueError), match=r"(?i)cuda|device|on the CPU"):
+    with pytest.raises(
+        (AssertionError, BufferError, RuntimeError, ValueError), match=r"(?i)cuda|gpu|device|on the CPU"
+    ):
         use(tensor.from_blob(UNMAPPED, (2, 3), device=device))
 
 

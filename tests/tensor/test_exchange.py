@@ -147,7 +147,7 @@ def test_memory_that_torch_has_moved_is_not_touched():
 def test_a_shrunken_storage_is_refused():
     source = torch.ones(1000)
     source.untyped_storage().resize_(8)
-    with pytest.raises(ValueError, match="resized"):
+    with pytest.raises((ValueError, RuntimeError), match=r"resized|out of bounds"):  # older torch notices first
         tensor.from_dlpack(source)
 
 

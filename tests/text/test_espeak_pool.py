@@ -112,7 +112,8 @@ def test_a_crash_elsewhere_still_reaches_the_handler_from_before():
 
 
 def test_a_broken_installation_says_what_to_install_and_the_process_goes_on(tmp_path):
-    version = subprocess.run(["espeak-ng", "--version"], capture_output=True, text=True, check=True).stdout
+    # The program hangs under a preloaded sanitiser.
+    version = subprocess.check_output(["env", "-u", "LD_PRELOAD", "espeak-ng", "--version"], text=True)
     partial = tmp_path / "no-english"
     partial.mkdir()
     for entry in Path(version.split("Data at:")[1].strip()).iterdir():
