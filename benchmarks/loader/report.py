@@ -58,11 +58,10 @@ def save_chart(results: list[Result], path: Path) -> None:
             color=["#d9480f" if name == OURS else "#adb5bd" for name in names],
         )
         axes.bar_label(bars, fmt=lambda rate: f"{round(rate, -2):,.0f}", padding=3, fontsize=9)
-        axes.set_title(
-            f"{result.workload.name}: {result.ratio:.2f}× ({result.workload.unit} per second)", fontsize=10, loc="left"
-        )
+        axes.set_title(f"{result.workload.name}: {result.ratio:.2f}×", fontsize=10, loc="left")
         axes.set_xticks([])
         axes.margins(x=0.3)
         axes.tick_params(length=0, labelsize=9)
         axes.set_frame_on(False)
+    figure.supxlabel("Seconds of audio, crops or sentences per second", fontsize=9)
     figure.savefig(path, dpi=110)
