@@ -26,7 +26,8 @@ demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few
 	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
 
 test: build $(NEEDS_TEST)
-	$(PY) -m pytest $(PYTEST_FLAGS)
+	$(PY) -m pytest codegen/tests $(PYTEST_FLAGS)
+	$(PY) -m pytest tests $(PYTEST_FLAGS)
 
 lint: $(NEEDS_TEST)
 	$(GENERATE) --check
