@@ -82,6 +82,8 @@ $(VENV)/.build: requirements/build.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(PY) -m pip install --quiet -r $<
 	$(PY) -m pip install --quiet --no-deps -e codegen -e . --config-settings wheel.cmake=false --config-settings editable.mode=inplace
+	@# A plain path in place of the import hook, which would hide the copies of the package that some tests make.
+	pwd > "$$(echo $(VENV)/lib/*/site-packages)/_editable_skbc_torchdataxx.pth"
 	touch $@
 
 $(VENV)/.test: requirements/test.txt $(VENV)/.build
