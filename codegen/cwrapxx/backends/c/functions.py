@@ -206,13 +206,8 @@ class CFunction:
             yield f"cwrapxx::c::keep_alive({keeper}, {kept});"
 
     def _call(self) -> str:
-        call = self._overload.call
-        if call.kind is CallKind.EXPRESSION:
-            code = cpp_text.expression(call.target)
-            return f"({code})" if "," in code else code
-        passed = [self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA]
-        opening = {CallKind.METHOD: "self.", CallKind.CONSTRUCTOR: "new "}.get(call.kind, "") + call.target
-        return f"{opening}({', '.join(passed)})"
+        passed = (self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA)
+        return cpp_text.call(self._overload.call, passed)
 
     def _passed(self, argument: Argument) -> str:
         if written := argument.passed_as or (argument.role is Role.CONSTANT and argument.value):

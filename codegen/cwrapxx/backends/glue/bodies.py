@@ -128,14 +128,10 @@ class Body:
 
     def _call(self) -> str:
         call = self._overload.call
-        if call.kind is CallKind.EXPRESSION:
-            code = cpp_text.expression(call.target)
-            return f"({code})" if "," in code else code
-        passed = [self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA]
+        passed = (self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA)
         if call.kind is CallKind.CONSTRUCTOR and virtual_methods(self._overload.receiver, self._extension):
             return f"cwrapxx::new_overridable<{self._receiver}, py_Trampoline>({', '.join(['py_self', *passed])})"
-        prefix = {CallKind.METHOD: "self.", CallKind.CONSTRUCTOR: "new "}.get(call.kind, "")
-        return f"{prefix}{call.target}({', '.join(passed)})"
+        return cpp_text.call(call, passed)
 
     def _passed(self, argument: Argument) -> str:
         if argument.passed_as or argument.role is Role.CONSTANT:
