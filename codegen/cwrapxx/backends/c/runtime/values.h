@@ -2,18 +2,14 @@
 //   Value                   the C++ type of an argument
 //   load(given)             the Value of a C value, which stays the caller's
 //   wrap(value, out, from)  fills the zeroed C value `out`, which can be freed even if this throws
+// These are the converters of single values.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <filesystem>
-#include <iterator>
-#include <map>
-#include <optional>
-#include <set>
 #include <span>
-#include <tuple>
 #include <variant>
 
 #include "handles.h"
@@ -33,16 +29,6 @@ template <class T>
 std::span<T> checked_span(T* first, std::size_t length) {
   if (!first && length) throw BadValue("a NULL pointer comes with a length of " + std::to_string(length));
   return {first, length};
-}
-
-// A part is moved only out of an expiring whole that owns it. Otherwise it is const, so that it is copied.
-template <bool kMoves>
-decltype(auto) part(auto& value) {
-  if constexpr (kMoves) {
-    return std::move(value);
-  } else {
-    return std::as_const(value);
-  }
 }
 
 struct None {
@@ -183,221 +169,6 @@ struct Flags {
     for (std::size_t i = 0; i < kAll.size(); ++i) out |= (kAll[i] && (bits & kAll[i]) == kAll[i]) << i;
     if (load(out) != value) throw std::range_error("C++ gave a value that is no combination of the flags");
   }
-};
-
-template <class Item, class T = std::vector<typename Item::Value>>
-struct List {
-  using Value = T;
-
-  static T load(const auto& given) {
-    const auto items = checked_span(given.items, given.length);
-    T list{};
-    if constexpr (requires { std::tuple_size<T>::value; }) {
-      if (items.size() != list.size()) throw BadValue("the list must have " + std::to_string(list.size()) + " items");
-      for (std::size_t i = 0; i < items.size(); ++i) list[i] = Item::load(items[i]);
-    } else {
-      if constexpr (requires { list.reserve(0); }) list.reserve(items.size());
-      for (const auto& item : items) {
-        if constexpr (requires { typename T::mapped_type; }) {
-          auto [key, value] = Item::load(item);
-          list.insert_or_assign(std::move(key), std::move(value));
-        } else if constexpr (requires { list.push_back(Item::load(item)); }) {
-          list.push_back(Item::load(item));
-        } else {
-          list.insert(Item::load(item));
-        }
-      }
-    }
-    return list;
-  }
-
-  template <class Range>
-  static void wrap(Range&& range, auto& out, auto from) {
-    const auto length = static_cast<std::size_t>(std::ranges::distance(range));
-    auto* next = allocate<std::remove_cvref_t<decltype(*out.items)>>(length);
-    out = {next, length};
-    constexpr bool kMoves = requires { typename Range::allocator_type; };
-    for (auto&& item : range) Item::wrap(part<kMoves>(item), *next++, from);
-  }
-};
-
-template <class Item>
-using Set = List<Item, std::set<typename Item::Value>>;
-template <class Entry, class Pair = typename Entry::Value>
-using Dict = List<Entry, std::map<typename Pair::first_type, typename Pair::second_type>>;
-
-template <class Inner>
-concept Nullable = std::is_pointer_v<typename Inner::Value> || Inner::kNullable;
-
-// In C it is a pointer that may be NULL, or a struct with `has_value`.
-template <class Inner,
-          class T = std::conditional_t<Nullable<Inner>, typename Inner::Value, std::optional<typename Inner::Value>>>
-struct Optional {
-  using Value = T;
-
-  template <class C>
-  static T load(const C& given) {
-    if constexpr (std::is_pointer_v<C>) {
-      return given ? T(Inner::load(given)) : T();
-    } else {
-      return given.has_value ? T(Inner::load(given.value)) : T();
-    }
-  }
-
-  template <class Maybe, class C>
-  static void wrap(Maybe&& maybe, C& out, auto from) {
-    if (!maybe) return;
-    if constexpr (std::is_pointer_v<C>) {
-      wrap_present(std::forward<Maybe>(maybe), out, from);
-    } else {
-      out.has_value = true;
-      wrap_present(std::forward<Maybe>(maybe), out.value, from);
-    }
-  }
-
- private:
-  template <class Maybe>
-  static void wrap_present(Maybe&& maybe, auto& out, auto from) {
-    if constexpr (requires { maybe.has_value(); }) {
-      Inner::wrap(part<!std::is_reference_v<Maybe>>(*maybe), out, from);
-    } else if constexpr (Nullable<Inner> || std::is_convertible_v<Maybe, const char*> || requires { Inner::find; }) {
-      Inner::wrap(std::forward<Maybe>(maybe), out, from);
-    } else {
-      Inner::wrap(std::as_const(*maybe), out, from);
-    }
-  }
-};
-
-// A member of a C struct, with its converter. None has no member.
-template <class Converter, auto kMember = nullptr>
-struct Field {
-  using Value = typename Converter::Value;
-  static constexpr bool kIsNone = std::is_null_pointer_v<decltype(kMember)>;
-
-  static Value load([[maybe_unused]] const auto& whole) {
-    if constexpr (kIsNone) {
-      return {};
-    } else {
-      return Converter::load(whole.*kMember);
-    }
-  }
-  template <class Given>
-  static void wrap([[maybe_unused]] Given&& value, [[maybe_unused]] auto& whole, [[maybe_unused]] auto from) {
-    if constexpr (!kIsNone) Converter::wrap(std::forward<Given>(value), whole.*kMember, from);
-  }
-};
-
-// The library's source specialises this for each length that it uses: `of(whole)` ties the parts of a tuple or struct.
-template <std::size_t kLength>
-struct Parts;
-
-template <class T, class... Fields>
-struct TupleAs {
-  using Value = T;
-
-  static T load(const auto& given) { return T{Fields::load(given)...}; }
-
-  template <class Whole>
-  static void wrap(Whole&& whole, auto& out, auto from) {
-    if constexpr (requires { std::tuple_size<std::remove_cvref_t<Whole>>::value; }) {
-      // One that holds references doesn't own what they refer to.
-      const auto wrap_all = [&]<class... Each>(Each&&... parts) {
-        (..., Fields::wrap(part<!std::is_reference_v<Each>>(parts), out, from));
-      };
-      std::apply(wrap_all, std::forward<Whole>(whole));
-    } else {
-      const auto wrap_all = [&](auto&... parts) {
-        (..., Fields::wrap(part<!std::is_reference_v<Whole>>(parts), out, from));
-      };
-      std::apply(wrap_all, Parts<sizeof...(Fields)>::of(whole));
-    }
-  }
-};
-
-template <class... Fields>
-using Tuple = TupleAs<std::tuple<typename Fields::Value...>, Fields...>;
-template <class Key, class Mapped>
-using Entry = TupleAs<std::pair<typename Key::Value, typename Mapped::Value>, Key, Mapped>;
-
-template <class... Alternatives>
-std::variant<Alternatives...> as_variant(const std::variant<Alternatives...>&);
-
-// T is a std::variant, or a struct derived from one.
-template <class T, class... Fields>
-struct UnionAs {
-  using Value = T;
-  using Variant = decltype(as_variant(std::declval<T>()));
-  template <std::size_t kPlace>
-  using FieldAt = std::tuple_element_t<kPlace, std::tuple<Fields...>>;
-
-  template <std::size_t kPlace = 0>
-  static T load(const auto& given) {
-    if constexpr (kPlace == sizeof...(Fields)) {
-      throw BadValue(std::to_string(given.kind) + " is not a kind of this union");
-    } else if (std::cmp_not_equal(given.kind, kPlace)) {
-      return load<kPlace + 1>(given);
-    } else if constexpr (std::is_aggregate_v<T>) {
-      return T{Variant(std::in_place_index<kPlace>, FieldAt<kPlace>::load(given))};
-    } else {
-      return T(std::in_place_index<kPlace>, FieldAt<kPlace>::load(given));
-    }
-  }
-
-  template <std::size_t kPlace = 0, class Whole>
-  static void wrap(Whole&& whole, auto& out, auto from) {
-    static_assert(std::variant_size_v<decltype(as_variant(whole))> == sizeof...(Fields),
-                  "the C++ variant doesn't have the declared number of members");
-    if constexpr (kPlace + 1 < sizeof...(Fields)) {
-      if (whole.index() != kPlace) return wrap<kPlace + 1>(std::forward<Whole>(whole), out, from);
-    }
-    out.kind = kPlace;
-    FieldAt<kPlace>::wrap(part<!std::is_reference_v<Whole>>(std::get<kPlace>(whole)), out, from);
-  }
-};
-
-template <class... Fields>
-using Union = UnionAs<std::variant<typename Fields::Value...>, Fields...>;
-
-// Turns a cycle, or endless nesting, into an error before the stack ends.
-class Nesting {
- public:
-  Nesting() {
-    if (depth_ == kLimit) throw BadValue("a value is nested more than " + std::to_string(kLimit) + " levels deep");
-    ++depth_;
-  }
-  Nesting(const Nesting&) = delete;
-  ~Nesting() { --depth_; }
-
- private:
-  static constexpr int kLimit = 200;
-  static inline thread_local int depth_ = 0;
-};
-
-// The converter of what an alias or a record is in C. It is specialised later, so that it can name that type.
-template <class Named>
-struct Target;
-
-template <class Named, class T>
-struct Alias {
-  using Value = T;
-
-  static T load(const auto& given) {
-    const Nesting nesting;
-    return Target<Named>::load(given);
-  }
-  template <class Given>
-  static void wrap(Given&& value, auto& out, auto from) {
-    const Nesting nesting;
-    Target<Named>::wrap(std::forward<Given>(value), out, from);
-  }
-};
-
-template <class Named, class T, const auto& kUnpack, const auto& kWrap>
-struct Record {
-  using Value = T;
-
-  static T load(const auto& given) { return kUnpack(Target<Named>::load(given)); }
-  static void wrap(T value, auto& out, auto from) { Target<Named>::wrap(kWrap(std::move(value)), out, from); }
 };
 
 }  // namespace cwrapxx::c
