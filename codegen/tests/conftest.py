@@ -38,7 +38,7 @@ def kit_folder(compiled):
     out = compiled(FIXTURES / "kit", sources=[FIXTURES / "kit" / "counter.c"])
     # The package that re-exports the extension under its public names.
     (out / "kit" / "__init__.py").write_text("from kit._C import *\n")
-    for name in ("values", "calls", "objects", "forms", "traps"):
+    for name in ("values", "calls", "objects", "forms", "traps", "recorded"):
         (out / "kit" / f"{name}.py").write_text(f"from kit._C.{name} import *\n")
     return out
 
@@ -52,6 +52,7 @@ _values = _kit_module("values", "kit._C.values")
 _calls = _kit_module("calls", "kit._C.calls")
 _objects = _kit_module("objects", "kit._C.objects")
 _forms = _kit_module("forms", "kit._C.forms")
+_recorded = _kit_module("recorded", "kit._C.recorded")
 _traps = _kit_module("traps", "kit._C.traps")
 
 

@@ -112,6 +112,7 @@ def test_a_record_is_the_class_of_its_cpp_type(declare):
         ("functions: {f: {returns: 'list[None]'}}", "can't express the type None"),
         ("functions: {f: {args: {x: torch.Tensor}}}", "declare a class for at::Tensor"),
         ("functions: {f: {wrapper: g}}", "hand-written 'wrapper'"),
+        ("functions: {f: {record: R}}", "can't express a recorded call"),
         ("functions: {f: {expr: 'py::print(1)'}}", "needs Python (py::print)"),
         ("functions: {f: {returns: A}}\nclasses: {A: {c: false}}", "'A', which has 'c: false'"),
         ("functions: {f: {returns: A}}\nclasses: {A: {c: only}}", "'A' is for C only"),

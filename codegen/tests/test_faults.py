@@ -120,6 +120,15 @@ CASES = {
     "only a result of a declared class": "classes:\n  C:\n    properties:\n      p: {type: int, keep_alive: self}  #!",
     "'ownership' is for a result that holds": "functions:\n  f:  #!\n    returns: {type: int, ownership: take}",
     "'for_each' takes a list of named types": "functions:\n  f:\n    for_each: {T: ['list[int]']}  #!",
+    "inline C++ sees the record as 'call'": "functions:\n  f:\n    record: R\n    args: {call: int}  #!",
+    "'record' takes a C++ type, or false": "functions:\n  f:\n    record: true  #!",
+    "'a' is given away, so it can't be recorded": """
+        classes: {C: {holder: unique}}
+        record: R
+        functions:
+          f:
+            args: {a: "Unique[C]"}  #!""",
+    "'record' is not for a virtual": "classes:\n  C:\n    methods:\n      f: {virtual: true, record: R}  #!",
     # Classes and exceptions
     "the base 'Bse' is not a declared class; did you mean 'Base'?": "classes:\n  Base:\n  C: {bases: Bse}  #!",
     "the base 'Base' is final": "classes:\n  Base: {final: true}\n  C: {bases: Base}  #!",

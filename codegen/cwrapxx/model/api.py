@@ -22,6 +22,7 @@ class Source:
     namespace: str = ""
     includes: tuple[str, ...] = ()
     on_import: str = ""
+    record: str = ""
     c: str = "true"
     c_prefix: str = ""
 
@@ -238,6 +239,9 @@ class Extension:
     @cached_property
     def exceptions(self) -> Mapping[str, ExceptionClass]:
         return {each.name: each for module in self.modules for each in module.new_exceptions}
+
+    def module_of(self, declared: Declaration) -> Module:
+        return next(module for module in self.modules if module.name == declared.source.module)
 
     def submodules(self, parent: Module) -> tuple[Module, ...]:
         return tuple(module for module in self.modules if module.name.rpartition(".")[0] == parent.name)

@@ -25,6 +25,7 @@ class Role(enum.Enum):
     CONSTANT = "hidden; its value is passed"
     RESULT = "hidden; a variable that C++ fills, and that is returned"
     OUTPUT = "hidden; a part of `out`, which C++ fills"
+    RECORD = "hidden; an object that is told the call's name and arguments"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +44,8 @@ class Argument:
     cpp_type: str = ""
     passed_as: str = ""
     value: str = ""
-    """C++: a constant's value, a result's first value, or the place of an output."""
+    """C++: a constant's value, a result's first value, or the place of an output. For a record, the call's name."""
+    recorded: bool = True
     sizes: bool = False
     holds_outputs: bool = False
     """It is `out`, so C++ must write into the caller's own objects."""

@@ -78,6 +78,7 @@ class ArgumentEntry(MemberEntry):
     out: bool = key("An output, given as the keyword `out` or allocated.", False)
     allocate: Text | None = key("C++: the output's value when `out` is absent.")
     fits: Text | None = key("C++: whether a given output suits.")
+    record: bool = key("`false` leaves it out of the record of the call.", True)
     like: Text | None = key("C++: the model for the `allocate` and `fits` snippets of the output's type.")
 
 
@@ -109,6 +110,7 @@ class SignatureEntry(DocumentedEntry):
     after: Text | None = key("C++ statements to run after the call. They see `result`.")
     release_gil: bool = key("Releases the GIL around the call.", False)
     keep_alive: Texts = key("Arguments that self keeps alive.", ())
+    record: Text | None = key("The C++ type of a record of the call, which is passed first; or false.")
     defined_if: Text | None = key("A preprocessor condition.")
     for_each: dict[Text, Texts] = table("Type variables, each with the types to make an overload for.")
     c: InC = in_c()
@@ -276,6 +278,7 @@ class FileEntry(DocumentedEntry):
     namespace: Text | None = key("The C++ namespace.")
     keyword_aliases: dict[Text, Texts] = table("Other spellings of keywords, here and in submodules.")
     on_import: Text | None = key("C++ statements to run once everything is registered. They see `module`.")
+    record: Text | None = key("The `record` of this file's functions, where they give none.")
     templates: Node | None = key("Ignored. A place for YAML anchors.")
     types: dict[Text, TypeEntry] = table("Aliases and type records, by name.")
     enums: dict[Text, EnumEntry] = table("Enums, by name.")

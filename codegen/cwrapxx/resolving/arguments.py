@@ -13,7 +13,7 @@ from cwrapxx.resolving import names
 from cwrapxx.resolving.context import Context
 from cwrapxx.resolving.defaults import Defaults
 
-_PYTHON_KEYS = ("default", "aliases", "keyword_only", "positional_only", "variadic", "sizes")
+_PYTHON_KEYS = ("default", "aliases", "keyword_only", "positional_only", "variadic", "sizes", "record")
 
 
 def resolve_arguments(entries: Mapping[Text, ArgumentEntry], context: Context) -> tuple[Argument, ...]:
@@ -83,6 +83,7 @@ def _argument(key: Text, entry: ArgumentEntry, passing: Passing, context: Contex
         aliases=tuple(map(names.python_name, entry.aliases)),
         cpp_type=context.code(entry.cpp_type),
         passed_as=context.code(entry.pass_),
+        recorded=entry.record,
         sizes=entry.sizes,
         allocate=context.code(entry.allocate),
         fits=context.code(entry.fits),

@@ -27,6 +27,7 @@ from cwrapxx.reading.entries import FunctionEntry, MethodEntry, ResultEntry, Sig
 from cwrapxx.resolving import names, special_methods
 from cwrapxx.resolving.arguments import resolve_arguments
 from cwrapxx.resolving.context import Context
+from cwrapxx.resolving.recording import with_record
 
 _INHERITED = [field.name for field in fields(SignatureEntry) if field.metadata and field.name != "doc"]
 
@@ -44,11 +45,21 @@ class Target:
         return self.owner.name if self.owner and self.kind is not FunctionKind.STATIC else ""
 
     @property
+    def full_name(self) -> str:
+        if self.owner is None:
+            return names.python_name(self.name)
+        if self.kind is FunctionKind.INITIALIZER:
+            return self.owner.name
+        return f"{self.owner.name}.{names.python_name(self.name)}"
+
+    @property
     def is_special(self) -> bool:
         return self.kind in (FunctionKind.METHOD, FunctionKind.OPERATOR) and special_methods.is_special(self.name)
 
 
 def resolve_function(key: Text, entry: FunctionEntry, context: Context) -> Function:
+    if isinstance(record := context.source.record, Text) and not entry.record and not entry.wrapper:
+        entry = replace(entry, record=record, given=entry.given | {"record": entry.position})
     return _function(Target(key, FunctionKind.FUNCTION), entry, context)
 
 
@@ -66,7 +77,7 @@ def resolve_method(key: Text, entry: MethodEntry, owner: Class, context: Context
         entry.forbid("needs 'stateless'", "stateless_doc")
     if entry.virtual != "false":
         reason = "is not for a virtual method, which must be one plain C++ member"
-        entry.forbid(reason, "overloads", "for_each", "expr", "wrapper", "defined_if", "stateless")
+        entry.forbid(reason, "overloads", "for_each", "expr", "wrapper", "defined_if", "stateless", "record")
     kind = FunctionKind.OPERATOR if key in special_methods.OPERATORS else FunctionKind.METHOD
     return replace(
         _function(Target(key, FunctionKind.STATIC if entry.static else kind, owner), entry, context),
@@ -78,7 +89,8 @@ def resolve_method(key: Text, entry: MethodEntry, owner: Class, context: Context
 
 def _function(target: Target, entry: FunctionEntry, context: Context) -> Function:
     if entry.wrapper:
-        entry.forbid("has no effect beside 'wrapper'", "cpp", "expr", "before", "after", "release_gil", "stateless")
+        unused = ("cpp", "expr", "before", "after", "release_gil", "stateless", "record")
+        entry.forbid("has no effect beside 'wrapper'", *unused)
     common = names.common(target.name, entry, context.source)
     signatures = [_inherit(overload, entry) for overload in entry.overloads] or [replace(entry, doc=None)]
     if sum(math.prod(map(len, each.for_each.values())) for each in signatures) > limits.OVERLOADS:
@@ -130,7 +142,9 @@ def _overload(target: Target, entry: SignatureEntry, context: Context) -> Overlo
         c=entry.c,
         c_name=names.c_name(entry.c_name),
     )
-    return special_methods.adapted(target.name, overload) if target.is_special else overload
+    if target.is_special:
+        overload = special_methods.adapted(target.name, overload)
+    return with_record(overload, context.code(entry.record), target.full_name)
 
 
 def _call(

@@ -45,6 +45,7 @@ def _file(entry: FileEntry) -> File:
         namespace=names.namespace(entry.namespace),
         includes=names.headers(entry.includes),
         on_import=entry.on_import or "",
+        record=entry.record or "",
         c=entry.c,
         c_prefix=names.c_name(entry.c_prefix),
     )

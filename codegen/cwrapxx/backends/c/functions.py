@@ -81,6 +81,8 @@ class CFunction:
         overload, declaration = self._overload, self.export.declaration
         if isinstance(declaration, Function) and declaration.wrapper:
             raise inexpressible(overload.position, "a hand-written 'wrapper'")
+        if overload.with_role(Role.RECORD):
+            raise inexpressible(overload.position, "a recorded call, whose defaults are Python's")
         for code in (*self._code, *(each.cpp_type for each in overload.arguments)):
             if found := _PYTHON.search(_LITERALS_AND_COMMENTS.sub("", code)):
                 position = cpp_text.position_of(code, overload.position)

@@ -16,7 +16,7 @@ def inline_code(overload: Overload) -> list[str]:
     """All the C++ that was written by hand for it."""
     expression = overload.call.target if overload.call.kind is CallKind.EXPRESSION else ""
     pieces = [piece for each in overload.arguments for piece in (each.passed_as, each.allocate, each.fits, each.like)]
-    pieces += [each.value for each in overload.arguments if each.value != "self"]
+    pieces += [each.value for each in overload.arguments if each.value != "self" and each.role is not Role.RECORD]
     return [piece for piece in (expression, overload.before, overload.after, *pieces) if piece]
 
 
@@ -32,7 +32,8 @@ class Body:
 
     def statements(self) -> list[str]:
         overload = self._overload
-        lines = [*self._name_self(), *self._name_arguments(), *self._prepare_outputs(), *self._inline(overload.before)]
+        lines = [*self._name_self(), *self._name_arguments(), *self._record_call()]
+        lines += [*self._prepare_outputs(), *self._inline(overload.before)]
         lines += [f"cwrapxx::keep_alive(py_self, {self._object(name)});" for name in overload.keep_alive]
         if self._function.virtual:
             lines.append(f"const cwrapxx::CallFromPython py_direct(py_self, {cpp_text.literal(self._function.name)});")
@@ -55,6 +56,26 @@ class Body:
     def _name_arguments(self) -> list[str]:
         named = (each for each in self._overload.parameters if each.variable in self._mentioned)
         return [f"[[maybe_unused]] auto& {each.variable} = *{storage(each)};" for each in named]
+
+    def _record_call(self) -> list[str]:
+        lines = []
+        for record in self._overload.with_role(Role.RECORD):
+            module = self._extension.module_of(self._function).public_name
+            made = f"{record.cpp_type} py_record({cpp_text.literal(module)}, {cpp_text.literal(record.value)});"
+            lines.append(cpp_text.attributed(made, record.position))
+            for place, each in enumerate(self._overload.parameters):
+                if each.role is Role.INPUT and each.recorded:
+                    lines.append(cpp_text.attributed(self._record_argument(place, each), each.position))
+            if record.variable in self._mentioned:
+                lines.append(f"[[maybe_unused]] auto& {record.variable} = py_record;")
+        return lines
+
+    def _record_argument(self, place: int, argument: Argument) -> str:
+        values = [storage(argument)]
+        if argument.default is not None:
+            values.append(f"py_call.load_default<{self._converters.of_parameter(argument)}>({place})")
+        listed = ", ".join(f"std::as_const(*{value})" for value in values)
+        return f"py_record.add({cpp_text.literal(argument.name)}, {listed});"
 
     def _prepare_outputs(self) -> list[str]:
         lines = []
@@ -136,6 +157,10 @@ class Body:
     def _passed(self, argument: Argument) -> str:
         if argument.passed_as or argument.role is Role.CONSTANT:
             return cpp_text.expression(argument.passed_as or argument.value)
+        if argument.role is Role.RECORD:
+            return (
+                "py_record" if argument.variable in cpp_text.words([self._overload.after]) else "std::move(py_record)"
+            )
         if argument.role is not Role.INPUT:
             return "&" * (argument.role is Role.RESULT) + argument.variable
         # One that inline code uses is not moved away from under it.
