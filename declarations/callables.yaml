@@ -1,6 +1,6 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [pipeline/transform.h, python/callables.h]
+includes: [item/transform.h, python/callables.h, python/pickling.h]
 
 types:
   # What map() and filter() take: a native function, or any Python callable.
@@ -8,7 +8,7 @@ types:
     cpp: tdx::TransformPtr
     python: Callable[[dict[str, Any]], Mapping[str, Any]]
     imports: [from collections.abc import Callable, from collections.abc import Mapping, from typing import Any]
-    includes: [pipeline/transform.h]
+    includes: [item/transform.h]
     converter_includes: [python/callables.h]
     check: PyCallable_Check(object)
     unpack: python::to_transform(object)
@@ -22,6 +22,13 @@ types:
     cpp: tdx::KeyPredicatePtr
     python: Callable[[str], object]
     unpack: python::to_key_predicate(object)
+  # The callable of a wrapper, or None in the base of a subclass that defines `__call__`.
+  Wrapped:
+    cpp: tdx::python::Wrapped
+    python: object
+    includes: [python/callables.h]
+    check: "true"
+    unpack: python::carry_callable(object)
   FunctionReduction:
     cpp: py::tuple
     python: tuple[Any, ...]
@@ -46,13 +53,14 @@ classes:
       >>> F.add_int64("a", "b", "c", 1)({"a": 2, "b": 3})
       {'a': 2, 'b': 3, 'c': 6}
     cpp: Transform
-    includes: [pipeline/transform.h]
+    includes: [item/transform.h]
     init:
       doc: Wraps a Python callable. With `rng`, it is random, and also gets a NumPy generator.
       args:
-        func: {type: object, default: None}
+        func: {type: Wrapped, default: None}
         rng: {type: bool, default: false, keyword_only: true}
-      expr: python::wrap_transform(func, rng)
+      record: Call
+      expr: python::wrap_transform(call, func, rng)
     methods:
       <<: *function
       __call__:
@@ -69,12 +77,13 @@ classes:
     examples: |
       >>> F.in_range("duration", high=10.0)({"duration": 2.5})
       True
-    includes: [pipeline/transform.h]
+    includes: [item/transform.h]
     init:
       doc: Wraps a Python callable.
       args:
-        func: {type: object, default: None}
-      expr: python::wrap_item_predicate(func)
+        func: {type: Wrapped, default: None}
+      record: Call
+      expr: python::wrap_item_predicate(call, func)
     methods:
       <<: *function
       __call__:
@@ -86,12 +95,13 @@ classes:
     examples: |
       >>> tdx.KeyPredicate(str.isdigit)("42")
       True
-    includes: [pipeline/transform.h]
+    includes: [item/transform.h]
     init:
       doc: Wraps a Python callable.
       args:
-        func: {type: object, default: None}
-      expr: python::wrap_key_predicate(func)
+        func: {type: Wrapped, default: None}
+      record: Call
+      expr: python::wrap_key_predicate(call, func)
     methods:
       <<: *function
       __call__:

@@ -3,7 +3,7 @@ module: torchdataxx._C
 public_name: torchdataxx
 doc: Datasets, and the samplers that stream their items.
 namespace: tdx
-includes: [python/errors.h, python/host.h, support/cpu.h, support/errors.h]
+includes: [python/errors.h, python/hooks.h, support/cpu.h, support/errors.h]
 
 # torchdata-xx's spellings.
 keyword_aliases:
@@ -46,7 +46,7 @@ types:
     python: Mapping[str, Any]
     python_result: dict[str, Any]
     imports: [from collections.abc import Mapping, from typing import Any]
-    includes: [pipeline/item.h]
+    includes: [item/item.h]
     converter_includes: [python/values.h]
     check: python::is_mapping(object)
     unpack: python::to_item(object)
@@ -55,8 +55,8 @@ types:
     cpp: tdx::Call
     python: tuple[Any, ...]
     imports: [from typing import Any]
-    includes: [pipeline/call.h]
-    converter_includes: [python/host.h]
+    includes: [item/call.h]
+    converter_includes: [python/pickling.h]
     check: "false"
     unpack: Call("")
     wrap: python::reduce(value)
@@ -79,9 +79,9 @@ functions:
       >>> isinstance(tdx.simd_target(), str)
       True
     returns: str
-  _install_host:
-    args: {module: object}
-    expr: python::install_host(module)
+  _install_hooks:
+    args: {table: object}
+    cpp: python::install_hooks
   _prepare_for_exit:
     expr: python::prepare_for_exit()
     release_gil: true

@@ -1,6 +1,6 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [pipeline/dataset.h, pipeline/sampler.h, pipeline/stages/stages.h]
+includes: [item/dataset.h, pipeline/sampler.h, pipeline/stages/stages.h]
 
 templates:
   seed: &seed
@@ -20,7 +20,7 @@ classes:
       >>> numbers = tdx.immediate_dataset({"b": {"n": 2}, "a": {"n": 1}, "c": {"n": 3}})
       >>> len(numbers), "a" in numbers, numbers["b"], numbers[-1]
       (3, True, {'n': 2}, {'n': 3})
-    includes: [pipeline/dataset.h]
+    includes: [item/dataset.h]
     final: true
     properties:
       keys:
@@ -67,7 +67,8 @@ classes:
           {'square': 9}
         args: {func: TransformLike}
         returns: Dataset
-        expr: map_dataset(shared_self, func)
+        record: Call
+        expr: map_dataset(call, shared_self, func)
       filter:
         doc: The items whose key passes `pred`, which runs now, once for each key.
         examples: |
@@ -83,7 +84,8 @@ classes:
           {'a': {'n': 1, 'name': 'one'}}
         args: {other: "Shared[Dataset]"}
         returns: Dataset
-        expr: zip_datasets(shared_self, other)
+        record: Call
+        expr: zip_datasets(call, shared_self, other)
         release_gil: true
       merge:
         doc: The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.
@@ -92,7 +94,8 @@ classes:
           ['a', 'b', 'c', 'd']
         args: {other: "Shared[Dataset]"}
         returns: Dataset
-        expr: merge_datasets({shared_self, other}, Call("Dataset.merge").with("self", shared_self).with("other", other))
+        record: Call
+        expr: merge_datasets(std::move(call).passing(shared_self), {shared_self, other})
         release_gil: true
       prefix:
         doc: The same items, with `prefix` before each key.
@@ -101,7 +104,8 @@ classes:
           ['small/a', 'small/b', 'small/c']
         args: {prefix: str}
         returns: Dataset
-        expr: prefix_dataset(shared_self, prefix)
+        record: Call
+        expr: prefix_dataset(call, shared_self, prefix)
       split:
         doc: |
           A training part and a validation part, neither of them empty.
@@ -126,7 +130,8 @@ classes:
           True
         args: {seed: *seed}
         returns: Sampler
-        expr: sampler_of(stages::sample(shared_self, seed))
+        record: Call
+        expr: sampler_of(stages::sample(call, shared_self, seed))
       permute_sample:
         doc: Draws items in a new random order on each pass, and adds the field `key`.
         aliases: [permuteSample]
@@ -137,7 +142,8 @@ classes:
           seed: *seed
           epochs: {type: int | None, default: None, doc: The passes that one loop makes. Without it the stream is endless.}
         returns: Sampler
-        expr: sampler_of(stages::permute_sample(shared_self, seed, epochs))
+        record: Call
+        expr: sampler_of(stages::permute_sample(call, shared_self, seed, epochs))
       iterate:
         doc: Yields each item once in the order of the keys, and adds the field `key`.
         examples: |
@@ -145,7 +151,8 @@ classes:
           ['a', 'b', 'c']
         args: {seed: *seed}
         returns: Sampler
-        expr: sampler_of(stages::iterate(shared_self, seed))
+        record: Call
+        expr: sampler_of(stages::iterate(call, shared_self, seed))
 
 functions:
   immediate_dataset:

@@ -19,6 +19,7 @@ functions:
       time_width: {type: int, default: 100, doc: The most frames in one mask.}
       time_fraction: {type: float, default: 0.2, doc: The largest share of the frames in one mask.}
       value: {type: float | None, default: None, doc: What a mask holds. `None` means the mean of the field.}
+    record: Call
     returns: ItemTransform
 
   _spectral_transform:

@@ -2,7 +2,8 @@ module: torchdataxx._C.functional
 public_name: torchdataxx.functional
 doc: Native transforms and predicates. None of them takes the GIL.
 namespace: tdx::functional
-includes: [pipeline/functional.h]
+includes: [item/functional.h, text/read_file.h]
+record: Call
 
 keyword_aliases:
   frame_key: frameKey
@@ -80,6 +81,7 @@ functions:
       >>> "|" in F.read_file("path", "text")({"path": "corpus/metadata.csv"})["text"]
       True
     args: {path_key: str, text_key: str}
+    cpp: text::read_file
     returns: ItemTransform
   select:
     doc: Keeps only the named fields. A missing one is an error.

@@ -1,6 +1,7 @@
 module: torchdataxx._C.functional
 includes: [audio/read.h, audio/transforms.h, features/npy.h]
 namespace: tdx::audio
+record: Call
 
 templates:
   wave_key: &wave_key {type: str, default: wave}

@@ -1,18 +1,21 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [pipeline/sampler.h, pipeline/stages/stages.h, python/stages.h]
+includes: [audio/transforms.h, pipeline/sampler.h, pipeline/stages/stages.h, python/stages.h, python/state.h, table/speakers.h]
 
 types:
   State:
-    cpp: tdx::Checkpoint
-    python: Mapping[str, Any]
-    python_result: dict[str, Any]
-    imports: [from collections.abc import Mapping, from typing import Any]
-    includes: [pipeline/engine/checkpoint.h]
-    converter_includes: [python/state.h, python/values.h]
-    check: python::is_mapping(object)
-    unpack: python::to_checkpoint(object)
-    wrap: python::from_checkpoint(value)
+    cpp: cwrapxx::Ref
+    python: dict[str, Any]
+    imports: [from typing import Any]
+    includes: [python/state.h]
+    wrap: value.release()
+  States:
+    cpp: PyObject*
+    python: Mapping[str, Any] | Sequence[Mapping[str, Any]]
+    imports: [from collections.abc import Mapping, from collections.abc import Sequence, from typing import Any]
+    includes: []
+    check: "true"
+    unpack: object
   DeviceLike: &unconverted
     cpp: PyObject*
     python: str | int | torch.device
@@ -76,19 +79,20 @@ templates:
     state_dict:
       doc: The position after the last element that the consumer received, as a dict that JSON can hold.
       returns: State
-      cpp: checkpoint
-      release_gil: true
+      cpp: python::state_dict
     load_state_dict:
-      doc: Continues from a saved position. A state from other stages, keys, seeds or another world size is refused.
+      doc: |
+        Continues from a saved position. The world size and the size of batches may have changed since.
+
+        It also takes the list of all ranks' states. A state from other stages, data or seeds is refused.
       examples: |
         >>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)
         >>> item = first.sample()
         >>> second.load_state_dict(first.state_dict())
         >>> first.sample()["key"] == second.sample()["key"]
         True
-      args: {state_dict: State}
-      cpp: restore
-      release_gil: true
+      args: {state_dict: States}
+      cpp: python::load_state_dict
     stats:
       doc: What each stage has done so far, work done ahead included. Print it for a table.
       returns: Stats
@@ -100,27 +104,31 @@ templates:
   map: &map
     doc: Applies `func` to each item. A Python callable may run early, on any thread, and again after a restore.
     args:
-      func: ItemCallable
-      rng: {type: bool, default: false, keyword_only: true, doc: Whether to pass a NumPy generator seeded for the item as well.}
-    expr: like(self, python::map(self.stage(), func, rng))
+      func: {type: ItemCallable, record: false}
+      rng: {type: bool, default: false, keyword_only: true, record: false, doc: Whether to pass a NumPy generator seeded for the item as well.}
+    record: Call
+    expr: like(self, python::map(call, self.stage(), func, rng))
   queue: &queue
     doc: Runs everything upstream on worker threads. The stream stays the same.
     args:
       n_threads: int
       queue_size: {type: int, doc: "The elements that may wait for the consumer, beyond one for each thread."}
-    expr: like(self, stages::queue(self.stage(), n_threads, queue_size))
+    record: Call
+    expr: like(self, stages::queue(call, self.stage(), n_threads, queue_size))
   distribute: &distribute
     doc: Keeps every `world_size`-th element of the stream. The work pending for other ranks' elements is never done.
     args:
       rank: {type: int | None, default: None, doc: "By default, as `torch.distributed` says at the first draw."}
       world_size: {type: int | None, default: None}
       even: {type: bool, default: true, keyword_only: true, doc: "Whether to repeat the first few elements at the end, so that all ranks get as many."}
-    expr: like(self, stages::distribute(self.stage(), rank, world_size, even))
+    record: Call
+    expr: like(self, stages::distribute(call, self.stage(), rank, world_size, even))
   skip_errors: &skip_errors
     doc: Drops the items that failed upstream, counts them, and logs them to the logger `torchdataxx`.
     args:
       max_errors: {type: int | None, default: 100, doc: "The failures to skip in one loop, after which they are raised. None means all."}
-    expr: like(self, stages::skip_errors(self.stage(), max_errors))
+    record: Call
+    expr: like(self, stages::skip_errors(call, self.stage(), max_errors))
 
 classes:
   Sampler:
@@ -161,9 +169,10 @@ classes:
         examples: |
           >>> [item["n"] for item in numbers.iterate().filter(lambda item: item["odd"])]
           [1, 3, 5]
-        args: {pred: ItemPredicateLike}
+        args: {pred: {type: ItemPredicateLike, record: false}}
         returns: Sampler
-        expr: sampler_of(stages::filter(self.stage(), pred))
+        record: Call
+        expr: sampler_of(stages::filter(call, self.stage(), pred))
       queue:
         <<: *queue
         examples: |
@@ -177,7 +186,8 @@ classes:
           [2, 2, 1]
         args: {batch_size: int, drop_last: *drop_last}
         returns: BatchSampler
-        expr: batches_of(stages::batch(self.stage(), batch_size, drop_last))
+        record: Call
+        expr: batches_of(stages::batch(call, self.stage(), batch_size, drop_last))
       bucket:
         doc: Groups items whose `sort_key`, a number or a tensor's length, falls in the same range. A batch is sorted longest first.
         examples: |
@@ -189,13 +199,14 @@ classes:
           drop: {type: bool, default: false, keyword_only: true, doc: "Whether to drop an item that is in no range, which is otherwise an error."}
           drop_last: *drop_last
         returns: BatchSampler
-        expr: batches_of(stages::bucket(self.stage(), sort_key, partition, drop, drop_last))
+        record: Call
+        expr: batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last))
       bucket_by_duration:
         doc: |
           Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.
 
-          It sorts about 50 batches' worth of items at a time, so put it before the stage that reads the audio. A batch
-          is sorted longest first, and an item longer than `max_total` is an error.
+          It holds about 70 batches' worth of items, so put it before the stage that reads the audio. A batch is sorted
+          longest first, and never has a clip twice. An item longer than `max_total` is an error.
         examples: |
           >>> batches = numbers.iterate().bucket_by_duration(6, key="n")
           >>> max(len(batch) * batch[0]["n"] for batch in batches) <= 6
@@ -204,7 +215,8 @@ classes:
           max_total: float
           key: {type: str, default: duration, doc: "A number, or a tensor whose length counts."}
         returns: BatchSampler
-        expr: batches_of(stages::bucket_by_duration(self.stage(), max_total, key))
+        record: Call
+        expr: batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))
       zip_dataset:
         doc: Adds the fields of `dataset[item[key_key]]`. The sampler's item wins a clash.
         aliases: [zipDataset]
@@ -213,10 +225,11 @@ classes:
           >>> numbers.iterate().zip_dataset(names, "key").sample()["name"]
           'one'
         args:
-          dataset: Shared[Dataset]
+          dataset: {type: "Shared[Dataset]", record: false}
           key_key: {type: str, default: key}
         returns: Sampler
-        expr: sampler_of(stages::zip_dataset(self.stage(), dataset, key_key))
+        record: Call
+        expr: sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key))
       segment:
         doc: Joins successive tensors and cuts segments of an exact size. Only that field is kept, and the rest at the end is dropped.
         examples: |
@@ -227,7 +240,8 @@ classes:
           segment_size: int
           dim: &dim {type: int, default: 0}
         returns: Sampler
-        expr: sampler_of(stages::segment(self.stage(), buffer_key, std::nullopt, segment_size, dim))
+        record: Call
+        expr: sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate()))
       segment_classwise:
         doc: As `segment`, with one buffer for each int or str in `class_key`, which is kept too.
         aliases: [segmentClasswise]
@@ -236,7 +250,8 @@ classes:
           {'x': tensor([0, 0, 1, 2]), 'odd': 1}
         args: {buffer_key: str, class_key: str, segment_size: int, dim: *dim}
         returns: Sampler
-        expr: sampler_of(stages::segment(self.stage(), buffer_key, class_key, segment_size, dim))
+        record: Call
+        expr: sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate()))
       segment_slicing:
         doc: Rolls each tensor by a random shift and cuts all its whole segments, as one batch. Only that field is kept. A tensor shorter than a segment is an error.
         aliases: [segmentSlicing]
@@ -245,7 +260,8 @@ classes:
           [1, 1, 2, 2]
         args: {buffer_key: str, segment_size: int, dim: *dim}
         returns: BatchSampler
-        expr: batches_of(stages::segment_slicing(self.stage(), buffer_key, segment_size, dim))
+        record: Call
+        expr: batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim))
       sample_shard:
         doc: Opens the shard that each item names, ahead of need, and yields its items in random order with their `key`.
         aliases: [sampleShard]
@@ -257,7 +273,8 @@ classes:
         args:
           <<: [*shard_path_key, *shard_options]
         returns: Sampler
-        expr: sampler_of(stages::sample_shard(self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))
+        record: Call
+        expr: sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))
       sample_zip_shard:
         doc: As `sample_shard`, over the keys that several shards have in common. The last shard wins a clash of fields.
         aliases: [sampleZipShard]
@@ -269,7 +286,8 @@ classes:
         args:
           <<: [*shard_path_keys, *shard_options]
         returns: Sampler
-        expr: sampler_of(stages::sample_shard(self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))
+        record: Call
+        expr: sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))
       rotary_cache:
         doc: Adds the fields of the previous item of the same class, with a suffix. An item with no predecessor, or with its predecessor's key, is only remembered.
         aliases: [rotaryCache]
@@ -281,7 +299,8 @@ classes:
           class_key: str
           key_key: {type: str, default: key}
         returns: Sampler
-        expr: sampler_of(stages::rotary_cache(self.stage(), cache_suffix, class_key, key_key))
+        record: Call
+        expr: sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key))
       distribute:
         <<: *distribute
         examples: |
@@ -299,19 +318,21 @@ classes:
         examples: |
           >>> batches = numbers.iterate().batch(2).stack().pin_memory().queue(2, 4)
         returns: Sampler
-        expr: sampler_of(python::pin_memory(self.stage()))
+        record: Call
+        expr: sampler_of(python::pin_memory(call, self.stage()))
       to:
         doc: Moves each item's tensors to a device, on a thread and a CUDA stream apart from the training step.
         examples: |
           >>> batches.to("cpu").sample()["x"].device
           device(type='cpu')
-        args: {device: DeviceLike}
+        args: {device: {type: DeviceLike, record: false}}
         returns: Sampler
-        expr: sampler_of(python::to_device(self.stage(), device))
+        record: Call
+        expr: sampler_of(python::to_device(call, self.stage(), device))
       __iter__:
-        doc: Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`.
+        doc: Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element.
         returns: SamplerIterator
-        expr: std::make_shared<Loop<Sampler>>(shared_self)
+        expr: std::make_shared<Iterator<Sampler>>(shared_self)
         release_gil: true
       __repr__:
         returns: str
@@ -348,22 +369,24 @@ classes:
           pad_values: {type: "dict[str, float] | None", default: None, keyword_only: true, doc: The value to pad each named field with. The others get zeros.}
           pad_to_multiple: {type: "int | dict[str, int]", default: 1, doc: "What padded lengths are rounded up to, for all tensors or by field."}
         returns: Sampler
-        expr: sampler_of(stages::stack(self.stage(), pad_values, pad_to_multiple))
+        record: Call
+        expr: sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))
       flatten:
         doc: Yields each batch's items in order.
         examples: |
           >>> [item["n"] for item in numbers.iterate().batch(2).flatten()]
           [1, 2, 3, 4, 5]
         returns: Sampler
-        expr: sampler_of(stages::flatten(self.stage()))
+        record: Call
+        expr: sampler_of(stages::flatten(call, self.stage()))
       map: {<<: *map, returns: BatchSampler}
       queue: {<<: *queue, returns: BatchSampler}
       distribute: {<<: *distribute, returns: BatchSampler}
       skip_errors: {<<: *skip_errors, returns: BatchSampler}
       __iter__:
-        doc: Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`.
+        doc: Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element.
         returns: BatchIterator
-        expr: std::make_shared<Loop<BatchSampler>>(shared_self)
+        expr: std::make_shared<Iterator<BatchSampler>>(shared_self)
         release_gil: true
       __repr__:
         returns: str
@@ -372,7 +395,7 @@ classes:
 
   SamplerIterator:
     doc: One loop over a `Sampler`. It goes on after an error.
-    cpp: Loop<Sampler>
+    cpp: Iterator<Sampler>
     includes: [pipeline/sampler.h]
     final: true
     release_gil_in_destructor: true
@@ -382,7 +405,7 @@ classes:
 
   BatchIterator:
     doc: One loop over a `BatchSampler`. It goes on after an error.
-    cpp: Loop<BatchSampler>
+    cpp: Iterator<BatchSampler>
     includes: [pipeline/sampler.h]
     final: true
     release_gil_in_destructor: true
@@ -434,7 +457,9 @@ functions:
       samplers:
         type: dict[str, Shared[Sampler]]
         cpp_type: std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>
-      weights: {type: "list[float] | dict[str, float] | None", default: None, doc: "In the samplers' order, or by name. They are equal by default."}
+        record: false
+      weights: {type: "list[float] | dict[str, float] | None", default: None, record: false, doc: "In the samplers' order, or by name. They are equal by default."}
       seed: {type: int | None, default: None, keyword_only: true, doc: "Fixes the order of turns. Without one, that is fresh even if every sampler has a seed."}
     returns: Sampler
-    expr: sampler_of(stages::mix(stages_by_name(samplers), weights, seed))
+    record: Call
+    expr: sampler_of(stages::mix(call, stages_by_name(samplers), weights, seed, keep_speakers_apart))

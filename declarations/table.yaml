@@ -54,14 +54,14 @@ functions:
     doc: A dataset over columns. Pickle calls `function(**arguments)` to make it again.
     args: {keys: _Column, columns: "list[_Column]", function: str, arguments: Item}
     returns: Dataset
-    expr: make_table(keys, columns, call_of(function, arguments))
+    expr: make_table(keys, columns, Call(function, arguments))
     release_gil: true
 
   _merge:
     doc: The union of datasets. Pickle calls `function(**arguments)` to make it again.
     args: {parts: "list[Shared[Dataset]]", function: str, arguments: Item}
     returns: Dataset
-    expr: merge_datasets(parts, call_of(function, arguments))
+    expr: merge_datasets(Call(function, arguments), parts)
     release_gil: true
 
   _sort_rows:
@@ -80,7 +80,8 @@ functions:
 
   _embedded_durations:
     doc: The seconds of each audio file in a column of bytes, or nan where it can't be read.
-    cpp: embedded_durations
+    expr: "measure_files(files, [](const Value& file) { return audio::info(file).duration(); })"
+    includes: [audio/read.h]
     args: {files: _Column}
     returns: list[float]
     release_gil: true

@@ -64,6 +64,7 @@ functions:
         default: false
         keyword_only: true
         doc: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as "IT".
+    record: Call
     returns: ItemTransform
     release_gil: true
   encode_ipa:
@@ -101,6 +102,7 @@ functions:
       n_phone_key: {type: str, aliases: [nPhoneKey]}
       diphthongs: *diphthongs
       unknown: *unknown
+    record: Call
     returns: ItemTransform
   encode_characters_transform:
     doc: Sets `id_key` to the int64 index in `symbols` of each character of `text_key`.
@@ -119,4 +121,5 @@ functions:
         keyword_only: true
         doc: An id to put before, between and after the characters, as VITS does.
       unknown: *unknown
+    record: Call
     returns: ItemTransform

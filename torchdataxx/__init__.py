@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _host, audio, corpora, functional, shards, tensor, text
+from . import _hooks, audio, corpora, functional, shards, tensor, text
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -69,4 +69,4 @@ else:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-_host.install()
+_hooks.install()

@@ -10,14 +10,16 @@ from . import _C
 Reduction = tuple[Any, ...]
 
 
-def reduce_call(name: str, arguments: dict[str, Any]) -> Reduction:
-    return repeat_call, (name, _with_tensors_by_value(arguments, depth=3))
+def reduce_call(name: str, positional: list[Any], arguments: dict[str, Any]) -> Reduction:
+    by_value = [_with_tensors_by_value(argument, depth=2) for argument in positional]
+    return repeat_call, (name, _with_tensors_by_value(arguments, depth=3), *by_value)
 
 
-def repeat_call(name: str, arguments: dict[str, Any]) -> Any:
-    receiver = [arguments.pop("self")] if "self" in arguments else []
+def repeat_call(name: str, arguments: dict[str, Any], *positional: Any) -> Any:
+    if "self" in arguments:  # as release 0.1 pickled a method's object
+        positional = (arguments.pop("self"),)
     root: Any = _C if name.startswith("_") else sys.modules["torchdataxx"]
-    return functools.reduce(getattr, name.split("."), root)(*receiver, **arguments)
+    return functools.reduce(getattr, name.split("."), root)(*positional, **arguments)
 
 
 def reduce_subclass(instance: object, base: str, arguments: dict[str, Any]) -> Reduction:

@@ -1,7 +1,7 @@
 // What every audio format offers. A frame is one sample of each channel.
 #pragma once
 
-#include "audio/source.h"
+#include "item/source.h"
 
 namespace tdx::audio {
 

@@ -20,10 +20,7 @@ struct NoiseTransform {
   // Mono float32 at `rate`: a random window of `frames` frames, or all of a shorter clip.
   Tensor draw_clip(int64_t frames, double rate, Random& random) const {
     Item clip = clips->get(random.below(clips->size()));
-    if (!clip.find(wave_key)) {
-      read_audio_transform("path", wave_key, sr_key, true, true, rate, frames, true)->apply(clip, random.bits());
-      return as_floats(clip.lazy_tensor(wave_key).stored());
-    }
+    if (!clip.find(wave_key)) return read_window(std::move(clip), rate, frames, Random(random.bits()));
     const Tensor& wave = wave_of(clip, wave_key).stored();
     const Resampler resampler(clip.number(sr_key), rate, wave.size(0));
     const Span window = random_window(resampler.output_frames(), frames, random), needed = resampler.support(window);
@@ -66,8 +63,8 @@ struct NoiseTransform {
 
 }  // namespace
 
-TransformPtr add_noise(std::variant<double, std::tuple<double, double>> snr_db, DatasetPtr noise, double probability,
-                       std::string wave_key, std::string sr_key) {
+TransformPtr add_noise(Call call, std::variant<double, std::tuple<double, double>> snr_db, DatasetPtr noise,
+                       double probability, std::string wave_key, std::string sr_key) {
   constexpr double kLargestSnr = 200;
   const auto [low, high] =
       snr_db.index() == 0 ? std::tuple(std::get<0>(snr_db), std::get<0>(snr_db)) : std::get<1>(snr_db);
@@ -77,12 +74,6 @@ TransformPtr add_noise(std::variant<double, std::tuple<double, double>> snr_db, 
   }
   if (!(probability >= 0 && probability <= 1)) throw ValueError("probability must be from 0 to 1, not ", probability);
   if (noise && noise->size() == 0) throw ValueError("the noise dataset is empty");
-  Call call = Call("functional.add_noise")
-                  .with("snr_db", snr_db)
-                  .with("noise", noise, nullptr)
-                  .with("probability", probability, 1.0)
-                  .with("wave_key", wave_key, "wave")
-                  .with("sr_key", sr_key, "sr");
   return make_transform(std::move(call), NoiseTransform{{low, high}, noise, probability, wave_key, sr_key});
 }
 

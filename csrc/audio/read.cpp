@@ -119,25 +119,21 @@ std::pair<Tensor, double> read_audio(const Value& source, DType dtype, double of
   });
 }
 
-TransformPtr read_audio_transform(std::string path_key, std::string wave_key, std::string sr_key, bool as_float32,
-                                  bool mono, std::optional<double> sample_rate, std::optional<int64_t> crop,
-                                  bool keep_bytes) {
+Tensor read_window(Item clip, double rate, int64_t frames, Random random) {
+  ReadTransform{"path", "wave", "sr", DType::float32, true, rate, frames, true}(clip, random);
+  return as_floats(clip.lazy_tensor("wave").stored());
+}
+
+TransformPtr read_audio_transform(Call call, std::string path_key, std::string wave_key, std::string sr_key,
+                                  bool as_float32, bool mono, std::optional<double> sample_rate,
+                                  std::optional<int64_t> crop, bool keep_bytes) {
   if (sample_rate) require_rate("sample_rate", *sample_rate);
   if (crop) require_positive("crop", *crop);
   if (wave_key == sr_key) throw ValueError("wave_key and sr_key are both '", wave_key, "'");
-  Call call = Call("functional.read_audio_transform")
-                  .with("path_key", path_key, "path")
-                  .with("wave_key", wave_key, "wave")
-                  .with("sr_key", sr_key, "sr")
-                  .with("as_float32", as_float32, true)
-                  .with("mono", mono, false)
-                  .with("sample_rate", sample_rate, std::nullopt)
-                  .with("crop", crop, std::nullopt)
-                  .with("keep_bytes", keep_bytes, false);
   const DType dtype = as_float32 ? DType::float32 : DType::int32;
   return std::make_shared<Transform>(
       std::move(call), ReadTransform{path_key, wave_key, sr_key, dtype, mono, sample_rate, crop, keep_bytes},
-      crop.has_value());
+      FunctionTraits{.random = crop.has_value(), .unit_field = sr_key});
 }
 
 }  // namespace tdx::audio

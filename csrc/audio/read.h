@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audio/decoder.h"
-#include "pipeline/transform.h"
+#include "item/transform.h"
 
 namespace tdx::audio {
 
@@ -17,8 +17,11 @@ Tensor durations(const std::vector<std::string>& paths);
 // [frames, channels] and the sample rate.
 std::pair<Tensor, double> read_audio(const Value& source, DType dtype, double offset, std::optional<double> duration);
 
-TransformPtr read_audio_transform(std::string path_key, std::string wave_key, std::string sr_key, bool as_float32,
-                                  bool mono, std::optional<double> sample_rate, std::optional<int64_t> crop,
-                                  bool keep_bytes);
+// Mono float32 at `rate`: a random window of the clip that an item's `path` names, or all of a shorter one.
+Tensor read_window(Item clip, double rate, int64_t frames, Random random);
+
+TransformPtr read_audio_transform(Call call, std::string path_key, std::string wave_key, std::string sr_key,
+                                  bool as_float32, bool mono, std::optional<double> sample_rate,
+                                  std::optional<int64_t> crop, bool keep_bytes);
 
 }  // namespace tdx::audio

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "pipeline/item.h"
+#include "item/item.h"
 
 namespace tdx::audio {
 

@@ -9,29 +9,28 @@
 
 namespace tdx::audio {
 
-TransformPtr audio_pcm16_as_float32(std::string wave_key) {
-  return make_transform(Call("functional.audio_pcm16_as_float32").with("wave_key", wave_key), [=](Item& item) {
+Agreement same_rate() { return {{"sr", "sample_rate", "sampling_rate"}, "sample rates", "resample first"}; }
+
+TransformPtr audio_pcm16_as_float32(Call call, std::string wave_key) {
+  return make_transform(std::move(call), [=](Item& item) {
     const LazyTensor& wave = item.lazy_tensor(wave_key);
     if (wave.dtype() != DType::int16) throw TypeError("the field '", wave_key, "' must be int16, not ", wave.dtype());
     item.set(wave_key, LazyTensor::from_pcm16(wave.stored()));
   });
 }
 
-TransformPtr resample_transform(double sample_rate, std::string wave_key, std::string sr_key) {
+TransformPtr resample_transform(Call call, double sample_rate, std::string wave_key, std::string sr_key) {
   require_rate("sample_rate", sample_rate);
-  Call call = Call("functional.resample")
-                  .with("sample_rate", sample_rate)
-                  .with("wave_key", wave_key, "wave")
-                  .with("sr_key", sr_key, "sr");
-  return make_transform(std::move(call), [=](Item& item) {
-    item.set(wave_key, resample_lazy(wave_of(item, wave_key), item.number(sr_key), sample_rate));
-    item.set(sr_key, sample_rate);
-  });
+  return make_transform(std::move(call),
+                        [=](Item& item) {
+                          item.set(wave_key, resample_lazy(wave_of(item, wave_key), item.number(sr_key), sample_rate));
+                          item.set(sr_key, sample_rate);
+                        },
+                        {.unit_field = sr_key});
 }
 
-TransformPtr normalize_peak(double peak, std::string wave_key) {
+TransformPtr normalize_peak(Call call, double peak, std::string wave_key) {
   if (!(peak > 0 && peak <= 1)) throw ValueError("peak must be above 0 and at most 1, not ", peak);
-  Call call = Call("functional.normalize_peak").with("peak", peak).with("wave_key", wave_key, "wave");
   return make_transform(std::move(call), [=](Item& item) {
     const LazyTensor& wave = wave_of(item, wave_key);
     const Tensor floats = as_floats(wave.stored());
@@ -47,12 +46,11 @@ TransformPtr normalize_peak(double peak, std::string wave_key) {
   });
 }
 
-TransformPtr change_speed(std::vector<double> factors, std::string wave_key) {
+TransformPtr change_speed(Call call, std::vector<double> factors, std::string wave_key) {
   if (factors.empty()) throw ValueError("factors must not be empty");
   for (const double factor : factors) {
     if (!(factor >= 0.1 && factor <= 10)) throw ValueError("a speed factor must be from 0.1 to 10, not ", factor);
   }
-  Call call = Call("functional.change_speed").with("factors", factors).with("wave_key", wave_key, "wave");
   return make_transform(std::move(call), [=](Item& item, Random& random) {
     // Six decimals make 1.1 the ratio of whole numbers that it is meant to be.
     constexpr double kRate = 1e6;
@@ -62,7 +60,7 @@ TransformPtr change_speed(std::vector<double> factors, std::string wave_key) {
   });
 }
 
-TransformPtr aligned_crop(int64_t size, int64_t hop_length,
+TransformPtr aligned_crop(Call call, int64_t size, int64_t hop_length,
                           std::variant<std::string, std::vector<std::string>> frames_key, std::string wave_key) {
   // How a clip's ends are padded changes its number of frames by a few.
   constexpr int64_t kMostExtraFrames = 2, kMostMissingFrames = 16;
@@ -74,11 +72,6 @@ TransformPtr aligned_crop(int64_t size, int64_t hop_length,
   for (const std::string& key : keys) {
     if (key == wave_key || std::ranges::count(keys, key) > 1) throw ValueError("the field '", key, "' is named twice");
   }
-  Call call = Call("functional.aligned_crop")
-                  .with("size", size)
-                  .with("hop_length", hop_length)
-                  .with("frames_key", frames_key)
-                  .with("wave_key", wave_key, "wave");
   return make_transform(std::move(call), [=](Item& item, Random& random) {
     const int64_t expected = wave_of(item, wave_key).size(0) / hop_length;
     int64_t usable = expected;

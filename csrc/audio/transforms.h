@@ -1,23 +1,27 @@
 // Transforms of a decoded wave. Each keeps the wave's dtype.
 #pragma once
 
-#include "pipeline/dataset.h"
+#include "item/agreement.h"
+#include "item/dataset.h"
 
 namespace tdx::audio {
 
-TransformPtr audio_pcm16_as_float32(std::string wave_key);
+// For the stages that join waves.
+Agreement same_rate();
 
-TransformPtr resample_transform(double sample_rate, std::string wave_key, std::string sr_key);
+TransformPtr audio_pcm16_as_float32(Call call, std::string wave_key);
 
-TransformPtr normalize_peak(double peak, std::string wave_key);
+TransformPtr resample_transform(Call call, double sample_rate, std::string wave_key, std::string sr_key);
 
-TransformPtr change_speed(std::vector<double> factors, std::string wave_key);
+TransformPtr normalize_peak(Call call, double peak, std::string wave_key);
 
-TransformPtr aligned_crop(int64_t size, int64_t hop_length,
+TransformPtr change_speed(Call call, std::vector<double> factors, std::string wave_key);
+
+TransformPtr aligned_crop(Call call, int64_t size, int64_t hop_length,
                           std::variant<std::string, std::vector<std::string>> frames_key, std::string wave_key);
 
 // White noise if `noise` is null.
-TransformPtr add_noise(std::variant<double, std::tuple<double, double>> snr_db, DatasetPtr noise, double probability,
-                       std::string wave_key, std::string sr_key);
+TransformPtr add_noise(Call call, std::variant<double, std::tuple<double, double>> snr_db, DatasetPtr noise,
+                       double probability, std::string wave_key, std::string sr_key);
 
 }  // namespace tdx::audio

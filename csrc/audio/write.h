@@ -1,7 +1,7 @@
 // Writing PCM WAV files.
 #pragma once
 
-#include "pipeline/item.h"
+#include "item/item.h"
 
 namespace tdx::audio {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "audio/source.h"
+#include "item/source.h"
 
 namespace tdx::features {
 namespace {
@@ -78,8 +78,7 @@ Tensor load_npy(const Source& source) {
 
 }  // namespace
 
-TransformPtr read_npy(std::string path_key, std::string tensor_key) {
-  Call call = Call("functional.read_npy").with("path_key", path_key).with("tensor_key", tensor_key);
+TransformPtr read_npy(Call call, std::string path_key, std::string tensor_key) {
   return make_transform(std::move(call), [=](Item& item) {
     const Source source = Source::of(item, path_key);
     item.set(tensor_key, naming_errors(source, [&] { return load_npy(source); }));

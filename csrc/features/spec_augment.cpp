@@ -17,7 +17,7 @@ audio::Span draw_mask(int64_t size, int64_t widest, Random& random) {
 
 }  // namespace
 
-TransformPtr spec_augment(std::string key, int64_t freq_masks, int64_t freq_width, int64_t time_masks,
+TransformPtr spec_augment(Call call, std::string key, int64_t freq_masks, int64_t freq_width, int64_t time_masks,
                           int64_t time_width, double time_fraction, std::optional<double> value) {
   if (std::min({freq_masks, freq_width, time_masks, time_width}) < 0) {
     throw ValueError("the numbers and widths of masks must not be negative");
@@ -26,14 +26,6 @@ TransformPtr spec_augment(std::string key, int64_t freq_masks, int64_t freq_widt
     throw ValueError("there may be at most ", kMostMasks, " masks of a kind");
   if (!(time_fraction >= 0 && time_fraction <= 1))
     throw ValueError("time_fraction must be from 0 to 1, not ", time_fraction);
-  Call call = Call("features.spec_augment")
-                  .with("key", key)
-                  .with("freq_masks", freq_masks)
-                  .with("freq_width", freq_width)
-                  .with("time_masks", time_masks)
-                  .with("time_width", time_width)
-                  .with("time_fraction", time_fraction)
-                  .with("value", value, std::nullopt);
   return make_transform(std::move(call), [=](Item& item, Random& random) {
     const Tensor masked = item.tensor(key).clone();
     if (masked.dtype() != DType::float32)

@@ -1,12 +1,12 @@
 // SpecAugment's masks (Park et al., 2019).
 #pragma once
 
-#include "pipeline/transform.h"
+#include "item/transform.h"
 
 namespace tdx::features {
 
 // Without a `value`, masks hold the mean.
-TransformPtr spec_augment(std::string key, int64_t freq_masks, int64_t freq_width, int64_t time_masks,
+TransformPtr spec_augment(Call call, std::string key, int64_t freq_masks, int64_t freq_width, int64_t time_masks,
                           int64_t time_width, double time_fraction, std::optional<double> value);
 
 }  // namespace tdx::features

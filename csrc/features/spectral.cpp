@@ -39,7 +39,11 @@ class SpectralTransform {
       check_interrupt();
       const Tensor target = features.narrow(0, first, std::min(step, frames - first));
       const Tensor spectrum = transform(framing_.cut(wave, first, target.size(0)));
-      bank_ ? bank_->write_log(spectrum, level_, target) : write_levels(spectrum, level_, target);
+      if (bank_) {
+        bank_->write_log(spectrum, level_, target);
+      } else {
+        write_levels(spectrum, level_, target);
+      }
     }
     if (bank_ && scales_as_whisper_) scale_as_whisper(features);
     item.set(out_key_, features);
@@ -93,9 +97,8 @@ class SpectralTransform {
 }  // namespace
 
 TransformPtr spectral_transform(std::string name, const Item& arguments, const Item& recipe, TransformPtr fft) {
-  Call call(std::move(name));
-  for (const Field& argument : arguments) std::move(call).with(argument.name, argument.value);
-  return make_transform(std::move(call), SpectralTransform(recipe, std::move(fft)));
+  return make_transform(Call(std::move(name), arguments), SpectralTransform(recipe, std::move(fft)),
+                        {.unit_field = recipe.text("sr_key")});
 }
 
 }  // namespace tdx::features

@@ -3,7 +3,7 @@
 
 #include "features/framing.h"
 #include "features/spectrum.h"
-#include "pipeline/transform.h"
+#include "item/transform.h"
 
 namespace tdx::features {
 

@@ -4,14 +4,19 @@
 #include <functional>
 #include <string>
 
-#include "pipeline/dataset.h"
+#include "item/dataset.h"
 
 namespace tdx {
 
 struct Placement {
   int64_t rank = 0;
   int64_t world_size = 1;
+
   bool operator==(const Placement&) const = default;
+  void fields(auto&& field) {
+    field("rank", rank);
+    field("world_size", world_size);
+  }
 };
 
 // Any thread may call these.
@@ -25,6 +30,8 @@ class Host {
   virtual void leave_thread() = 0;
   virtual Placement placement() = 0;
   virtual DatasetPtr open_shard(const std::string& path) = 0;
+  // What tells those shards from others with the same names, or None if that would take a download.
+  virtual Value fingerprint_shards(const std::vector<std::string>& paths) = 0;
   virtual void warn(const std::string& message) = 0;
 };
 

@@ -19,8 +19,8 @@ Drawn or_stop(std::optional<Drawn> drawn) {
 struct Sampler : Stream {
   using Stream::Stream;
 
-  std::optional<Item> next(std::optional<int64_t> ticket = std::nullopt) {
-    auto items = draw(ticket);
+  std::optional<Item> next(Loop* loop = nullptr) {
+    auto items = draw(loop);
     return items ? std::optional(std::move(items->front())) : std::nullopt;
   }
 };
@@ -28,7 +28,7 @@ struct Sampler : Stream {
 struct BatchSampler : Stream {
   using Stream::Stream;
 
-  std::optional<std::vector<Item>> next(std::optional<int64_t> ticket = std::nullopt) { return draw(ticket); }
+  std::optional<std::vector<Item>> next(Loop* loop = nullptr) { return draw(loop); }
 };
 
 inline std::shared_ptr<Sampler> sampler_of(StagePtr stage) { return std::make_shared<Sampler>(std::move(stage)); }
@@ -51,20 +51,15 @@ inline std::vector<std::pair<std::string, StagePtr>> stages_by_name(
 
 // One `for` loop. It moves the sampler's own position, so that state_dict() describes the loop.
 template <class Kind>
-class Loop {
+class Iterator {
  public:
-  explicit Loop(std::shared_ptr<Kind> sampler) : sampler_(std::move(sampler)), ticket_(sampler_->begin_loop()) {}
+  explicit Iterator(std::shared_ptr<Kind> sampler) : sampler_(std::move(sampler)), loop_(sampler_->begin_loop()) {}
 
-  auto next() {
-    auto element = ended_ ? std::nullopt : sampler_->next(ticket_);
-    if (!element) ended_ = true;
-    return element;
-  }
+  auto next() { return sampler_->next(&loop_); }
 
  private:
   std::shared_ptr<Kind> sampler_;
-  int64_t ticket_;
-  std::atomic<bool> ended_ = false;
+  Stream::Loop loop_;
 };
 
 }  // namespace tdx

@@ -4,7 +4,7 @@
 
 #include "python/dlpack.h"
 #include "python/errors.h"
-#include "python/host.h"
+#include "python/hooks.h"
 #include "python/tensors.h"
 #include "python/values.h"
 #include "support/errors.h"
@@ -21,10 +21,9 @@ std::shared_ptr<Class> native(py::handle callable) {
   return is_native ? callable.cast<std::shared_ptr<Class>>() : nullptr;
 }
 
-std::shared_ptr<PythonObject> carried(py::handle callable) {
-  if (!callable.is_none() && !PyCallable_Check(callable.ptr()))
-    throw TypeError("func must be callable, not ", Py_TYPE(callable.ptr())->tp_name);
-  return std::make_shared<PythonObject>(callable);
+template <class Class, class... Options>
+std::shared_ptr<Class> wrapped(py::handle callable, Options... options) {
+  return py::type::handle_of<Class>()(callable, std::move(options)...).template cast<std::shared_ptr<Class>>();
 }
 
 py::object invoke(const PythonObject& function, const py::tuple& arguments) {
@@ -37,8 +36,7 @@ py::object invoke(const PythonObject& function, const py::tuple& arguments) {
 // a constant or fills a cache, we must take a copy before it runs again.
 bool is_given_away(py::handle tensor, const std::vector<py::object>& lent) {
   const bool was_lent = std::ranges::any_of(lent, [&](const py::object& ours) { return ours.is(tensor); });
-  return is_known_tensor(tensor) && tensor.ref_count() == 1 + was_lent &&
-         call_host("owns_storage", tensor, was_lent).cast<bool>();
+  return is_known_tensor(tensor) && tensor.ref_count() == 1 + was_lent && hooks->owns_storage(tensor, was_lent);
 }
 
 Item take_result(py::object result, const std::vector<py::object>& lent) {
@@ -70,64 +68,63 @@ void run_transform(const PythonObject& function, Item& item, std::optional<uint6
   for (const auto& [name, value] : argument) {
     if (is_torch_tensor(value)) lent.push_back(py::reinterpret_borrow<py::object>(value));
   }
-  py::object result = invoke(
-      function, seed ? py::make_tuple(argument, call_host("generator", *seed)) : py::tuple(py::make_tuple(argument)));
+  py::object result =
+      invoke(function, seed ? py::make_tuple(argument, hooks->generator(*seed)) : py::tuple(py::make_tuple(argument)));
   argument.release().dec_ref();
   item = take_result(std::move(result), lent);
 }
 
 }  // namespace
 
-TransformPtr wrap_transform(py::handle callable, bool rng) {
+Wrapped carry_callable(py::handle callable) {
+  if (!callable.is_none() && !PyCallable_Check(callable.ptr()))
+    throw TypeError("func must be callable, not ", Py_TYPE(callable.ptr())->tp_name);
+  return std::make_shared<PythonObject>(callable);
+}
+
+TransformPtr wrap_transform(Call call, Wrapped function, bool rng) {
   torch_module();  // or the first worker to need it would import it
-  const auto function = carried(callable);
   const auto body = [function, rng](Item& item, Random& random) {
     with_gil([&] { run_transform(*function, item, rng ? std::optional(random.bits()) : std::nullopt); });
   };
-  return std::make_shared<Transform>(Call("ItemTransform").with("func", function).with("rng", rng, false), body, rng);
+  return std::make_shared<Transform>(std::move(call), body, FunctionTraits{.random = rng, .python = function});
 }
 
-ItemPredicatePtr wrap_item_predicate(py::handle callable) {
+ItemPredicatePtr wrap_item_predicate(Call call, Wrapped function) {
   torch_module();
-  const auto function = carried(callable);
-  return std::make_shared<ItemPredicate>(Call("ItemPredicate").with("func", function), [function](const Item& item) {
+  const auto body = [function](const Item& item) {
     Item copy = item;
     copy.unshare();
     return with_gil(
         [&] { return static_cast<bool>(py::bool_(invoke(*function, py::make_tuple(from_item(std::move(copy)))))); });
-  });
+  };
+  return std::make_shared<ItemPredicate>(std::move(call), body, FunctionTraits{.python = function});
 }
 
-KeyPredicatePtr wrap_key_predicate(py::handle callable) {
-  const auto function = carried(callable);
-  return std::make_shared<KeyPredicate>(Call("KeyPredicate").with("func", function), [function](std::string_view key) {
+KeyPredicatePtr wrap_key_predicate(Call call, Wrapped function) {
+  const auto body = [function](std::string_view key) {
     return with_gil([&] { return static_cast<bool>(py::bool_(invoke(*function, py::make_tuple(from_text(key))))); });
-  });
+  };
+  return std::make_shared<KeyPredicate>(std::move(call), body, FunctionTraits{.python = function});
 }
 
 TransformPtr to_transform(py::handle callable, bool rng) {
   const TransformPtr transform = native<Transform>(callable);
   if (transform && rng)
     throw ValueError("rng=True is for Python callables; ", transform->describe(), " needs no generator");
-  return transform ? transform : wrap_transform(callable, rng);
+  return transform ? transform : wrapped<Transform>(callable, py::arg("rng") = rng);
 }
 
 ItemPredicatePtr to_item_predicate(py::handle callable) {
   if (native<Transform>(callable)) throw TypeError("filter() takes a predicate; give a transform to map()");
   const ItemPredicatePtr predicate = native<ItemPredicate>(callable);
-  return predicate ? predicate : wrap_item_predicate(callable);
+  return predicate ? predicate : wrapped<ItemPredicate>(callable);
 }
 
 KeyPredicatePtr to_key_predicate(py::handle callable) {
   if (native<ItemPredicate>(callable)) throw TypeError("Dataset.filter() tests keys; to test items, filter a sampler");
   const KeyPredicatePtr predicate = native<KeyPredicate>(callable);
-  return predicate ? predicate : wrap_key_predicate(callable);
-}
-
-py::tuple reduce_function(py::handle self, const Function& function) {
-  const Call& call = function.call();
-  if (!py::hasattr(self, "__dict__")) return reduce(call);
-  return call_host("reduce_subclass", self, call.name(), from_item(Item(call.arguments())));
+  return predicate ? predicate : wrapped<KeyPredicate>(callable);
 }
 
 }  // namespace tdx::python

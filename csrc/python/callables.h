@@ -1,8 +1,8 @@
 // Python callables as the core's transforms and predicates. These need the GIL; what they make doesn't.
 #pragma once
 
-#include "pipeline/transform.h"
-#include "python/gil.h"
+#include "item/transform.h"
+#include "python/values.h"
 
 namespace tdx::python {
 
@@ -11,12 +11,11 @@ TransformPtr to_transform(py::handle callable, bool rng = false);
 ItemPredicatePtr to_item_predicate(py::handle callable);
 KeyPredicatePtr to_key_predicate(py::handle callable);
 
-// These wrap whatever they are given. With None they make the base of a subclass that has yet to define __call__.
-TransformPtr wrap_transform(py::handle callable, bool rng);
-ItemPredicatePtr wrap_item_predicate(py::handle callable);
-KeyPredicatePtr wrap_key_predicate(py::handle callable);
-
-// The result of __reduce__ for a transform or predicate, or for an instance of a Python subclass.
-py::tuple reduce_function(py::handle self, const Function& function);
+// The constructors of the three classes. With None they make the base of a subclass that has yet to define __call__.
+using Wrapped = std::shared_ptr<const PythonObject>;
+Wrapped carry_callable(py::handle callable);
+TransformPtr wrap_transform(Call call, Wrapped function, bool rng);
+ItemPredicatePtr wrap_item_predicate(Call call, Wrapped function);
+KeyPredicatePtr wrap_key_predicate(Call call, Wrapped function);
 
 }  // namespace tdx::python

@@ -3,9 +3,9 @@
 #include <atomic>
 
 #include "cwrapxx/errors.h"
+#include "item/failure.h"
 #include "pipeline/engine/run.h"
-#include "pipeline/failure.h"
-#include "python/host.h"
+#include "python/hooks.h"
 #include "python/values.h"
 #include "support/errors.h"
 #include "support/interrupt.h"
@@ -47,7 +47,7 @@ void translate(std::exception_ptr thrown) {
   } catch (const PipelineError& error) {
     const auto& [stage, key, path] = error.place;
     const py::object exception =
-        call_host("PipelineError", from_text(error.what()), from_text(stage), from_text(key), from_text(path));
+        hooks->pipeline_error(from_text(error.what()), from_text(stage), from_text(key), from_text(path));
     if (error.cause) PyException_SetCause(exception.ptr(), exception_object(error.cause).release().ptr());
     raise(exception);
   } catch (const Abort& abort) {
@@ -60,7 +60,7 @@ void translate(std::exception_ptr thrown) {
 
 void throw_to_core(py::error_already_set& error) {
   if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
-  const PythonError carried(*to_text(call_host("describe_exception", error.value())), share(error.value()));
+  const PythonError carried(*to_text(hooks->describe_exception(error.value())), share(error.value()));
   if (error.matches(PyExc_Exception)) throw carried;
   throw Abort{std::make_exception_ptr(carried)};
 }

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "pipeline/engine/run.h"
-#include "python/host.h"
+#include "python/hooks.h"
 
 namespace tdx::python {
 namespace {
@@ -25,7 +25,7 @@ void enter_thread() {
   if (keeps_thread_state || !on_worker_thread()) return;
   PyGILState_Ensure();
   keeps_thread_state = true;
-  call_host("prepare_worker");
+  hooks->prepare_worker();
 }
 
 void leave_thread() {

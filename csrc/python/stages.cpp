@@ -2,24 +2,24 @@
 
 #include "pipeline/stages/stages.h"
 #include "python/callables.h"
-#include "python/host.h"
+#include "python/hooks.h"
 #include "python/values.h"
 #include "support/errors.h"
 
 namespace tdx::python {
 
-StagePtr map(StagePtr upstream, PyObject* callable, bool rng) {
-  return stages::map(std::move(upstream), to_transform(callable, rng));
+StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng) {
+  return stages::map(std::move(call), std::move(input), to_transform(callable, rng));
 }
 
-StagePtr pin_memory(StagePtr upstream) {
-  return stages::relocate(std::move(upstream), wrap_transform(call_host("pinner"), false), "pin_memory()");
+StagePtr pin_memory(Call call, StagePtr input) {
+  return stages::relocate(std::move(call), std::move(input), to_transform(hooks->pinner()));
 }
 
-StagePtr to_device(StagePtr upstream, PyObject* device) {
-  const TransformPtr mover = wrap_transform(call_host("mover", py::handle(device)), false);
+StagePtr to_device(Call call, StagePtr input, PyObject* device) {
+  const TransformPtr mover = to_transform(hooks->mover(device));
   return stages::run_ahead(
-      stages::relocate(std::move(upstream), mover, concat("to('", *to_text(py::str(device)), "')")));
+      stages::relocate(std::move(call).passing(*to_text(py::str(device))), std::move(input), mover));
 }
 
 void check_signals() {

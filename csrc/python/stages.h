@@ -7,9 +7,9 @@
 
 namespace tdx::python {
 
-StagePtr map(StagePtr upstream, PyObject* callable, bool rng);
-StagePtr pin_memory(StagePtr upstream);
-StagePtr to_device(StagePtr upstream, PyObject* device);
+StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng);
+StagePtr pin_memory(Call call, StagePtr input);
+StagePtr to_device(Call call, StagePtr input, PyObject* device);
 
 // Raises what a pending signal's handler raises. A loop in C, as in list(), would otherwise never see Ctrl-C.
 void check_signals();

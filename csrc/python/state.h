@@ -1,12 +1,12 @@
-// Checkpoints as dicts that JSON can hold. These need the GIL.
+// A stream's checkpoints as the dicts that users store. These need the GIL.
 #pragma once
 
-#include "pipeline/engine/checkpoint.h"
-#include "python/gil.h"
+#include "cwrapxx/base.h"
+#include "pipeline/engine/stream.h"
 
 namespace tdx::python {
 
-py::dict from_checkpoint(const Checkpoint& checkpoint);
-Checkpoint to_checkpoint(py::handle state);
+cwrapxx::Ref state_dict(Stream& stream);
+void load_state_dict(Stream& stream, PyObject* state);
 
 }  // namespace tdx::python

@@ -1,6 +1,7 @@
 #include "python/tensor_methods.h"
 
 #include "python/dlpack.h"
+#include "python/hooks.h"
 #include "python/lasting_views.h"
 #include "python/streams.h"
 #include "python/tensors.h"
@@ -96,8 +97,7 @@ void debug(const Tensor& tensor, const std::optional<std::filesystem::path>& fil
   const std::string text = "# " + format_layout(tensor) + "\n" + format_elements(copy_to(tensor, Device()));
   if (!filename) return py::print(text, "end"_a = "");
   const auto path = py::reinterpret_steal<py::object>(cwrapxx::checked(PyUnicode_DecodeFSDefault(filename->c_str())));
-  const py::object write = py::module_::import("torchdataxx._files").attr("write_atomically");
-  write(py::module_::import("pathlib").attr("Path")(path), py::make_tuple(py::bytes(text)));
+  hooks->write_file(path, py::bytes(text));
 }
 
 py::object to_numpy(py::handle tensor, py::handle dtype, std::optional<bool> copy) {

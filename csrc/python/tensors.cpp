@@ -4,7 +4,7 @@
 
 #include "cwrapxx/instances.h"
 #include "python/dlpack.h"
-#include "python/host.h"
+#include "python/hooks.h"
 #include "python/lasting_views.h"
 #include "python/names.h"
 #include "python/streams.h"
@@ -123,7 +123,7 @@ std::optional<Tensor> view_of_torch(py::handle object) {
 
 std::optional<Tensor> view_of_array(py::handle array) {
   if (std::optional<Tensor> tensor = view_through_capsule(array)) return tensor;
-  return as_read_only(view_through_capsule(call_host("plain_array", array)));
+  return as_read_only(view_through_capsule(hooks->plain_array(array)));
 }
 
 py::object lend_to_torch(Tensor tensor) {

@@ -4,7 +4,7 @@
 
 #include "python/dlpack.h"
 #include "python/errors.h"
-#include "python/host.h"
+#include "python/hooks.h"
 #include "python/tensors.h"
 #include "support/errors.h"
 
@@ -32,15 +32,6 @@ std::optional<Value> to_scalar(PyObject* object) {
   return std::nullopt;
 }
 
-Value value_of(py::handle object) {
-  std::optional<Value> value = to_scalar(object.ptr());
-  if (!value && is_known_tensor(object)) value = try_tensor(object);
-  if (const py::handle scalar = value ? nullptr : numpy_scalar_type(); scalar && py::isinstance(object, scalar)) {
-    value = to_scalar(call_host("plain_scalar", object).ptr());
-  }
-  return value ? std::move(*value) : std::make_shared<PythonObject>(object);
-}
-
 // Items repeat a few names, and a string that is kept needs neither decoding nor hashing.
 py::object field_name(const std::string& name) {
   static auto& recent = *new std::array<std::pair<std::string, PyObject*>, 256>();
@@ -53,8 +44,6 @@ py::object field_name(const std::string& name) {
   }
   return py::reinterpret_borrow<py::object>(object);
 }
-
-py::object from_value(Value&& value);
 
 py::object from_tensor(Tensor tensor) {
   if (!tensor.is_exclusive()) {
@@ -105,9 +94,18 @@ struct Exporter {
   py::object operator()(const ObjectPtr& value) const { return from_object(value); }
 };
 
-py::object from_value(Value&& value) { return std::visit(Exporter(), value); }
-
 }  // namespace
+
+Value value_of(py::handle object) {
+  std::optional<Value> value = to_scalar(object.ptr());
+  if (!value && is_known_tensor(object)) value = try_tensor(object);
+  if (const py::handle scalar = value ? nullptr : numpy_scalar_type(); scalar && py::isinstance(object, scalar)) {
+    value = to_scalar(hooks->plain_scalar(object).ptr());
+  }
+  return value ? std::move(*value) : std::make_shared<PythonObject>(object);
+}
+
+py::object from_value(Value&& value) { return std::visit(Exporter(), value); }
 
 std::optional<std::string> to_text(py::handle text) {
   Py_ssize_t size = 0;
@@ -124,9 +122,7 @@ py::str from_text(std::string_view text) {
   return stolen(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape"));
 }
 
-bool is_mapping(py::handle object) {
-  return PyDict_Check(object.ptr()) || py::isinstance(object, host_function("Mapping"));
-}
+bool is_mapping(py::handle object) { return PyDict_Check(object.ptr()) || hooks->is_mapping(object); }
 
 Item to_item(py::handle mapping) {
   const py::dict entries(py::reinterpret_borrow<py::object>(mapping));
@@ -156,11 +152,11 @@ py::dict from_item(Item&& item) { return lend_item(item); }
 
 PythonObject::PythonObject(py::handle object) : object_(share(object)) {
   static PyObject* const fspath = PyUnicode_InternFromString("__fspath__");
-  if (_PyType_Lookup(Py_TYPE(object.ptr()), fspath)) path_ = py::bytes(call_host("fsencode", object));
+  if (_PyType_Lookup(Py_TYPE(object.ptr()), fspath)) path_ = hooks->encode_path(object);
 }
 
 std::string PythonObject::describe() const {
-  return with_gil([&] { return *to_text(call_host("describe_object", object())); });
+  return with_gil([&] { return *to_text(hooks->describe_object(object())); });
 }
 
 }  // namespace tdx::python

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "pipeline/dataset.h"
+#include "item/dataset.h"
 #include "python/gil.h"
 
 namespace tdx::python {
@@ -12,6 +12,9 @@ namespace tdx::python {
 // File names that are not UTF-8 make the round trip, as they do in `os`. Other lone surrogates give nothing.
 std::optional<std::string> to_text(py::handle text);
 py::str from_text(std::string_view text);
+
+Value value_of(py::handle object);
+py::object from_value(Value&& value);
 
 bool is_mapping(py::handle object);
 // Its tensors are views of Python's, marked as borrowed.

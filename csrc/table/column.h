@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/item.h"
+#include "item/item.h"
 #include "table/array.h"
 
 namespace tdx {

@@ -4,7 +4,6 @@
 
 #include <limits>
 
-#include "audio/read.h"
 #include "support/parallel.h"
 
 namespace tdx {
@@ -23,16 +22,16 @@ std::vector<int64_t> missing_files(const std::vector<std::string>& paths) {
   return missing;
 }
 
-std::vector<double> embedded_durations(const Column& files) {
-  std::vector<double> seconds(files.rows(), std::numeric_limits<double>::quiet_NaN());
-  parallel_for(seconds.size(), [&](size_t row) {
+std::vector<double> measure_files(const Column& files, const std::function<double(const Value&)>& measure) {
+  std::vector<double> results(files.rows(), std::numeric_limits<double>::quiet_NaN());
+  parallel_for(results.size(), [&](size_t row) {
     try {
-      if (files.has(row)) seconds[row] = audio::info(files.at(row)).duration();
+      if (files.has(row)) results[row] = measure(files.at(row));
     } catch (const std::exception&) {
-      // Reading the clip reports the cause.
+      // Reading the file reports the cause.
     }
   });
-  return seconds;
+  return results;
 }
 
 }  // namespace tdx

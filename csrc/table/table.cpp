@@ -1,5 +1,7 @@
 #include "table/table.h"
 
+#include <ranges>
+
 #include "support/errors.h"
 
 namespace tdx {
@@ -38,6 +40,13 @@ class Table final : public Dataset {
     return item;
   }
 
+  std::optional<Value> stored_field(int64_t index, std::string_view name) const override {
+    for (const Column& column : std::views::reverse(columns_)) {
+      if (column.name() == name && column.has(index)) return column.at(index);
+    }
+    return std::nullopt;
+  }
+
  private:
   Column keys_;
   std::vector<Column> columns_;
@@ -48,12 +57,6 @@ class Table final : public Dataset {
 
 DatasetPtr make_table(Column keys, std::vector<Column> columns, Call call) {
   return std::make_shared<Table>(std::move(keys), std::move(columns), std::move(call));
-}
-
-Call call_of(std::string function, const Item& arguments) {
-  Call call(std::move(function));
-  for (const auto& [keyword, value] : arguments) std::move(call).with(keyword, value);
-  return call;
 }
 
 }  // namespace tdx

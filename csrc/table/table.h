@@ -1,7 +1,7 @@
 // A dataset stored as columns. Corpora and shards are both tables.
 #pragma once
 
-#include "pipeline/dataset.h"
+#include "item/dataset.h"
 #include "table/column.h"
 
 namespace tdx {
@@ -9,8 +9,5 @@ namespace tdx {
 // `keys` is a column of str, sorted and unique. Several columns may hold one field, as when its type differs between
 // rows; the last that has a row wins. `call` is what pickle repeats.
 DatasetPtr make_table(Column keys, std::vector<Column> columns, Call call);
-
-// For a function that is written in Python.
-Call call_of(std::string function, const Item& arguments);
 
 }  // namespace tdx

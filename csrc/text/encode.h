@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "pipeline/transform.h"
+#include "item/transform.h"
 #include "support/errors.h"
 
 namespace tdx::text {
@@ -16,10 +16,10 @@ namespace tdx::text {
 // int32 [L] ids of symbols, and int8 [L, 16] counts of extras.
 std::tuple<Tensor, Tensor> encode_ipa(std::string_view ipa, bool diphthongs, std::string_view unknown);
 
-TransformPtr encode_ipa_transform(std::string ipa_key, std::string phone_id_key, std::string extra_key,
+TransformPtr encode_ipa_transform(Call call, std::string ipa_key, std::string phone_id_key, std::string extra_key,
                                   std::string n_phone_key, bool diphthongs, std::string unknown);
 
-TransformPtr encode_characters_transform(std::string text_key, std::string id_key,
+TransformPtr encode_characters_transform(Call call, std::string text_key, std::string id_key,
                                          std::variant<std::string, std::vector<std::string>> symbols,
                                          std::optional<int64_t> blank, std::string unknown);
 

@@ -30,16 +30,10 @@ std::vector<int32_t> index_symbols(const std::variant<std::string, std::vector<s
 
 }  // namespace
 
-TransformPtr encode_characters_transform(std::string text_key, std::string id_key,
+TransformPtr encode_characters_transform(Call call, std::string text_key, std::string id_key,
                                          std::variant<std::string, std::vector<std::string>> symbols,
                                          std::optional<int64_t> blank, std::string unknown) {
   if (blank && *blank < 0) throw ValueError("blank must be an id, not ", *blank);
-  auto call = Call("text.encode_characters_transform")
-                  .with("text_key", text_key)
-                  .with("id_key", id_key)
-                  .with("symbols", symbols)
-                  .with("blank", blank, std::nullopt)
-                  .with("unknown", unknown, "error");
   return make_transform(
       std::move(call), [=, table = index_symbols(symbols), skips_unknown = skips(unknown)](Item& item) {
         const std::u32string text = decode_utf8(item.text(text_key));

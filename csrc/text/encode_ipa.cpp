@@ -162,15 +162,8 @@ std::tuple<Tensor, Tensor> encode_ipa(std::string_view ipa, bool diphthongs, std
   return encoder.tensors();
 }
 
-TransformPtr encode_ipa_transform(std::string ipa_key, std::string phone_id_key, std::string extra_key,
+TransformPtr encode_ipa_transform(Call call, std::string ipa_key, std::string phone_id_key, std::string extra_key,
                                   std::string n_phone_key, bool diphthongs, std::string unknown) {
-  auto call = Call("text.encode_ipa_transform")
-                  .with("ipa_key", ipa_key)
-                  .with("phone_id_key", phone_id_key)
-                  .with("extra_key", extra_key)
-                  .with("n_phone_key", n_phone_key)
-                  .with("diphthongs", diphthongs, true)
-                  .with("unknown", unknown, "error");
   return make_transform(std::move(call), [=, skips_unknown = skips(unknown)](Item& item) {
     Encoder encoder(diphthongs, skips_unknown);
     encoder.add(decode_utf8('<' + item.text(ipa_key) + '>'));

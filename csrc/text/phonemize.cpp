@@ -107,18 +107,13 @@ std::string phonemize(std::string_view text, const std::string& language) {
   return ipa;
 }
 
-TransformPtr phonemize_transform(std::string text_key, std::string ipa_key, std::string language, bool lower) {
+TransformPtr phonemize_transform(Call call, std::string text_key, std::string ipa_key, std::string language,
+                                 bool lower) {
   borrow_espeak(language);  // so that a missing library or voice is reported now
-  return make_transform(Call("text.phonemize_transform")
-                            .with("text_key", text_key)
-                            .with("ipa_key", ipa_key)
-                            .with("language", language, "en-us")
-                            .with("lower", lower, false),
-                        [=](Item& item) {
-                          const auto& text = item.text(text_key);
-                          item.set(ipa_key,
-                                   lower ? phonemize(lower_case(text, language), language) : phonemize(text, language));
-                        });
+  return make_transform(std::move(call), [=](Item& item) {
+    const auto& text = item.text(text_key);
+    item.set(ipa_key, lower ? phonemize(lower_case(text, language), language) : phonemize(text, language));
+  });
 }
 
 }  // namespace tdx::text

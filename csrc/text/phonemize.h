@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/transform.h"
+#include "item/transform.h"
 
 namespace tdx::text {
 
 std::string phonemize(std::string_view text, const std::string& language);
 
-TransformPtr phonemize_transform(std::string text_key, std::string ipa_key, std::string language, bool lower);
+TransformPtr phonemize_transform(Call call, std::string text_key, std::string ipa_key, std::string language,
+                                 bool lower);
 
 }  // namespace tdx::text

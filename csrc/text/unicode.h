@@ -8,6 +8,7 @@ namespace tdx::text {
 
 // Bytes that are not UTF-8 are an error.
 std::u32string decode_utf8(std::string_view text);
+inline void require_utf8(std::string_view text) { decode_utf8(text); }
 std::string encode_utf8(std::u32string_view text);
 
 // The language matters to "I", whose small letter has no dot in Turkish and Azerbaijani.

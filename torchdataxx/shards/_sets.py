@@ -53,19 +53,25 @@ def load_shards(folder: str | PathLike[str]) -> Dataset:
     return _merge([load_shard(path) for path in paths], "shards.load_shards", {"folder": location})
 
 
+def read_index(location: str) -> Index | None:
+    path = f"{location}/{_index.NAME}"
+    try:
+        return Index.parse(_remote.read(path) if _remote.is_url(location) else Path(path).read_bytes(), path)
+    except FileNotFoundError:
+        return None
+
+
 def shards_in(location: str) -> dict[str, Entry | None]:
     """The path of each shard, with what the set's index says of it if there is one."""
-    is_url = _remote.is_url(location)
-    index_path = f"{location}/{_index.NAME}"
-    try:
-        index = Index.parse(_remote.read(index_path) if is_url else Path(index_path).read_bytes(), index_path)
-    except FileNotFoundError:
+    index = read_index(location)
+    if index is None:
+        is_url = _remote.is_url(location)
         names = _remote.names(location) if is_url else [path.name for path in Path(location).iterdir()]
         names = [name for name in names if name.endswith(SUFFIXES) and not name.startswith(".")]
         if not names:
-            raise ValueError(f"there are no shards (*.safetensors or *.pt) in '{location}'") from None
+            raise ValueError(f"there are no shards (*.safetensors or *.pt) in '{location}'")
         if any(fnmatch(name, "shard-*-of-*.safetensors") for name in names):
-            raise ValueError(f"'{location}' holds packed shards but no {_index.NAME}, so some may be missing") from None
+            raise ValueError(f"'{location}' holds packed shards but no {_index.NAME}, so some may be missing")
         return {f"{location}/{name}": None for name in sorted(names)}
     if not index.complete:
         raise ValueError(f"the shards in '{location}' are incomplete; run the same `torchdataxx pack` again to finish")

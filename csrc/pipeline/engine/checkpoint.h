@@ -1,24 +1,25 @@
-// Where a consumer stands in a stream, and which stream that is.
+// Where a consumer stands in a stream, and which stream that is. torchdataxx/_checkpoints stores and compares these.
 #pragma once
 
+#include "pipeline/engine/run.h"
+#include "pipeline/engine/saved.h"
 #include "pipeline/engine/stage.h"
 
 namespace tdx {
 
 struct Checkpoint {
-  static constexpr int64_t kVersion = 1;
-
-  static Checkpoint take(const Stage& last, const Settings& settings, int64_t epoch, Trace mark);
-
-  // Raises unless it continues this pipeline exactly. Sources without a seed of their own get the saved one.
-  void apply(const Stage& last, Settings& settings) const;
-  uint64_t checksum() const;
-
-  std::vector<std::string> stages;  // their signatures
-  std::vector<int64_t> seeds;
-  std::vector<Placement> placements;
   int64_t epoch = 0;
-  Trace mark;
+  Position position;
+  Settings settings;
+  bool may_roll_over = true;  // whether it means the next epoch if nothing remains of this one
 };
+
+// For each stage that has a state: its call, a fingerprint of its data, and what may change. It reads every key.
+Value describe_stages(const Stage& last);
+
+// As plain values: the epoch, the state and seed of each of those stages, and the placements.
+Value store(const Stage& last, const Checkpoint& checkpoint);
+// From the epoch, the states and the seeds. The placements stay those of `settings`.
+Checkpoint load(const Stage& last, const Item& stored, Settings settings);
 
 }  // namespace tdx

@@ -4,14 +4,24 @@
 
 namespace tdx {
 
-void Pool::submit(Task task) {
+std::unique_lock<std::mutex> Pool::lock_started() {
   std::unique_lock lock(mutex_);
+  if (!start_) return lock;
+  const auto start = std::exchange(start_, nullptr);
+  lock.unlock();
+  start(*this);
+  lock.lock();
+  return lock;
+}
+
+void Pool::submit(Task task) {
+  auto lock = lock_started();
   tasks_.push_back(std::move(task));
   wake_one(lock);
 }
 
 void Pool::submit_first(Task task) {
-  std::unique_lock lock(mutex_);
+  auto lock = lock_started();
   tasks_.push_front(std::move(task));
   wake_one(lock);
 }
@@ -54,9 +64,9 @@ void Pool::stop() {
   wake_.notify_all();
 }
 
-void Job::complete(const std::function<void(std::optional<Element>&)>& body) noexcept {
+void Job::complete(const std::function<void(Planned&)>& body) noexcept {
   try {
-    body(element);
+    body(planned_);
   } catch (...) {
     exception_ = std::current_exception();
   }
@@ -64,13 +74,13 @@ void Job::complete(const std::function<void(std::optional<Element>&)>& body) noe
   published_.notify_one();
 }
 
-std::optional<Element> Job::take() {
+Planned Job::take() {
   if (!done_) {
     std::unique_lock lock(mutex_);
     wait_interruptibly(published_, lock, [&] { return done_.load(); });
   }
   if (exception_) std::rethrow_exception(exception_);
-  return std::move(element);
+  return std::move(planned_);
 }
 
 }  // namespace tdx

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "pipeline/engine/stage.h"
+#include "pipeline/engine/checkpoint.h"
+#include "pipeline/engine/planner.h"
 #include "support/interrupt.h"
 
 namespace tdx {
@@ -34,14 +35,18 @@ Registry* registry = [] {
 
 }  // namespace
 
-std::shared_ptr<Run> Run::create(std::shared_ptr<const Stage> last, int64_t epoch, Settings settings,
-                                 std::shared_ptr<Meters> meters, Trace mark) {
+std::shared_ptr<Run> Run::create(std::shared_ptr<const Stage> last, const Checkpoint& start,
+                                 std::shared_ptr<Meters> meters, Purpose purpose) {
   std::shared_ptr<Run> run(new Run);
-  run->last_ = std::move(last);
-  run->epoch_ = epoch;
-  run->settings_ = std::move(settings);
+  run->last_ = last;
+  run->epoch_ = start.epoch;
+  run->settings_ = start.settings;
   run->meters_ = std::move(meters);
-  run->start_ = std::move(mark);
+  run->planner_ = last->open({.run = *run,
+                              .stage = last.get(),
+                              .position = std::make_shared<const Position>(start.position),
+                              .uses_threads = purpose == Purpose::draw,
+                              .only_counts = purpose == Purpose::count && last->traits.epochs != Epochs::differ});
   return run;
 }
 
@@ -49,53 +54,33 @@ Run::~Run() {
   for (std::thread& thread : threads_) thread.detach();
 }
 
-std::optional<Element> Run::plan() {
-  if (!planner_) planner_ = last_->open(*this, nullptr, start_);
-  return planner_->next();
+Planned Run::draw() {
+  const InterruptScope scope(stopped_, true);
+  std::optional<Element> element = planner_->next();
+  if (element) evaluate(element->works());
+  return {std::move(element), planner_->position()};
 }
 
-std::optional<Element> Run::draw() {
-  const InterruptScope scope(stopped_, true);
-  std::optional<Element> element = plan();
-  if (element) evaluate(element->works);
-  return element;
-}
-
-bool Run::is_exhausted() {
-  const InterruptScope scope(stopped_, true);
-  return !plan();
-}
+std::optional<int64_t> Run::count() { return planner_->count(); }
 
 bool Run::has_peers() const {
-  return std::ranges::any_of(
-      settings_, [](const auto& entry) { return entry.second.placement.value_or(Placement{}).world_size > 1; });
+  return std::ranges::any_of(settings_.placements, [](const auto& entry) { return entry.second.world_size > 1; });
 }
 
-std::shared_ptr<SharedWork> Run::share(uint64_t key, Work work) {
+Pool& Run::add_pool(int64_t n_threads) {
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<SharedWork> shared = shared_[key].lock();
-  if (shared) return shared;
-  std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
-  shared_[key] = shared = std::make_shared<SharedWork>(std::move(work));
-  return shared;
+  return pools_.emplace_back(n_threads, [this](Pool& pool) { start_threads(pool); });
 }
 
-std::optional<int64_t> Run::count() {
-  only_plans_ = true;
-  return last_->length(*this);
-}
-
-Pool& Run::start_pool(int64_t n_threads) {
+void Run::start_threads(Pool& pool) {
   if (const std::lock_guard lock(registry->mutex); true) {
     std::erase_if(registry->runs, [](const std::weak_ptr<Run>& run) { return run.expired(); });
     registry->runs.push_back(weak_from_this());
   }
   const std::lock_guard lock(mutex_);
   if (stopped_) throw Abort{};
-  Pool& pool = pools_.emplace_back(n_threads);
-  for (int64_t index = 0; index < n_threads; ++index)
+  for (int64_t index = 0; index < pool.n_threads(); ++index)
     threads_.emplace_back(&Run::serve, shared_from_this(), std::ref(pool));
-  return pool;
 }
 
 void Run::serve(Pool& pool) {
@@ -144,6 +129,8 @@ void Run::close_all() {
 }
 
 bool on_worker_thread() { return served_run != nullptr; }
+
+bool is_working_for(const Meters& meters) { return served_run && served_run->meters_.get() == &meters; }
 
 int64_t fork_generation() { return forks; }
 

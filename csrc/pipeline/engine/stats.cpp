@@ -10,7 +10,9 @@ namespace tdx {
 
 Stats::Stats(const Stage& last, const Meters& meters, int64_t waited_nanoseconds) : waited(waited_nanoseconds * 1e-9) {
   double stacked = 0, padded = 0;
+  std::set<const Stage*> listed;
   for (const Stage* stage : stages_of(last)) {
+    if (!listed.insert(stage).second) continue;
     const Meter& meter = meters.at(stage);
     stages.push_back({meter.stage, meter.items, meter.drops, meter.nanoseconds * 1e-9});
     stacked += meter.stacked_bytes;

@@ -1,5 +1,7 @@
 #include "pipeline/engine/stream.h"
 
+#include <algorithm>
+
 #include "support/errors.h"
 #include "support/interrupt.h"
 
@@ -7,17 +9,21 @@ namespace tdx {
 namespace {
 
 std::string chain(const Stage& stage, const std::string& indent) {
-  if (stage.upstreams().size() == 1)
-    return concat(chain(stage.upstream(), indent), "\n", indent, ".", stage.description());
-  std::string text = indent + stage.description();
-  for (const StagePtr& upstream : stage.upstreams()) text += concat("\n", chain(*upstream, indent + "  "));
+  if (stage.inputs.size() == 1)
+    return concat(chain(*stage.inputs.front(), indent), "\n", indent, ".", stage.description);
+  std::string text = indent + stage.description;
+  for (const StagePtr& input : stage.inputs) text += concat("\n", chain(*input, indent + "  "));
   return text;
 }
 
 std::shared_ptr<Meters> make_meters(const Stage& last) {
   auto meters = std::make_shared<Meters>();
-  for (const Stage* stage : stages_of(last)) (*meters)[stage].stage = stage->description();
+  for (const Stage* stage : stages_of(last)) (*meters)[stage].stage = stage->description;
   return meters;
+}
+
+void require_valid_epoch(int64_t epoch) {
+  if (epoch < 0 || epoch > INT32_MAX) throw ValueError("epoch must be from 0 to ", INT32_MAX, ", not ", epoch);
 }
 
 }  // namespace
@@ -28,7 +34,7 @@ class Stream::Turn {
   explicit Turn(Stream& stream) : stream_(stream) {
     auto lock = stream.lock();
     Locks& locks = *stream.locks_;
-    if (locks.drawer == std::this_thread::get_id())
+    if (locks.drawer == std::this_thread::get_id() || is_working_for(*stream.meters_))
       throw RuntimeError("a sampler cannot be moved from inside its own draw");
     const auto is_free = [&] { return locks.drawer == std::thread::id(); };
     if (!is_free()) wait_interruptibly(locks.turn_ended, lock, is_free);
@@ -45,7 +51,8 @@ class Stream::Turn {
   Stream& stream_;
 };
 
-Stream::Stream(StagePtr last) : last_(std::move(last)), meters_(make_meters(*last_)) {}
+Stream::Stream(StagePtr last)
+    : last_(std::move(last)), meters_(make_meters(*last_)), start_(last_->n_states), position_(start_) {}
 
 Stream::~Stream() { close(); }
 
@@ -63,32 +70,50 @@ std::unique_lock<std::mutex> Stream::lock() {
   return std::unique_lock(locks_->mutex);
 }
 
-Settings Stream::settings() {
-  std::optional<Checkpoint> restored;
-  if (const auto guard = lock(); settings_) {
-    return *settings_;
-  } else {
-    restored = restored_;
-  }
+Settings Stream::current_settings() const {
   Settings settings;
-  for (const Stage* stage : stages_of(*last_)) settings[stage] = stage->setting();
-  if (restored) restored->apply(*last_, settings);
+  for (const Stage* stage : stages_of(*last_)) {
+    if (stage->seed) settings.seeds[stage] = stage->seed->value;
+    if (stage->placement) settings.placements[stage] = stage->placement();
+  }
   return settings;
+}
+
+Settings Stream::settings() {
+  auto guard = lock();
+  if (has_drawn_) return *settings_;
+  const std::optional<Settings> restored = settings_;
+  guard.unlock();
+  Settings settings = current_settings();
+  if (restored) settings.seeds = restored->seeds;
+  return settings;
+}
+
+// Fixes the settings for good.
+void Stream::settle() {
+  const Settings settled = settings();
+  if (resume_ && settled.placements != settings_->placements) {
+    const Checkpoint checkpoint = resume_(settled);
+    if (arrival_ != Arrival::epoch_start) move_to(checkpoint.epoch, checkpoint.position, arrival_);
+  }
+  resume_ = nullptr;
+  const auto guard = lock();
+  settings_ = settled;
+  has_drawn_ = true;
 }
 
 std::shared_ptr<Run> Stream::current_run() {
   if (const auto guard = lock(); run_) return run_;
-  Settings resolved = settings();
+  if (!has_drawn_) settle();
+  std::shared_ptr<Run> run = Run::create(last_, {epoch_, position_, *settings_}, meters_, Purpose::draw);
   const auto guard = lock();
-  settings_ = resolved;
-  return run_ = Run::create(last_, epoch_, std::move(resolved), meters_, mark_);
+  return run_ = std::move(run);
 }
 
-template <class Result>
-Result Stream::ask_run(Result (Run::*question)()) {
+Planned Stream::draw_from_run() {
   const std::shared_ptr<Run> run = current_run();
   try {
-    return (*run.*question)();
+    return run->draw();
   } catch (...) {
     run->stop();
     const auto guard = lock();
@@ -97,66 +122,78 @@ Result Stream::ask_run(Result (Run::*question)()) {
   }
 }
 
-void Stream::move_to(int64_t epoch, Trace mark) {
+void Stream::drop_run() {
   auto guard = lock();
   const std::shared_ptr<Run> run = std::move(run_);
-  epoch_ = epoch;
-  mark_ = std::move(mark);
   guard.unlock();
   if (run) run->close();
 }
 
-int64_t Stream::begin_loop() {
-  const Turn turn(*this);
-  if (!last_->traits().finite) return loops_;
-  if (restored_ || mark_.is_empty()) return ++loops_;
-  // A loop that counts its steps by len(), as Lightning's does, takes the last element and never asks for another.
-  const bool was_completed = !has_only_peeked_ && ask_run(&Run::is_exhausted);
-  move_to(epoch_ + was_completed, {});
-  return ++loops_;
+void Stream::move_to(int64_t epoch, Position position, Arrival arrival) {
+  drop_run();
+  const auto guard = lock();
+  epoch_ = epoch;
+  start_ = position_ = std::move(position);
+  arrival_ = arrival;
+  phase_ = Phase::untouched;
 }
 
-std::optional<std::vector<Item>> Stream::draw(std::optional<int64_t> ticket) {
+Stream::Loop Stream::begin_loop() {
+  const Turn turn(*this);
+  if (!last_->traits.finite) return {loops_};
+  if (phase_ == Phase::peeked) move_to(epoch_, start_, arrival_);
+  if (phase_ == Phase::sampled) move_to_epoch(epoch_);
+  if (phase_ == Phase::looped) move_to_epoch(epoch_ + 1);
+  return {++loops_};
+}
+
+std::optional<std::vector<Item>> Stream::draw(Loop* loop) {
   const Turn turn(*this);
   const int64_t start = Stopwatch::now();
-  if (ticket && *ticket != loops_) {
+  if (loop && loop->has_ended) return std::nullopt;
+  if (loop && loop->number != loops_) {
     throw RuntimeError(
         "a newer loop over this sampler has restarted it; derive a second sampler to run two loops at once");
   }
-  std::optional<Element> element = ask_run(&Run::draw);
-  if (!element && restored_ && may_roll_over_) {  // the state was saved after the last element
-    move_to(epoch_ + 1, {});
-    element = ask_run(&Run::draw);
+  Planned drawn = draw_from_run();
+  if (!drawn.element && phase_ == Phase::untouched && arrival_ == Arrival::restored) {
+    move_to_epoch(epoch_ + 1);
+    drawn = draw_from_run();
   }
   waited_nanoseconds_ += Stopwatch::now() - start;
-  if (const auto guard = lock(); true) {
-    restored_.reset();
-    has_only_peeked_ = mark_.is_empty();
-    if (element) std::swap(mark_, element->mark);
-  }
-  if (!element) {
-    move_to(epoch_ + 1, {});
+  if (!drawn.element) {
+    move_to_epoch(epoch_ + 1);
+    if (loop) loop->has_ended = true;
     return std::nullopt;
   }
+
+  if (loop && ++loop->taken > 1) {
+    phase_ = Phase::looped;
+  } else if (phase_ != Phase::looped) {
+    phase_ = phase_ == Phase::untouched ? Phase::peeked : Phase::sampled;
+  }
+  if (const auto guard = lock(); true) std::swap(position_, drawn.position);
+
   std::vector<Item> items;
-  items.reserve(element->works.size());
-  for (Work& work : element->works) items.emplace_back(std::move(work.item())).unshare();
+  items.reserve(drawn.element->works().size());
+  for (Work& work : drawn.element->works()) items.emplace_back(std::move(work.item())).unshare();
   return items;
 }
 
 int64_t Stream::length() {
-  if (!last_->traits().finite) throw TypeError("an endless sampler has no len(); pass epochs= to permute_sample()");
-  Settings resolved = settings();
+  if (!last_->traits.finite) throw TypeError("an endless sampler has no len(); pass epochs= to permute_sample()");
+  const Checkpoint start{epoch(), Position(last_->n_states), settings()};
   // Counting may mean planning a whole epoch, and list() and progress bars ask again and again.
-  const int64_t epoch = this->epoch();
-  uint64_t key = epoch;
-  for (const auto& [stage, setting] : resolved) {
-    const Placement placement = setting.placement.value_or(Placement{});
-    key = derive(key, setting.seed.value_or(0), placement.rank, placement.world_size);
+  uint64_t key = 0;
+  for (const auto& [stage, placement] : start.settings.placements)
+    key = derive(key, placement.rank, placement.world_size);
+  if (last_->traits.epochs == Epochs::differ) {
+    key = derive(key, start.epoch);
+    for (const auto& [stage, seed] : start.settings.seeds) key = derive(key, seed);
   }
   if (const auto guard = lock(); counted_ && counted_->first == key) return counted_->second;
 
-  const auto length = Run::create(last_, epoch, std::move(resolved), make_meters(*last_), {})->count();
+  const std::optional<int64_t> length = Run::create(last_, start, make_meters(*last_), Purpose::count)->count();
   if (!length)
     throw TypeError("this sampler has no len(): its count depends on values that only a full pass would show");
   const auto guard = lock();
@@ -170,42 +207,49 @@ int64_t Stream::epoch() {
 }
 
 void Stream::set_epoch(int64_t epoch) {
-  if (epoch < 0 || epoch > INT32_MAX) throw ValueError("epoch must be from 0 to ", INT32_MAX, ", not ", epoch);
+  require_valid_epoch(epoch);
   const Turn turn(*this);
   // A resumed training loop names the epoch that it stopped in, and means what is left of it.
-  may_roll_over_ = false;
-  if (!restored_ || epoch != epoch_) move_to(epoch, {});
+  const bool is_just_restored = arrival_ != Arrival::epoch_start && phase_ <= Phase::peeked;
+  if (is_just_restored && epoch == epoch_) {
+    move_to(epoch, start_, Arrival::restored_to_finish);
+  } else {
+    move_to_epoch(epoch);
+  }
+}
+
+Value Stream::stages() {
+  if (const auto guard = lock(); stages_) return *stages_;
+  Value described = describe_stages(*last_);
+  const auto guard = lock();
+  return *(stages_ = std::move(described));
 }
 
 Checkpoint Stream::checkpoint() {
-  const Settings resolved = settings();
-  auto guard = lock();
-  const int64_t epoch = epoch_;
-  Trace mark = mark_;
-  guard.unlock();
-  return Checkpoint::take(*last_, resolved, epoch, std::move(mark));
+  Settings resolved = settings();
+  const auto guard = lock();
+  return {epoch_, position_, std::move(resolved)};
 }
 
-void Stream::restore(Checkpoint checkpoint) {
+void Stream::restore(Resume resume) {
   const Turn turn(*this);
-  Settings resolved = settings();
-  checkpoint.apply(*last_, resolved);
-  move_to(checkpoint.epoch, checkpoint.mark);
+  Checkpoint checkpoint = resume(settings());
+  require_valid_epoch(checkpoint.epoch);
+  Run::create(last_, checkpoint, meters_, Purpose::draw);  // its planners check their states
+  Arrival arrival = checkpoint.may_roll_over ? Arrival::restored : Arrival::restored_to_finish;
+  if (std::ranges::all_of(checkpoint.position, &Saved::is_empty)) arrival = Arrival::epoch_start;
+  move_to(checkpoint.epoch, std::move(checkpoint.position), arrival);
+  if (!has_drawn_) resume_ = std::move(resume);
   const auto guard = lock();
-  may_roll_over_ = !checkpoint.mark.is_empty();
-  restored_ = std::move(checkpoint);
-  if (settings_) settings_ = std::move(resolved);
+  settings_ = std::move(checkpoint.settings);
 }
 
 Stats Stream::stats() { return Stats(*last_, *meters_, waited_nanoseconds_); }
 
 void Stream::close() {
-  auto guard = lock();
-  std::shared_ptr<Run> run = std::move(run_);
-  const bool has_run = settings_.has_value();
-  guard.unlock();
-  if (run) std::exchange(run, nullptr)->close();
-  if (has_run) release_idle_storage();
+  drop_run();
+  if (const auto guard = lock(); !has_drawn_) return;
+  release_idle_storage();
 }
 
 }  // namespace tdx

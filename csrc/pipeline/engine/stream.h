@@ -1,4 +1,4 @@
-// A consumer's position in a pipeline.
+// A consumer's place in a pipeline.
 #pragma once
 
 #include <mutex>
@@ -12,6 +12,16 @@ namespace tdx {
 // work in a signal handler.
 class Stream {
  public:
+  // One `for` loop. Only the thread whose turn it is touches it.
+  struct Loop {
+    int64_t number;
+    int64_t taken = 0;
+    bool has_ended = false;
+  };
+
+  // Gives the checkpoint to go on from, for a stream with those settings. It raises if that can't be done.
+  using Resume = std::function<Checkpoint(const Settings&)>;
+
   explicit Stream(StagePtr last);
   Stream(const Stream&) = delete;
   ~Stream();
@@ -19,22 +29,41 @@ class Stream {
   const StagePtr& stage() const { return last_; }
   std::string describe(std::string_view class_name) const;
 
-  // Starts a `for` loop, and returns the ticket with which it draws.
-  int64_t begin_loop();
+  Loop begin_loop();
   // The next element's items, or nothing at the end of an epoch.
-  std::optional<std::vector<Item>> draw(std::optional<int64_t> ticket = std::nullopt);
+  std::optional<std::vector<Item>> draw(Loop* loop = nullptr);
   int64_t length();
 
   int64_t epoch();
   void set_epoch(int64_t epoch);
+  // See describe_stages. It is worked out once.
+  Value stages();
   Checkpoint checkpoint();
-  void restore(Checkpoint checkpoint);
+  void restore(Resume resume);
 
   Stats stats();
   void close();
 
  private:
   class Turn;
+
+  // What has happened since the stream was put at `start_`, which is an epoch's start or a restored position.
+  //
+  //              a loop begins              an element is drawn
+  //   untouched  stays                      peeked
+  //   peeked     back to start_             sampled, or looped if it is a loop's second
+  //   sampled    back to the epoch's start  sampled, or looped if it is a loop's second
+  //   looped     on to the next epoch       looped
+  //
+  // A loop over an endless stream changes nothing. The end of an epoch moves on to the next.
+  enum class Phase { untouched, peeked, sampled, looped };
+
+  // How the stream came to `start_`.
+  enum class Arrival {
+    epoch_start,
+    restored,            // if nothing remains of the epoch, the first draw goes on to the next
+    restored_to_finish,  // the loop ends instead, as when set_epoch has named that epoch
+  };
 
   struct Locks {
     std::mutex mutex;  // guards the members below it, and is held only briefly
@@ -43,11 +72,14 @@ class Stream {
   };
 
   std::unique_lock<std::mutex> lock();
+  Settings current_settings() const;
   Settings settings();
+  void settle();
   std::shared_ptr<Run> current_run();
-  template <class Result>
-  Result ask_run(Result (Run::*question)());
-  void move_to(int64_t epoch, Trace mark);
+  Planned draw_from_run();
+  void move_to(int64_t epoch, Position position, Arrival arrival);
+  void move_to_epoch(int64_t epoch) { move_to(epoch, Position(last_->n_states), Arrival::epoch_start); }
+  void drop_run();
 
   const StagePtr last_;
   const std::shared_ptr<Meters> meters_;
@@ -56,13 +88,16 @@ class Stream {
 
   std::unique_ptr<Locks> locks_ = std::make_unique<Locks>();
   std::shared_ptr<Run> run_;
-  std::optional<Settings> settings_;    // fixed at the first draw
-  std::optional<Checkpoint> restored_;  // until the first draw after it
-  bool may_roll_over_ = false;
-  bool has_only_peeked_ = false;
-  int64_t epoch_ = 0;
-  Trace mark_;
-  int64_t loops_ = 0;
+  std::optional<Settings> settings_;  // from a restore, or from the first draw
+  Resume resume_;                     // until the first draw, since the process group may not exist yet
+  bool has_drawn_ = false;
+
+  int64_t epoch_ = 0, loops_ = 0;
+  Position start_, position_;
+  Arrival arrival_ = Arrival::epoch_start;
+  Phase phase_ = Phase::untouched;
+
+  std::optional<Value> stages_;
   std::optional<std::pair<uint64_t, int64_t>> counted_;  // the last length, with a hash of what it depends on
 };
 

@@ -20,53 +20,101 @@ int64_t tensor_bytes(const Item& item) {
 
 }  // namespace
 
-Work::Work(uint64_t identity, Item item) : identity_(identity), item_(std::move(item)), key_(item_.key()) {}
+Work::Work(uint64_t identity, Item item) : identity(identity), origin{identity} {
+  progress().key = item.key();
+  progress().item = std::move(item);
+}
 
 Work::Work(uint64_t identity, Meter& maker, std::function<Item()> make)
-    : identity_(identity), stage_(&maker), make_(std::move(make)) {}
+    : identity(identity), origin{identity}, meter_(&maker) {
+  progress().make = std::move(make);
+}
 
-Work::Work(PipelineError failure) : failure_(std::make_shared<const PipelineError>(std::move(failure))) {}
+Work::Work(PipelineError failure) : identity(0), origin{0} { progress().failure = std::move(failure); }
+
+Work::Progress& Work::progress() {
+  if (progress_) return *progress_;
+  progress_ = std::make_unique<Progress>();
+  if (dataset_) progress_->make = [dataset = dataset_, row = row_] { return dataset->keyed(row); };
+  return *progress_;
+}
 
 void Work::then(const Transform& transform, Meter& meter, uint64_t salt) {
-  steps_.push_back({&transform, nullptr, &meter, transform.is_random() ? derive(identity_, salt) : 0});
+  progress().steps.push_back({&transform, nullptr, &meter, transform.traits().random ? derive(identity, salt) : 0});
 }
 
 void Work::then_test(const ItemPredicate& predicate, Meter& meter) {
-  steps_.push_back({nullptr, &predicate, &meter, 0});
+  progress().steps.push_back({nullptr, &predicate, &meter, 0});
 }
 
 Item& Work::item() {
-  if (failure_) throw *failure_;
-  return item_;
+  evaluate({this, 1});
+  if (progress_->failure) throw *progress_->failure;
+  return progress_->item;
+}
+
+bool Work::passed_test() {
+  item();
+  return progress_->passed_test;
+}
+
+std::optional<Value> Work::peek(const std::string& field) const {
+  if (progress_ || !dataset_->lineage().transforms.empty() || field == "key") return std::nullopt;
+  return dataset_->stored_field(row_, field);
+}
+
+double Work::length(const std::string& field) {
+  const std::optional<Value> value = peek(field);
+  const std::optional<double> length = value ? length_of(*value) : std::nullopt;
+  return length ? *length : item().length(field);
+}
+
+bool Work::passes(const ItemPredicate& predicate) {
+  const std::optional<std::string>& field = predicate.traits().only_input;
+  const std::optional<Value> value = field ? peek(*field) : std::nullopt;
+  return value ? predicate(Item{{*field, *value}}) : predicate(item());
+}
+
+PipelineError Work::blame(const Meter& stage) {
+  if (!progress_) evaluate({this, 1});  // for the key and the path
+  return tdx::blame(stage.stage, progress_->key, progress_->item);
+}
+
+bool Work::is_pending() const {
+  if (!progress_) return true;
+  return !progress_->failure && (progress_->make || progress_->next_step < progress_->steps.size());
 }
 
 bool Work::awaits_python() const {
-  return is_pending() && !make_ && steps_[next_step_].transform && steps_[next_step_].transform->is_python();
+  if (!progress_ || progress_->make || !is_pending()) return false;
+  const Transform* next = progress_->steps[progress_->next_step].transform;
+  return next && next->traits().python;
 }
 
 void Work::advance(bool python) {
   check_interrupt();
+  auto& [make, steps, next_step, item, key, failure, passed_test] = progress();
   try {
-    if (make_) {
-      const Stopwatch stopwatch(stage_->nanoseconds);
-      item_ = std::exchange(make_, nullptr)();
-      key_ = item_.key();
+    if (make) {
+      const Stopwatch stopwatch(meter_->nanoseconds);
+      item = std::exchange(make, nullptr)();
+      key = item.key();
     }
     while (is_pending() && awaits_python() == python) {
-      const Step& step = steps_[next_step_++];
-      stage_ = step.meter;
-      const Stopwatch stopwatch(step.meter->nanoseconds);
+      const Step& step = steps[next_step++];
+      meter_ = step.meter;
+      const Stopwatch stopwatch(meter_->nanoseconds);
       if (step.predicate) {
-        passed_test_ = (*step.predicate)(item_);
+        passed_test = (*step.predicate)(item);
       } else {
-        step.transform->apply(item_, step.seed);
-        ++step.meter->items;
+        step.transform->apply(item, step.seed);
+        ++meter_->items;
       }
     }
-    if (awaits_python()) item_.unshare();  // here, where the GIL is not held
+    if (awaits_python()) item.unshare();  // here, where the GIL is not held
   } catch (const std::exception&) {
-    failure_ = std::make_shared<const PipelineError>(stage_ ? blame(*stage_) : tdx::blame("map", key_, item_));
-    item_ = {};
+    failure = tdx::blame(meter_ ? meter_->stage : "map", key, item);
+    item = {};
   }
 }
 
@@ -79,7 +127,7 @@ void evaluate(std::span<Work> works) {
       if (work.is_pending()) work.advance(false);
       if (!work.awaits_python()) continue;
       needs_python = true;
-      bytes += tensor_bytes(work.item_);
+      bytes += tensor_bytes(work.progress_->item);
     }
     if (!needs_python) return;
     host->with_interpreter([&] {
@@ -93,30 +141,20 @@ void evaluate(std::span<Work> works) {
 
 const Item& SharedWork::item() {
   const std::lock_guard lock(mutex_);
-  evaluate({&work_, 1});
   return work_.item();
 }
 
 Work combine(std::vector<Work> parts, Meter& maker, std::function<Item(std::vector<Item>&)> join) {
-  const uint64_t identity = parts.front().identity();
-  return Work(identity, maker, [parts = std::move(parts), join = std::move(join)]() mutable {
-    evaluate(parts);
+  const auto shared = std::make_shared<std::vector<Work>>(std::move(parts));  // a std::function must be copyable
+  Work combined(shared->front().identity, maker, [shared, join = std::move(join)] {
+    evaluate(*shared);
     std::vector<Item> items;
-    items.reserve(parts.size());
-    for (Work& part : parts) items.push_back(std::move(part.item()));
+    items.reserve(shared->size());
+    for (Work& part : *shared) items.push_back(std::move(part.item()));
     return join(items);
   });
-}
-
-Element Element::of(Work work, Trace recipe) {
-  Element element{.recipe = std::move(recipe)};
-  element.works.push_back(std::move(work));
-  return element;
-}
-
-Element Element::failed(PipelineError failure) {
-  Trace recipe(std::string(failure.what()));
-  return of(Work(std::move(failure)), std::move(recipe));
+  combined.origin = shared->front().origin;
+  return combined;
 }
 
 }  // namespace tdx

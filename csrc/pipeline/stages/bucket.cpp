@@ -1,105 +1,92 @@
 // Batches of items whose sort keys fall in the same range.
 #include <algorithm>
 
-#include "pipeline/engine/inspector.h"
-#include "pipeline/engine/ledger.h"
+#include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
 namespace tdx::stages {
 namespace {
 
+struct Range {
+  double low, high;
+  int64_t batch_size;
+};
+
 struct Options {
   std::string sort_key;
-  Partition partition;
+  std::vector<Range> ranges;
   bool drop, drop_last;
 };
 
-class Buckets final : public Inspector {
+class BucketPlanner final : public BufferingPlanner {
  public:
-  Buckets(const Stage& stage, const Options& options, Run& run, Pool* pool, const Trace& mark)
-      : Inspector(stage, run, pool, mark), options_(options), buckets_(options.partition.size()) {
-    replay(Ledger::entries(mark[1]), [&](Element& input, size_t) { accept(input); });
-  }
+  BucketPlanner(const Opening& opening, const Options& options)
+      : BufferingPlanner(opening), options_(options), buckets_(options.ranges.size()) {}
 
  private:
   struct Entry {
     double length;
-    Ledger::Slot slot;
-    Element element;
+    Buffer::Ticket ticket;
   };
 
-  void accept(Element& input) override {
-    const double length = input.work().item().length(options_.sort_key);
-    const auto range = std::ranges::find_if(options_.partition, [&](const auto& candidate) {
-      return std::get<0>(candidate) <= length && length < std::get<1>(candidate);
-    });
-    if (range == options_.partition.end()) {
-      if (options_.drop) return drop();
-      throw ValueError("its '", options_.sort_key, "' of ", length,
-                       " is in no range of the partition; widen the partition or pass drop=True");
+  std::optional<Element> accept(Element& input) override {
+    const double length = input.work().length(options_.sort_key);
+    const auto range = std::ranges::find_if(
+        options_.ranges, [&](const Range& candidate) { return candidate.low <= length && length < candidate.high; });
+    if (range == options_.ranges.end()) {
+      if (!options_.drop) {
+        throw ValueError("its '", options_.sort_key, "' of ", length,
+                         " is in no range of the partition; widen the partition or pass drop=True");
+      }
+      ++meter_.drops;
+      return std::nullopt;
     }
-    std::vector<Entry>& bucket = buckets_[range - options_.partition.begin()];
-    bucket.push_back({length, ledger_.add(input.recipe), std::move(input)});
-    if (std::ssize(bucket) == std::get<2>(*range)) push(take(bucket));
+    std::vector<Entry>& bucket = buckets_[range - options_.ranges.begin()];
+    bucket.push_back({length, buffer_.hold(std::move(input))});
+    if (std::ssize(bucket) == range->batch_size) full_.push_back(std::exchange(bucket, {}));
+    return std::nullopt;
   }
 
   std::optional<Element> emit() override {
-    if (!ended() || options_.drop_last) return std::nullopt;
-    const auto partial = std::ranges::find_if_not(buckets_, &std::vector<Entry>::empty);
-    return partial == buckets_.end() ? std::nullopt : std::optional(take(*partial));
-  }
-
-  Element take(std::vector<Entry>& bucket) {
-    std::ranges::stable_sort(bucket, std::greater(), &Entry::length);
-    std::vector<Element> elements;
-    for (Entry& entry : std::exchange(bucket, {})) {
-      ledger_.remove(entry.slot);
-      elements.push_back(std::move(entry.element));
+    if (!full_.empty()) {
+      Element batch = batch_of(std::move(full_.front()));
+      full_.pop_front();
+      return batch;
     }
-    return gather(std::move(elements));
+    if (!input_has_ended() || options_.drop_last) return std::nullopt;
+    const auto partial = std::ranges::find_if_not(buckets_, &std::vector<Entry>::empty);
+    if (partial == buckets_.end()) return std::nullopt;
+    return batch_of(std::exchange(*partial, {}));
   }
 
-  Trace save() override { return ledger_.snapshot(); }
+  Element batch_of(std::vector<Entry> entries) {
+    std::ranges::stable_sort(entries, std::greater(), &Entry::length);
+    BatchBuilder batch(entries.size());
+    for (const Entry& entry : entries) batch.add(buffer_.release(entry.ticket));
+    return batch.finish();
+  }
+
+  Element remake(const Recipe& recipe) const override { return rebuild_batch(recipe); }
 
   const Options& options_;
   std::vector<std::vector<Entry>> buckets_;
-  Ledger ledger_;
-};
-
-class Bucket final : public InspectingStage {
- public:
-  Bucket(const Call& call, StagePtr upstream, Options options)
-      : InspectingStage(call.describe(), std::move(upstream)), options_(std::move(options)) {
-    declare_uneven();
-    traits_.batched = traits_.bulky = true;
-  }
-
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    return std::make_unique<Buckets>(*this, options_, run, pool, mark);
-  }
-
- private:
-  Element follow(Run& run, const Trace& recipe) const override { return regather(upstream(), run, recipe); }
-
-  Options options_;
+  std::deque<std::vector<Entry>> full_;
 };
 
 }  // namespace
 
-StagePtr bucket(StagePtr upstream, std::string sort_key, Partition partition, bool drop, bool drop_last) {
+StagePtr bucket(Call call, StagePtr input, std::string sort_key, Partition partition, bool drop, bool drop_last) {
   if (partition.empty()) throw ValueError("the partition has no range");
+  Options options{sort_key, {}, drop, drop_last};
   for (const auto& [low, high, size] : partition) {
     if (!(low < high)) throw ValueError("the range from ", low, " to ", high, " is empty");
     require_positive("a batch size", size);
+    options.ranges.push_back({low, high, size});
   }
-  const Call call = Call("bucket")
-                        .with("sort_key", sort_key)
-                        .with("partition", partition)
-                        .with("drop", drop, false)
-                        .with("drop_last", drop_last, false);
-  return std::make_shared<Bucket>(call, std::move(upstream),
-                                  Options{std::move(sort_key), std::move(partition), drop, drop_last});
+  const Traits traits = input->traits.looking().uneven(call).batching();
+  return make_stage<BucketPlanner>({call, {input}, traits, {.size_keywords = {"partition"}, .length_field = sort_key}},
+                                   std::move(options));
 }
 
 }  // namespace tdx::stages

@@ -1,72 +1,100 @@
-// Batches of similar lengths under a budget. Items are gathered into a pile worth many batches, which is sorted, cut
-// and shuffled, so the boundaries follow the data with no pass over it beforehand.
+// Batches of similar lengths under a budget. A DurationGrid groups the clips. This file decides when the grid's
+// remainders are merged, where the second copy of a clip waits, and in which order the batches leave.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "pipeline/engine/inspector.h"
-#include "pipeline/engine/ledger.h"
+#include "pipeline/engine/buffering_planner.h"
+#include "pipeline/stages/duration_grid.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
 namespace tdx::stages {
 namespace {
 
-// Neighbours in a pile of this many batches differ little in length, and the jitter mixes them afresh in each epoch.
-// Together they keep padding under 5% on lengths like LJSpeech's.
-constexpr double kBatchesPerPile = 50, kJitter = 0.015;
-// Bounds the pile where durations are zero, or tiny beside the budget.
-constexpr size_t kMostItemsPerPile = 100'000;
+// Long clips fill their batches soonest. So this many batches wait, and each leaves by the time at which a random one
+// of its clips arrived, which has nothing to do with their length.
+constexpr size_t kWaitingBatches = 48;
+constexpr size_t kMostWaitingClips = 100'000;
+// A clip of a rare length may wait for a whole pass, and keeps its shard open meanwhile. So where epochs need not have
+// equal counts, remainders are merged after this many batches.
+constexpr int64_t kBatchesBetweenMerges = 128;
 
-struct Clip {
-  double duration, rank;
-  Element element;
-};
+// A held clip's progress is one of these, or else the number of its batch.
+constexpr int64_t kInGrid = 0, kCopy = 1, kFirstBatch = 2;
 
-// How many clips from `first` on fit in one batch.
-template <class Iterator>
-size_t fitting(Iterator first, Iterator last, double max_total) {
-  size_t count = 0;
-  for (double longest = 0; first != last; ++first, ++count) {
-    longest = std::max(longest, first->duration);
-    if (longest * static_cast<double>(count + 1) > max_total) break;
-  }
-  return count;
-}
-
-// Cuts full batches from either end at random. That gives the fewest batches, and moves the cuts from pile to pile.
-std::vector<std::span<Clip>> cut(std::span<Clip> clips, double max_total, Random& random) {
-  std::vector<std::span<Clip>> batches;
-  const double share_from_front = random.uniform();
-  while (!clips.empty()) {
-    const bool from_front = random.uniform() < share_from_front;
-    const size_t size =
-        from_front ? fitting(clips.begin(), clips.end(), max_total) : fitting(clips.rbegin(), clips.rend(), max_total);
-    batches.push_back(from_front ? clips.first(size) : clips.last(size));
-    clips = from_front ? clips.subspan(size) : clips.first(clips.size() - size);
-  }
-  return batches;
-}
-
-// It saves [the pile's items, the batches that are ready, the pile's pass, the number of piles so far, the longest
-// period].
-class Piles final : public Inspector {
+class DurationPlanner final : public BufferingPlanner {
  public:
-  Piles(const Stage& stage, double max_total, std::string key, Run& run, Pool* pool, const Trace& mark)
-      : Inspector(stage, run, pool, mark),
+  struct State {
+    int64_t batches_since_merge = 0;
+    void fields(auto&& field) { field("batches_since_merge", batches_since_merge); }
+  };
+
+  DurationPlanner(const Opening& opening, double max_total, const std::string& key)
+      : BufferingPlanner(opening),
         max_total_(max_total),
-        key_(std::move(key)),
-        pass_(mark[1][2].number()),
-        piles_(mark[1][3].number()),
-        period_(mark[1][4].number()) {
-    replay(Ledger::entries(mark[1][0]), [&](Element& input, size_t) { add(input, duration_of(input)); });
-    for (const Trace& recipe : Ledger::entries(mark[1][1]))
-      ready_.emplace_back(ready_ledger_.add(recipe), stage.rebuild(run, recipe));
-  }
+        key_(key),
+        has_same_items_(stage_.inputs.front()->traits.epochs == Epochs::same_items),
+        state_(saved<State>()) {}
 
  private:
+  // The clips of one pass. Passes are kept apart, so that the count doesn't depend on how they interleave.
+  struct Lane {
+    DurationGrid grid;
+    int64_t pass = 0;
+    std::map<uint64_t, Clip> copies;  // of clips that were in the grid; they enter it at the next merge
+  };
+
+  struct Batch {
+    Clips clips;
+    int64_t turn;
+  };
+
+  std::optional<Element> accept(Element& input) override {
+    const double duration = duration_of(input);
+    const Origin origin = input.work().origin;
+    Lane& lane = lane_of(origin);
+    if (origin.pass > lane.pass) {
+      finish(lane);
+      lane.pass = origin.pass;
+    }
+    if (!has_same_items_ && (lane.copies.contains(origin.clip) || state_.batches_since_merge >= kBatchesBetweenMerges))
+      merge(lane);
+    place(lane, hold(input, duration));
+    return std::nullopt;
+  }
+
+  void restore(Element& input, int64_t progress) override {
+    if (is_regrouping()) return BufferingPlanner::restore(input, progress);
+    const Origin origin = input.work().origin;
+    const Clip clip = hold(input, duration_of(input));
+    buffer_.set_progress(clip.ticket, progress);
+    Lane& lane = lane_of(origin);
+    lane.pass = std::max(lane.pass, origin.pass);
+    if (progress >= kFirstBatch) {
+      restored_batches_[progress].push_back(clip);
+    } else if (progress == kInGrid || !lane.copies.try_emplace(clip.id, clip).second) {
+      place(lane, clip);
+    }
+  }
+
+  std::optional<Element> emit() override {
+    for (; !restored_batches_.empty(); restored_batches_.erase(restored_batches_.begin()))
+      line_up(std::move(restored_batches_.begin()->second));
+    if (input_has_ended()) {
+      for (auto& [number, lane] : std::exchange(lanes_, {})) finish(lane);
+    }
+    const bool is_time = input_has_ended() || waiting_.size() > kWaitingBatches || buffer_.size() > kMostWaitingClips;
+    if (!is_time || waiting_.empty()) return std::nullopt;
+    std::swap(*std::ranges::min_element(waiting_, {}, &Batch::turn), waiting_.back());
+    BatchBuilder batch(waiting_.back().clips.size());
+    for (const Clip& clip : waiting_.back().clips) batch.add(buffer_.release(clip.ticket));
+    waiting_.pop_back();
+    return batch.finish();
+  }
+
   double duration_of(Element& input) const {
-    const double duration = input.work().item().length(key_);
+    const double duration = input.work().length(key_);
     if (std::isnan(duration))
       throw ValueError("its '", key_, "' is nan, which is what a corpus gives a file that it cannot read");
     if (duration < 0) throw ValueError("its '", key_, "' is negative");
@@ -76,92 +104,70 @@ class Piles final : public Inspector {
     return duration;
   }
 
-  void accept(Element& input) override {
-    const double duration = duration_of(input);
-    // A pile holds one pass at most. Otherwise an item would meet its own copy, which has the very same length.
-    period_ = std::max(period_, input.period);
-    if (input.pass != pass_ || std::ssize(pile_) >= period_) deal();
-    pass_ = input.pass;
-    add(input, duration);
-    if (total_ >= kBatchesPerPile * max_total_ || pile_.size() >= kMostItemsPerPile) deal();
+  Lane& lane_of(const Origin& origin) {
+    if (const auto found = lanes_.find(origin.lane); found != lanes_.end()) return found->second;
+    return lanes_.emplace(origin.lane, Lane{DurationGrid(max_total_, !has_same_items_)}).first->second;
   }
 
-  void add(Element& input, double duration) {
-    total_ += duration;
-    pile_ledger_.add(input.recipe);
-    pile_.push_back({duration, 0, std::move(input)});
+  Clip hold(Element& input, double duration) {
+    const uint64_t id = input.work().origin.clip;
+    return {duration, arrivals_++, id, buffer_.hold(std::move(input), kInGrid)};
   }
 
-  void deal() {
-    if (pile_.empty()) return;
-    // The order of arrival is the seed, so that ranks agree even when their source, being in order, has none.
-    uint64_t seed = derive(run_.epoch(), piles_++);
-    for (const Clip& clip : pile_) seed = derive(seed, std::bit_cast<uint64_t>(clip.duration));
-    Random random(seed);
-    for (Clip& clip : pile_) clip.rank = clip.duration * random.uniform(1 - kJitter, 1 + kJitter);
-    std::ranges::stable_sort(pile_, {}, &Clip::rank);
-    const std::vector<std::span<Clip>> batches = cut(pile_, max_total_, random);
-    for (int64_t index = 0; index < std::ssize(batches); ++index) {
-      const std::span<Clip> clips = batches[permuted(index, std::ssize(batches), seed)];
-      std::ranges::stable_sort(clips, std::greater(), &Clip::duration);
-      std::vector<Element> elements;
-      for (Clip& clip : clips) elements.push_back(std::move(clip.element));
-      Element batch = gather(std::move(elements));
-      const Ledger::Slot slot = ready_ledger_.add(batch.recipe);
-      ready_.emplace_back(slot, std::move(batch));
+  void place(Lane& lane, const Clip& clip) {
+    if (lane.grid.holds(clip.id) && lane.copies.try_emplace(clip.id, clip).second)
+      return buffer_.set_progress(clip.ticket, kCopy);
+    Clips completed = lane.grid.add(clip);
+    if (completed.empty()) return;
+    line_up(std::move(completed));
+    ++state_.batches_since_merge;
+  }
+
+  void merge(Lane& lane) {
+    for (Clips& clips : lane.grid.merge_remainders()) line_up(std::move(clips));
+    state_.batches_since_merge = 0;
+    for (const auto& [id, copy] : std::exchange(lane.copies, {})) {
+      buffer_.set_progress(copy.ticket, kInGrid);
+      place(lane, copy);
     }
-    pile_.clear();
-    pile_ledger_ = {};
-    total_ = 0;
   }
 
-  std::optional<Element> emit() override {
-    if (ended() && ready_.empty()) deal();
-    if (ready_.empty()) return std::nullopt;
-    auto [slot, batch] = std::move(ready_.front());
-    ready_.pop_front();
-    ready_ledger_.remove(slot);
-    return std::move(batch);
+  void finish(Lane& lane) {
+    merge(lane);
+    merge(lane);  // what were copies
   }
 
-  Trace save() override { return Trace::of(pile_ledger_.snapshot(), ready_ledger_.snapshot(), pass_, piles_, period_); }
+  void line_up(Clips clips) {
+    sort_longest_first(clips);
+    for (const Clip& clip : clips) buffer_.set_progress(clip.ticket, next_batch_);
+    ++next_batch_;
+    // Not from the clips' identities: ranks must agree even when their source, being in order, has no seed.
+    Random random(derive(run_.epoch(), std::bit_cast<uint64_t>(clips.front().duration)));
+    const int64_t turn = clips[random.below(std::ssize(clips))].arrival;
+    waiting_.push_back({std::move(clips), turn});
+  }
+
+  Element remake(const Recipe& recipe) const override { return rebuild_batch(recipe); }
+  Saved save() override { return Saved::of(state_); }
 
   const double max_total_;
-  const std::string key_;
-  std::vector<Clip> pile_;
-  std::deque<std::pair<Ledger::Slot, Element>> ready_;
-  Ledger pile_ledger_, ready_ledger_;
-  double total_ = 0;
-  int64_t pass_, piles_, period_;
-};
-
-class BucketByDuration final : public InspectingStage {
- public:
-  BucketByDuration(StagePtr upstream, double max_total, std::string key)
-      : InspectingStage(Call("bucket_by_duration").with("max_total", max_total).with("key", key, "duration").describe(),
-                        std::move(upstream)),
-        max_total_(max_total),
-        key_(std::move(key)) {
-    declare_uneven();
-    traits_.batched = traits_.bulky = true;
-  }
-
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    return std::make_unique<Piles>(*this, max_total_, key_, run, pool, mark);
-  }
-
- private:
-  Element follow(Run& run, const Trace& recipe) const override { return regather(upstream(), run, recipe); }
-
-  double max_total_;
-  std::string key_;
+  const std::string& key_;
+  const bool has_same_items_;
+  State state_;
+  std::map<uint64_t, Lane> lanes_;
+  std::vector<Batch> waiting_;
+  std::map<int64_t, Clips> restored_batches_;
+  int64_t arrivals_ = 0, next_batch_ = kFirstBatch;
 };
 
 }  // namespace
 
-StagePtr bucket_by_duration(StagePtr upstream, double max_total, std::string key) {
+StagePtr bucket_by_duration(Call call, StagePtr input, double max_total, std::string key) {
   require_positive("max_total", max_total);
-  return std::make_shared<BucketByDuration>(std::move(upstream), max_total, std::move(key));
+  if (std::isinf(max_total)) throw ValueError("max_total must be finite");
+  const Traits traits = input->traits.looking().uneven(call).batching();
+  return make_stage<DurationPlanner>({call, {input}, traits, {.size_keywords = {"max_total"}, .length_field = key}},
+                                     max_total, key);
 }
 
 }  // namespace tdx::stages

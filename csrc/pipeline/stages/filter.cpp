@@ -1,53 +1,51 @@
-#include "pipeline/engine/inspector.h"
+#include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
-#include "support/errors.h"
 
 namespace tdx::stages {
 namespace {
 
-class Sieve final : public Inspector {
+// A test that is costly, or follows costly work, is pending work too, so that it runs on the pool.
+bool tests_on_pool(const Opening& opening, const ItemPredicate& predicate) {
+  return opening.pool && (opening.stage->inputs.front()->traits.costly || predicate.traits().python);
+}
+
+ReadAhead::Options reading(const Opening& opening, const ItemPredicate& predicate) {
+  if (!tests_on_pool(opening, predicate)) return {};
+  auto options = ReadAhead::Options::on(opening.pool, opening.stage->traits.grouping);
+  options.add_work = [&predicate, &meter = opening.run.meter(*opening.stage)](Element& input) {
+    input.work().then_test(predicate, meter);
+  };
+  return options;
+}
+
+class FilterPlanner final : public BufferingPlanner {
  public:
-  Sieve(const Stage& stage, Run& run, const Trace& mark, Window window)
-      : Inspector(stage, run, mark, std::move(window)) {}
+  FilterPlanner(const Opening& opening, const ItemPredicatePtr& predicate)
+      : BufferingPlanner(opening, reading(opening, *predicate)), predicate_(*predicate) {}
 
  private:
-  void accept(Element& input) override {
-    input.work().item();
-    input.work().passed_test() ? push(std::move(input)) : drop();
-  }
-};
-
-class Filter final : public InspectingStage {
- public:
-  Filter(StagePtr upstream, ItemPredicatePtr predicate)
-      : InspectingStage(concat("filter(", predicate->describe(), ")"), std::move(upstream)),
-        predicate_(std::move(predicate)) {
-    declare_uneven();
-    traits_.planning_decodes |= predicate_->is_python();
+  std::optional<Element> accept(Element& input) override {
+    if (passes(input.work())) return std::move(input);
+    ++meter_.drops;
+    return std::nullopt;
   }
 
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    // The predicate is pending work too, so that it runs on the pool.
-    auto tested = make_planner([this, input = upstream().open(run, pool, mark[0]), &meter = run.meter(*this)] {
-      std::optional<Element> element = input->next();
-      if (element) element->work().then_test(*predicate_, meter);
-      return element;
-    });
-    Traits traits = upstream().traits();
-    traits.costly |= predicate_->is_python();
-    return std::make_unique<Sieve>(*this, run, mark, Window(std::move(tested), pool, traits));
+  bool passes(Work& work) const {
+    if (tests_on_pool(opening_, predicate_)) return work.passed_test();
+    if (!predicate_.traits().python) return work.passes(predicate_);
+    const Stopwatch stopwatch(meter_.nanoseconds);
+    return work.passes(predicate_);
   }
 
-  std::string signature() const override { return concat("filter(", predicate_->signature(), ")"); }
-
- private:
-  ItemPredicatePtr predicate_;
+  const ItemPredicate& predicate_;
 };
 
 }  // namespace
 
-StagePtr filter(StagePtr upstream, ItemPredicatePtr predicate) {
-  return std::make_shared<Filter>(std::move(upstream), std::move(predicate));
+StagePtr filter(Call call, StagePtr input, ItemPredicatePtr predicate) {
+  call = std::move(call).passing(predicate);
+  const Traits tested = predicate->traits().python ? input->traits.applying(*predicate) : input->traits;
+  return make_stage<FilterPlanner>({call, {input}, tested.looking().uneven(call)}, predicate);
 }
 
 }  // namespace tdx::stages

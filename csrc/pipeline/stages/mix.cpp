@@ -1,129 +1,112 @@
-// Draws from several streams by weight. A recipe is [a source's index, its recipe]; a mark is [position, their marks].
+// Draws from several streams by weight.
 #include <algorithm>
 #include <cmath>
 
+#include "pipeline/engine/planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
 namespace tdx::stages {
 namespace {
 
-using Sources = std::vector<std::pair<std::string, StagePtr>>;
+struct Share {
+  double weight;  // they sum to one
+  TransformPtr label;
+};
 
-// Interleaving keeps the ids of `count` sources apart without knowing how many speakers each has.
-Value distinct_speaker(const Value& speaker, const std::string& source, int64_t index, int64_t count) {
-  const auto interleaved = [&](int64_t id) { return checked_sum(checked_product(id, count), index); };
-  if (const auto* id = std::get_if<int64_t>(&speaker)) return interleaved(*id);
-  if (const auto* name = std::get_if<std::string>(&speaker)) return concat(source, "/", *name);
-  if (const auto* stacked = std::get_if<LazyTensor>(&speaker); stacked && stacked->dtype() == DType::int64) {
-    const Tensor ids = stacked->value().clone();
-    for (int64_t& id : std::span(ids.data<int64_t>(), ids.numel())) id = interleaved(id);
-    return ids;
+struct ItemOfSource {
+  int64_t source = 0;
+  Recipe item;
+
+  void fields(auto&& field) {
+    field("source", source);
+    field("item", item);
   }
-  const auto* object = std::get_if<ObjectPtr>(&speaker);
-  const auto* list = object ? dynamic_cast<const List*>(object->get()) : nullptr;
-  if (!list) return speaker;
-  std::vector<Value> names;
-  for (const Value& name : list->values) names.push_back(distinct_speaker(name, source, index, count));
-  return std::make_shared<List>(std::move(names));
-}
+};
 
-TransformPtr source_label(const std::string& source, int64_t index, int64_t count) {
-  return make_transform(Call("mix"), [=](Item& item) {
-    for (const char* field : {"speaker", "speaker_id"}) {
-      if (Value* speaker = item.find(field)) *speaker = distinct_speaker(*speaker, source, index, count);
-    }
-    item.set("source", source);
-  });
-}
-
-class Mix final : public Stage {
+class MixPlanner final : public Planner {
  public:
-  Mix(const Call& call, std::vector<StagePtr> upstreams, std::vector<TransformPtr> labels, std::vector<double> weights,
-      Seed seed)
-      : Stage(Call(call).with("seed", seed, {}).describe(), std::move(upstreams)),
-        signature_(call.describe()),
-        labels_(std::move(labels)),
-        weights_(std::move(weights)),
-        seed_(seed ? *seed : fresh_seed()),
-        seed_is_given_(seed) {
-    traits_.unrepeatable |= !seed;
-    traits_.rank_bound |= traits_.distributed && !seed;
-  }
+  struct State {
+    int64_t draws = 0;
+    void fields(auto&& field) { field("draws", draws); }
+  };
 
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    std::vector<PlannerPtr> inputs;
-    std::vector<Trace> marks;
-    for (size_t index = 0; index < weights_.size(); ++index) {
-      marks.push_back(mark[1][index]);
-      inputs.push_back(upstreams()[index]->open(run, pool, marks.back()));
+  MixPlanner(const Opening& opening, const std::vector<Share>& shares)
+      : Planner(opening), shares_(shares), seed_(run_.seed(stage_)), state_(saved<State>()) {}
+
+  std::optional<Element> next() override {
+    for (const auto& [time, source] : race()) {
+      std::optional<Element> element = input(source).next();
+      if (!element) continue;
+      ++state_.draws;
+      return labelled(std::move(*element), source);
     }
-    return make_planner([this, &run, inputs = std::move(inputs), marks = std::move(marks),
-                         position = mark[0].number()]() mutable -> std::optional<Element> {
-      for (const auto& [time, index] : race(derive(*run.setting(*this).seed, run.epoch(), position))) {
-        std::optional<Element> element = inputs[index]->next();
-        if (!element) continue;
-        marks[index] = std::move(element->mark);
-        element->mark = Trace::of(++position, Trace(marks));
-        element->pass = 0;
-        element->period = static_cast<int64_t>(std::min<double>(element->period / weights_[index], kLongestPeriod)) + 1;
-        label(run, *element, index);
-        return element;
-      }
-      return std::nullopt;
-    });
+    return std::nullopt;
   }
 
-  std::optional<int64_t> length(Run& run) const override {
+  std::optional<int64_t> count() override {
     int64_t total = 0;
-    for (const StagePtr& source : upstreams()) {
-      const std::optional<int64_t> length = source->length(run);
-      if (!length) return std::nullopt;
-      total += *length;
+    for (size_t source = 0; source < shares_.size(); ++source) {
+      const std::optional<int64_t> count = input(source).count();
+      if (!count) return std::nullopt;
+      total = checked_sum(total, *count);
     }
     return total;
   }
 
-  Setting setting() const override { return {.seed = seed_, .seed_is_given = seed_is_given_}; }
-  std::string signature() const override { return signature_; }
+  double period() const override {
+    double longest = 0;
+    for (size_t source = 0; source < shares_.size(); ++source)
+      longest = std::max(longest, input(source).period() / shares_[source].weight);
+    return longest;
+  }
 
  private:
   // Each source finishes after an exponential time, at the rate of its weight. Among those that still have items, the
   // first is then picked in proportion to its weight, with no need to remember which have ended.
-  std::vector<std::pair<double, int64_t>> race(uint64_t seed) const {
-    Random random(seed);
+  std::vector<std::pair<double, int64_t>> race() const {
+    Random random(derive(seed_, run_.epoch(), state_.draws));
     std::vector<std::pair<double, int64_t>> times;
-    for (const double weight : weights_) times.emplace_back(-std::log1p(-random.uniform()) / weight, std::ssize(times));
+    times.reserve(shares_.size());
+    for (const Share& share : shares_)
+      times.emplace_back(-std::log1p(-random.uniform()) / share.weight, std::ssize(times));
     std::ranges::sort(times);
     return times;
   }
 
-  void label(Run& run, Element& element, int64_t index) const {
-    element.recipe = Trace::of(index, std::move(element.recipe));
-    element.work().set_identity(derive(element.work().identity(), index));  // sources may share a seed
-    element.work().then(*labels_[index], run.meter(*this));
-  }
-
-  Element follow(Run& run, const Trace& recipe) const override {
-    const int64_t index = recipe[0].number(std::ssize(weights_) - 1);
-    Element element = upstreams()[index]->rebuild(run, recipe[1]);
-    label(run, element, index);
+  Element labelled(Element element, int64_t source) const {
+    Work& work = element.work();
+    work.identity = derive(work.identity, source);  // sources may share a seed
+    work.origin.clip = derive(work.origin.clip, source);
+    if (!stage_.traits.finite) {
+      work.origin = {work.origin.clip};  // an endless mix has no passes
+    } else if (work.origin.pass > 0) {
+      work.origin.lane = derive(work.origin.lane, source);
+    }
+    work.then(*shares_[source].label, meter_);
+    element.recipe = Saved::of(ItemOfSource{source, std::move(element.recipe)});
     return element;
   }
 
-  std::string signature_;
-  std::vector<TransformPtr> labels_;
-  std::vector<double> weights_;  // they sum to one
-  int64_t seed_;
-  bool seed_is_given_;
+  Element remake(const Recipe& recipe) const override {
+    const auto [source, item] = recipe.as<ItemOfSource>();
+    return labelled(input(at_most(source, std::ssize(shares_) - 1)).rebuild(item), source);
+  }
+
+  Saved save() override { return state_.draws == 0 ? Saved() : Saved::of(state_); }
+
+  const std::vector<Share>& shares_;
+  const uint64_t seed_;
+  State state_;
 };
 
 std::vector<double> weights_in_order(const Sources& sources, const Weights& given) {
   if (std::holds_alternative<None>(given)) return std::vector(sources.size(), 1.0);
-  const auto* by_name = std::get_if<1>(&given);
-  const size_t count = by_name ? by_name->size() : std::get<0>(given).size();
+  const auto* in_order = std::get_if<std::vector<double>>(&given);
+  const auto* by_name = std::get_if<std::map<std::string, double>>(&given);
+  const size_t count = by_name ? by_name->size() : in_order->size();
   if (count != sources.size()) throw ValueError("there are ", sources.size(), " samplers but ", count, " weights");
-  if (!by_name) return std::get<0>(given);
+  if (in_order) return *in_order;
   std::vector<double> weights;
   for (const auto& [name, stage] : sources) {
     if (!by_name->contains(name)) throw ValueError("the sampler '", name, "' has no weight");
@@ -132,31 +115,51 @@ std::vector<double> weights_in_order(const Sources& sources, const Weights& give
   return weights;
 }
 
+Traits mixed_traits(const Sources& sources, bool has_seed) {
+  const auto& [first_name, first] = sources.front();
+  Traits traits = first->traits;
+  for (const auto& [name, stage] : sources) {
+    if (stage->traits.is_distributed() != first->traits.is_distributed()) {
+      throw ValueError("only one of '", first_name, "' and '", name,
+                       "' is distributed, so every rank would get all of the other; distribute both, or the mix");
+    }
+    traits = traits.merging(stage->traits);
+  }
+  if (!traits.finite) traits.epochs = Epochs::differ;
+  if (!has_seed) traits.seeding = Seeding::missed;
+  if (!has_seed && traits.is_distributed()) traits.ranks = Ranks::own_pace;
+  return traits;
+}
+
 }  // namespace
 
-StagePtr mix(Sources sources, Weights given, Seed seed) {
+StagePtr mix(Call call, Sources sources, Weights given, std::optional<int64_t> seed, Labeller label) {
   if (sources.empty()) throw ValueError("mix() needs at least one sampler");
-  std::vector<double> weights = weights_in_order(sources, given);
-  std::vector<StagePtr> upstreams;
-  std::vector<TransformPtr> labels;
+  const std::vector<double> weights = weights_in_order(sources, given);
+  const int64_t count = std::ssize(sources);
+  std::vector<StagePtr> inputs;
+  std::vector<Share> shares;
   Item named_weights;
   double total = 0;
-  for (const auto& [name, stage] : sources) {
-    const int64_t index = std::ssize(upstreams);
+  for (int64_t index = 0; index < count; ++index) {
+    const std::string name = sources[index].first;
     total += weights[index];
     if (!(weights[index] > 0 && std::isfinite(total)))
       throw ValueError("the weight of '", name, "' must be positive and finite, not ", weights[index]);
-    if (stage->traits().distributed != sources.front().second->traits().distributed) {
-      throw ValueError("only one of '", sources.front().first, "' and '", name,
-                       "' is distributed, so every rank would get all of the other; distribute both, or the mix");
-    }
-    upstreams.push_back(stage);
-    labels.push_back(source_label(name, index, std::ssize(sources)));
+    inputs.push_back(sources[index].second);
+    shares.push_back({weights[index], make_transform(call, [=](Item& item) {
+                        label(item, name, index, count);
+                        item.set("source", name);
+                      })});
     named_weights.set(name, weights[index]);
   }
-  for (double& weight : weights) weight /= total;
-  const Call call = Call("mix").with("weights", std::make_shared<Record>(std::move(named_weights)));
-  return std::make_shared<Mix>(call, std::move(upstreams), std::move(labels), std::move(weights), seed);
+  for (Share& share : shares) share.weight /= total;
+  return make_stage<MixPlanner>({.call = std::move(call).passing(record_of(std::move(named_weights))),
+                                 .inputs = std::move(inputs),
+                                 .traits = mixed_traits(sources, seed.has_value()),
+                                 .fit = {.free_keywords = {"seed"}},
+                                 .seed = Seed(seed)},
+                                std::move(shares));
 }
 
 }  // namespace tdx::stages

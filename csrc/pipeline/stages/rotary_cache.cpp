@@ -1,8 +1,7 @@
-// Pairs each item with the one before it in its class. A recipe is [the item's, its predecessor's].
+// Pairs each item with the one before it in its class.
 #include <unordered_map>
 
-#include "pipeline/engine/inspector.h"
-#include "pipeline/engine/ledger.h"
+#include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
@@ -11,88 +10,74 @@ namespace {
 
 struct Options {
   std::string suffix, class_key, key_key;
+
+  Item paired(Item item, Item previous) const {
+    for (Field& field : previous) item.set(field.name + suffix, std::move(field.value));
+    return item;
+  }
 };
 
-Item paired(Item item, Item previous, const std::string& suffix) {
-  for (Field& field : previous) item.set(field.name + suffix, std::move(field.value));
-  return item;
-}
+struct Pair {
+  Recipe item, previous;
 
-class Cache final : public Inspector {
- public:
-  Cache(const Stage& stage, const Options& options, Run& run, Pool* pool, const Trace& mark)
-      : Inspector(stage, run, pool, mark), options_(options) {
-    replay(Ledger::entries(mark[1]), [&](Element& input, size_t) { remember(input); });
+  void fields(auto&& field) {
+    field("item", item);
+    field("previous", previous);
   }
+};
+
+class RotaryCachePlanner final : public BufferingPlanner {
+ public:
+  RotaryCachePlanner(const Opening& opening, const Options& options) : BufferingPlanner(opening), options_(options) {}
 
  private:
-  struct Entry {
-    Item item;
-    std::string key;
-    Trace recipe;
-    Ledger::Slot slot;
-  };
-
   // Returns the predecessor, if there is one with another key.
-  std::optional<Entry> remember(Element& input) {
+  std::optional<Element> remember(Element& input) {
     const Item& item = input.work().item();
-    const std::string label = item.label(options_.class_key);
-    Entry entry{item, item.label(options_.key_key), input.recipe, ledger_.add(input.recipe)};
-    const auto [cached, is_first] = latest_.try_emplace(label);
-    std::swap(cached->second, entry);
-    if (is_first) return std::nullopt;
-    ledger_.remove(entry.slot);
-    return entry.key == cached->second.key ? std::nullopt : std::optional(std::move(entry));
+    const std::string key = item.label(options_.key_key);
+    const auto [latest, is_first] = latest_.try_emplace(item.label(options_.class_key));
+    std::optional<Element> previous;
+    if (!is_first) previous = buffer_.release(latest->second);
+    latest->second = buffer_.hold({Work(input.work().identity, item), input.recipe});
+    if (previous && previous->work().item().label(options_.key_key) == key) return std::nullopt;
+    return previous;
   }
 
-  void accept(Element& input) override {
-    std::optional<Entry> previous = remember(input);
-    if (!previous) return drop();
-    Item item = paired(std::move(input.work().item()), std::move(previous->item), options_.suffix);
-    push(Element::of(Work(input.work().identity(), std::move(item)), Trace::of(input.recipe, previous->recipe)));
+  std::optional<Element> accept(Element& input) override {
+    std::optional<Element> previous = remember(input);
+    if (!previous) {
+      ++meter_.drops;
+      return std::nullopt;
+    }
+    Item& item = input.work().item();
+    item = options_.paired(std::move(item), std::move(previous->work().item()));
+    input.recipe = Saved::of(Pair{input.recipe, previous->recipe});
+    return std::move(input);
   }
 
-  Trace save() override { return ledger_.snapshot(); }
+  void restore(Element& input, int64_t) override { remember(input); }
+
+  Element remake(const Recipe& recipe) const override {
+    const auto pair = recipe.as<Pair>();
+    std::vector<Work> parts = rebuild_batch(Saved::of(std::vector{pair.item, pair.previous})).take_works();
+    const auto join = [&options = options_](std::vector<Item>& items) {
+      return options.paired(std::move(items.front()), std::move(items.back()));
+    };
+    return {combine(std::move(parts), meter_, join), recipe};
+  }
 
   const Options& options_;
-  std::unordered_map<std::string, Entry> latest_;
-  Ledger ledger_;
-};
-
-class RotaryCache final : public InspectingStage {
- public:
-  RotaryCache(const Call& call, StagePtr upstream, Options options)
-      : InspectingStage(call.describe(), std::move(upstream)), options_(std::move(options)) {
-    declare_uneven();
-    for (const std::string& field : this->upstream().traits().rate_fields)
-      traits_.rate_fields.insert(field + options_.suffix);
-  }
-
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    return std::make_unique<Cache>(*this, options_, run, pool, mark);
-  }
-
- private:
-  Element follow(Run& run, const Trace& recipe) const override {
-    std::vector<Work> pair = regather(upstream(), run, Trace::of(recipe[0], recipe[1])).works;
-    return Element::of(combine(std::move(pair), run.meter(*this),
-                               [this](std::vector<Item>& items) {
-                                 return paired(std::move(items[0]), std::move(items[1]), options_.suffix);
-                               }),
-                       recipe);
-  }
-
-  Options options_;
+  std::unordered_map<std::string, Buffer::Ticket> latest_;
 };
 
 }  // namespace
 
-StagePtr rotary_cache(StagePtr upstream, std::string cache_suffix, std::string class_key, std::string key_key) {
+StagePtr rotary_cache(Call call, StagePtr input, std::string cache_suffix, std::string class_key, std::string key_key) {
   if (cache_suffix.empty())
     throw ValueError("cache_suffix must not be empty, or the cached fields would replace the item's own");
-  const Call call =
-      Call("rotary_cache").with("cache_suffix", cache_suffix).with("class_key", class_key).with("key_key", key_key);
-  return std::make_shared<RotaryCache>(call, std::move(upstream), Options{cache_suffix, class_key, key_key});
+  Traits traits = input->traits.buffering(call);
+  for (const std::string& suffix : input->traits.suffixes) traits.suffixes.insert(suffix + cache_suffix);
+  return make_stage<RotaryCachePlanner>({call, {input}, traits}, Options{cache_suffix, class_key, key_key});
 }
 
 }  // namespace tdx::stages

@@ -1,6 +1,8 @@
 // Turns a stream of shard paths into a stream of the shards' items. Shards open on threads of this stage's own, so
-// that a slow download holds up no worker. A recipe is [the shard's, a position in its visit].
-#include "pipeline/engine/inspector.h"
+// that a slow download holds up no worker. A held shard's progress is the items that its visit has given.
+#include <unordered_map>
+
+#include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
@@ -10,20 +12,30 @@ namespace {
 constexpr int64_t kMaxOpenShards = 256, kMostOpeningThreads = 4;
 
 struct Options {
-  std::vector<std::string> path_keys;
   std::string id_key;
   std::optional<int64_t> samples;
   int64_t open_shards;
+  TransformPtr opener;
+};
+
+struct ItemOfShard {
+  Recipe shard;
+  int64_t position = 0;  // in the visit
+
+  void fields(auto&& field) {
+    field("shard", shard);
+    field("position", position);
+  }
 };
 
 // Replaces an item that names shards with the fields "id" and "shard".
-TransformPtr shard_opener(const Options& options) {
-  return make_transform(Call("sample_shard"), [options](Item& item) {
-    const Value id = item.at(options.id_key);
+TransformPtr shard_opener(Call call, std::vector<std::string> path_keys, std::string id_key) {
+  return make_transform(call, [=](Item& item) {
+    const Value id = item.at(id_key);
     DatasetPtr shard;
-    for (const std::string& key : options.path_keys) {
+    for (const std::string& key : path_keys) {
       const DatasetPtr part = host->open_shard(item.path(key));
-      shard = shard ? zip_datasets(shard, part) : part;
+      shard = shard ? zip_datasets(call, shard, part) : part;
       if (shard->size() == 0) {
         throw ValueError("the shard ", item.path(key),
                          part->size() == 0 ? " is empty" : " shares no key with those before it");
@@ -33,142 +45,190 @@ TransformPtr shard_opener(const Options& options) {
   });
 }
 
-const Dataset& shard_of(const Item& opened) {
-  return static_cast<const Dataset&>(*std::get<ObjectPtr>(opened.at("shard")));
+// Null if it failed to open.
+const Dataset* shard_in(SharedWork& opened) {
+  try {
+    return object_in<Dataset>(opened.item().at("shard"));
+  } catch (const PipelineError&) {
+    return nullptr;
+  }
 }
 
-// A visit that is longer than the shard goes through a new permutation each time.
-Item item_of(const Item& opened, uint64_t seed, int64_t position, const std::string& id_key) {
-  const Dataset& shard = shard_of(opened);
-  Item item = shard.keyed(permuted(position % shard.size(), shard.size(), derive(~seed, position / shard.size())));
-  item.set(id_key, opened.at("id"));
-  return item;
+Opening without_pool(Opening opening) {
+  opening.pool = nullptr;
+  return opening;
 }
 
-class SampleShard final : public Stage {
+ReadAhead::Options opening_ahead(const Opening& opening, const Options& options) {
+  Run& run = opening.run;
+  return {.pool = opening.uses_threads ? &run.add_pool(std::min(options.open_shards, kMostOpeningThreads)) : nullptr,
+          .depth = options.open_shards,
+          .add_work = [&options, &meter = run.meter(*opening.stage)](Element& shard) {
+            shard.work().then(*options.opener, meter);
+          }};
+}
+
+// Takes one item from each open shard in turn.
+class ShardPlanner final : public BufferingPlanner {
  public:
-  SampleShard(const Call& call, StagePtr upstream, Options options)
-      : Stage(call.describe(), {std::move(upstream)}),
-        options_(std::move(options)),
-        opener_(shard_opener(options_)),
-        salt_(declare_random()) {
-    if (!options_.samples) declare_uneven();
-    traits_.costly = false;
-    traits_.planning_decodes = true;
+  struct State {
+    // Of the held shards' keys, for shards that the fingerprint can't see. Ranks that share a state have none.
+    std::vector<int64_t> hashes;
+    void fields(auto&& field) { field("hashes", hashes); }
+  };
+
+  ShardPlanner(const Opening& opening, const Options& options)
+      : BufferingPlanner(without_pool(opening), opening_ahead(opening, options)), options_(options) {
+    if (!is_regrouping()) saved_hashes_ = saved<State>().hashes;
   }
 
-  PlannerPtr open(Run& run, Pool*, const Trace& mark) const override {
-    Pool& pool = run.start_pool(std::min(options_.open_shards, kMostOpeningThreads));
-    auto opening = make_planner([this, input = upstream().open(run, nullptr, mark[0]), &meter = run.meter(*this)] {
-      std::optional<Element> element = input->next();
-      if (element) element->work().then(*opener_, meter);
-      return element;
-    });
-    return std::make_unique<Visits>(*this, run, mark, Window(std::move(opening), &pool, options_.open_shards, false));
-  }
-
-  std::optional<int64_t> length(Run& run) const override {
-    const std::optional<int64_t> shards = options_.samples ? upstream().length(run) : std::nullopt;
+  std::optional<int64_t> count() override {
+    const std::optional<int64_t> shards = options_.samples ? input().count() : std::nullopt;
     return shards ? std::optional(checked_product(*shards, *options_.samples)) : std::nullopt;
   }
 
+  double period() const override { return input().period() * static_cast<double>(largest_); }
+
  private:
-  // Takes one item from each open shard in turn. It saves [their visits in that order, each as the recipe of its next
-  // item; the size of the largest shard so far].
-  class Visits final : public Inspector {
-   public:
-    Visits(const SampleShard& stage, Run& run, const Trace& mark, Window window)
-        : Inspector(stage, run, mark, std::move(window)), sampling_(stage), largest_(mark[1][1].number()) {
-      for (const Trace& recipe : mark[1][0].list()) {
-        Element shard = stage.reopened(run, recipe[0]);
-        evaluate(shard.works);
-        begin(shard, recipe[1].number());
-      }
-    }
-
-   private:
-    struct Visit {
-      std::shared_ptr<SharedWork> shard;
-      Trace recipe;
-      int64_t position, end;
-    };
-
-    void accept(Element& input) override { begin(input, 0); }
-
-    void begin(Element& shard, int64_t position) {
-      const std::optional<int64_t> samples = sampling_.options_.samples;
-      // A shard that fails is one error, unless ranks must stay in step. Then each item that it owes is one.
-      const int64_t size = shard.work().failure() ? 1 : shard_of(shard.work().item()).size();
-      const bool owes_samples = samples && (!shard.work().failure() || stage_.traits().even);
-      visits_.push_back({std::make_shared<SharedWork>(std::move(shard.work())), shard.recipe, position,
-                         owes_samples ? *samples : size});
-      largest_ = std::max(largest_, size);
-    }
-
-    std::optional<Element> emit() override {
-      if (visits_.empty() || (std::ssize(visits_) < sampling_.options_.open_shards && !ended())) return std::nullopt;
-      Visit visit = std::move(visits_.front());
-      visits_.pop_front();
-      Element element = sampling_.item_at(visit.shard, visit.recipe, visit.position, meter_);
-      if (++visit.position < visit.end) visits_.push_back(std::move(visit));
-      return element;
-    }
-
-    Trace save() override {
-      std::vector<Trace> visits;
-      for (const Visit& visit : visits_) visits.push_back(Trace::of(visit.recipe, visit.position));
-      return Trace::of(Trace(std::move(visits)), largest_);
-    }
-
-    int64_t fan_out() const override { return largest_; }
-
-    const SampleShard& sampling_;
-    std::deque<Visit> visits_;
-    int64_t largest_;
+  struct OpenShard {
+    std::shared_ptr<SharedWork> opened;
+    const Dataset* dataset;
   };
 
-  Element reopened(Run& run, const Trace& recipe) const {
-    Element shard = upstream().rebuild(run, recipe);
-    shard.work().then(*opener_, run.meter(*this));
-    return shard;
+  struct Visit {
+    OpenShard shard;
+    Buffer::Ticket ticket;
+    int64_t end, hash;
+  };
+
+  std::optional<Element> accept(Element& shard) override {
+    restore(shard, 0);
+    return std::nullopt;
   }
 
-  Element item_at(const std::shared_ptr<SharedWork>& shard, Trace shard_recipe, int64_t position, Meter& meter) const {
-    const uint64_t seed = derive(shard->identity(), salt_);
-    Work work(derive(seed, position), meter,
-              [=, this] { return item_of(shard->item(), seed, position, options_.id_key); });
-    return Element::of(std::move(work), Trace::of(std::move(shard_recipe), position));
+  void restore(Element& input, int64_t given) override {
+    const OpenShard shard = share(std::move(input.work()));
+    const int64_t size = shard.dataset ? shard.dataset->size() : 1;
+    // A shard that fails is one error, unless ranks must stay in step. Then each item that it owes is one.
+    const bool owes_samples = options_.samples && (shard.dataset || stage_.traits.even);
+    const int64_t hash = shard.dataset ? static_cast<int64_t>(shard.dataset->keys_hash() >> 12) : 0;
+    visits_.push_back({shard, buffer_.hold(std::move(input), given), owes_samples ? *options_.samples : size, hash});
+    largest_ = std::max(largest_.load(), size);
+  }
+
+  std::optional<Element> emit() override {
+    if (!saved_hashes_.empty()) require_same_shards(std::exchange(saved_hashes_, {}));
+    if (visits_.empty() || (std::ssize(visits_) < options_.open_shards && !input_has_ended())) return std::nullopt;
+    Visit visit = std::move(visits_.front());
+    visits_.pop_front();
+    const int64_t position = buffer_.progress(visit.ticket);
+    Element shard = buffer_.release(visit.ticket);
+    Element item = item_at(visit.shard, {shard.recipe, position});
+    if (position + 1 < visit.end) {
+      visit.ticket = buffer_.hold(std::move(shard), position + 1);
+      visits_.push_back(std::move(visit));
+    }
+    return item;
+  }
+
+  void require_same_shards(const std::vector<int64_t>& hashes) const {
+    if (hashes.size() != visits_.size()) throw_damaged_checkpoint();
+    for (size_t index = 0; index < hashes.size(); ++index) {
+      const Visit& visit = visits_[index];
+      if (hashes[index] == 0 || visit.hash == 0 || hashes[index] == visit.hash) continue;
+      throw ValueError("the state is from other data: the shard whose '", options_.id_key, "' is ",
+                       describe(visit.shard.opened->item().at("id")), " now holds other keys");
+    }
+  }
+
+  // A visit that is longer than the shard goes through a new permutation each time.
+  Element item_at(const OpenShard& shard, ItemOfShard place) const {
+    const uint64_t seed = derive(shard.opened->identity(), salt());
+    const int64_t size = shard.dataset ? shard.dataset->size() : 1;
+    const int64_t row = permuted(place.position % size, size, derive(~seed, place.position / size));
+    Work work(derive(seed, place.position), meter_, [shard, row, &id_key = options_.id_key] {
+      const Value id = shard.opened->item().at("id");  // or it throws why the shard didn't open
+      Item item = shard.dataset->keyed(row);
+      item.set(id_key, id);
+      return item;
+    });
+    work.origin = shard.opened->origin();
+    work.origin.clip = derive(work.origin.clip, row);
+    return {std::move(work), Saved::of(std::move(place))};
   }
 
   // A buffer downstream holds many items of few shards, and each shard opens once for all of them.
-  Element follow(Run& run, const Trace& recipe) const override {
-    const uint64_t key = derive(recipe[0].hash(), reinterpret_cast<uintptr_t>(this));
-    return item_at(run.share(key, std::move(reopened(run, recipe[0]).work())), recipe[0], recipe[1].number(),
-                   run.meter(*this));
+  OpenShard share(Work opening) const {
+    std::unique_lock lock(mutex_);
+    std::shared_ptr<SharedWork> opened = shared_[opening.identity].lock();
+    if (!opened || opening.failure()) {
+      const uint64_t identity = opening.identity;
+      opened = std::make_shared<SharedWork>(std::move(opening));
+      if (identity != 0) shared_[identity] = opened;  // failures from upstream all have that one
+      if (shared_.size() > sweep_size_) {
+        std::erase_if(shared_, [](const auto& entry) { return entry.second.expired(); });
+        sweep_size_ = 2 * shared_.size();
+      }
+    }
+    lock.unlock();
+    return {opened, shard_in(*opened)};
   }
 
-  Options options_;
-  TransformPtr opener_;
-  uint64_t salt_;
+  Element remake(const Recipe& recipe) const override {
+    const auto place = recipe.as<ItemOfShard>();
+    Element shard = input().rebuild(place.shard);
+    shard.work().then(*options_.opener, meter_);
+    return item_at(share(std::move(shard.work())), place);
+  }
+
+  Saved save() override {
+    State state;
+    if (!run_.has_peers() || run_.last().traits.ranks == Ranks::own_pace) {
+      for (const Visit& visit : visits_) state.hashes.push_back(visit.hash);
+    }
+    return Saved::of(std::move(state));
+  }
+
+  const Options& options_;
+  std::deque<Visit> visits_;
+  std::vector<int64_t> saved_hashes_;
+  std::atomic<int64_t> largest_ = 1;
+
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<uint64_t, std::weak_ptr<SharedWork>> shared_;
+  mutable size_t sweep_size_ = 0;
 };
+
+// The shards that the datasets upstream list.
+Value fingerprint_shards(const Stage& input, const std::vector<std::string>& path_keys) {
+  std::vector<std::string> paths;
+  for (const Stage* stage : stages_of(input)) {
+    for (int64_t row = 0; stage->dataset && row < stage->dataset->size(); ++row) {
+      for (const std::string& key : path_keys) {
+        const std::optional<Value> field = stage->dataset->stored_field(row, key);
+        if (const std::string* path = field ? path_in(*field) : nullptr) paths.push_back(*path);
+      }
+    }
+  }
+  return host->fingerprint_shards(paths);
+}
 
 }  // namespace
 
-StagePtr sample_shard(StagePtr upstream, std::variant<std::string, std::vector<std::string>> shard_path_keys,
+StagePtr sample_shard(Call call, StagePtr input, std::variant<std::string, std::vector<std::string>> shard_path_keys,
                       std::string shard_id_key, std::optional<int64_t> samples_per_shard, int64_t open_shards) {
   const auto* single = std::get_if<std::string>(&shard_path_keys);
-  Options options{single ? std::vector{*single} : std::get<1>(shard_path_keys), shard_id_key, samples_per_shard,
-                  open_shards};
-  if (options.path_keys.empty()) throw ValueError("shard_path_keys must name at least one field");
+  const auto path_keys = single ? std::vector{*single} : std::get<std::vector<std::string>>(shard_path_keys);
+  if (path_keys.empty()) throw ValueError("shard_path_keys must name at least one field");
   if (samples_per_shard) require_positive("samples_per_shard", *samples_per_shard);
   if (open_shards < 1 || open_shards > kMaxOpenShards)
     throw ValueError("open_shards must be from 1 to ", kMaxOpenShards, ", not ", open_shards);
-  const Call call = Call(single ? "sample_shard" : "sample_zip_shard")
-                        .with(single ? "shard_path_key" : "shard_path_keys", shard_path_keys)
-                        .with("shard_id_key", shard_id_key)
-                        .with("samples_per_shard", samples_per_shard)
-                        .with("open_shards", open_shards, 1);
-  return std::make_shared<SampleShard>(call, std::move(upstream), std::move(options));
+  Traits traits = input->traits.random().looking();
+  if (!samples_per_shard) traits = traits.uneven(call);
+  traits.decoding = Decoding::to_plan;
+  const Fit fit{.other_data = [=] { return fingerprint_shards(*input, path_keys); }};
+  return make_stage<ShardPlanner>({call, {input}, traits, fit}, Options{shard_id_key, samples_per_shard, open_shards,
+                                                                        shard_opener(call, path_keys, shard_id_key)});
 }
 
 }  // namespace tdx::stages

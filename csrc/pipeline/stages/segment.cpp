@@ -1,10 +1,8 @@
 // Joins successive tensors of a class, and cuts segments of an exact size. The planner only takes views, and leaves
-// the copying to the pool. A recipe is a list of pieces, each [an input's recipe, start, length].
-#include <cmath>
+// the copying to the pool. A held input's progress is how much of its tensor has been cut off.
 #include <unordered_map>
 
-#include "pipeline/engine/inspector.h"
-#include "pipeline/engine/ledger.h"
+#include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
@@ -15,6 +13,7 @@ struct Options {
   std::string buffer_key;
   std::optional<std::string> class_key;
   int64_t size, dim;
+  Agreement agreement;
 
   Item segment(const std::vector<LazyTensor>& pieces, const Value& label) const {
     Item item;
@@ -22,148 +21,136 @@ struct Options {
     if (class_key) item.set(*class_key, label);
     return item;
   }
+  Value label_of(const Item& item) const { return class_key ? item.at(*class_key) : Value(); }
 };
 
-// It saves [the buffered inputs, each as [recipe, start]; the sample rate].
-class Cutter final : public Inspector {
- public:
-  Cutter(const Stage& stage, const Options& options, Run& run, Pool* pool, const Trace& mark)
-      : Inspector(stage, run, pool, mark), options_(options), rate_(mark[1][1].number()) {
-    const std::vector<Trace> entries = Ledger::entries(mark[1][0]);
-    std::vector<Trace> recipes;
-    for (const Trace& entry : entries) recipes.push_back(entry[0]);
-    replay(recipes, [&](Element& input, size_t index) { append(input, entries[index][1].number()); });
-  }
+// A segment's recipe is a list of these.
+struct Piece {
+  Recipe input;
+  int64_t start = 0, length = 0;
 
- private:
-  struct Input {
-    LazyTensor tensor;
-    int64_t start;
-    uint64_t identity;
-    Trace recipe;
-    Ledger::Slot slot;
+  void fields(auto&& field) {
+    field("input", input);
+    field("start", start);
+    field("length", length);
+  }
+};
+
+class SegmentPlanner final : public BufferingPlanner {
+ public:
+  struct State {
+    double unit = 0;  // segments keep no such field, so this is the last chance to notice that it differs
+    void fields(auto&& field) { field("unit", unit); }
   };
 
-  struct Buffer {
+  SegmentPlanner(const Opening& opening, const Options& options)
+      : BufferingPlanner(opening), options_(options), state_(saved<State>()) {}
+
+ private:
+  struct Class {
     Value label;
-    std::deque<Input> inputs;
+    std::deque<Buffer::Ticket> inputs;
     int64_t size = 0;
   };
 
-  void accept(Element& input) override { append(input, 0); }
+  const LazyTensor& tensor_of(Element& input) const { return input.work().item().lazy_tensor(options_.buffer_key); }
 
-  void append(Element& input, int64_t start) {
-    const Item& item = input.work().item();
-    const LazyTensor& tensor = item.lazy_tensor(options_.buffer_key);
-    const int64_t length = tensor.size(options_.dim) - start;
-    Buffer& buffer = buffers_[options_.class_key ? item.label(*options_.class_key) : ""];
-    if (!buffer.inputs.empty()) require_joinable(buffer.inputs.front().tensor, tensor, options_.dim);
-    require_one_rate(item);
-    if (length <= 0) return drop();
-    if (options_.class_key) buffer.label = item.at(*options_.class_key);
-    buffer.inputs.push_back(
-        {tensor, start, input.work().identity(), input.recipe, ledger_.add(Trace::of(input.recipe, start))});
-    buffer.size += length;
-    if (buffer.size >= options_.size) full_ = &buffer;
+  std::optional<Element> accept(Element& input) override {
+    restore(input, 0);
+    return std::nullopt;
   }
 
-  // Segments keep no rate, so this is the last chance to notice.
-  void require_one_rate(const Item& item) {
-    for (const auto& [name, value] : item) {
-      if (!std::holds_alternative<double>(value) && !std::holds_alternative<int64_t>(value)) continue;
-      if (!stage_.traits().rate_fields.contains(name)) continue;
-      const auto rate = static_cast<int64_t>(std::fmin(std::fabs(item.number(name)), 1e15));
-      if (rate_ != 0 && rate != rate_)
-        throw ValueError("sample rates differ: ", rate_, " and ", rate, "; resample first");
-      rate_ = rate;
+  void restore(Element& input, int64_t start) override {
+    Item& item = input.work().item();
+    const LazyTensor tensor = tensor_of(input);
+    const int64_t length = tensor.size(options_.dim) - start;
+    Class& joined = classes_[options_.class_key ? item.label(*options_.class_key) : ""];
+    if (!joined.inputs.empty()) require_joinable(tensor_of(buffer_[joined.inputs.front()]), tensor, options_.dim);
+    require_one_unit(item);
+    if (length <= 0) {
+      ++meter_.drops;
+      return;
+    }
+    joined.label = options_.label_of(item);
+    item = {{options_.buffer_key, tensor}};  // the other fields may be large
+    joined.inputs.push_back(buffer_.hold(std::move(input), start));
+    if (joined.size < options_.size && joined.size + length >= options_.size) full_.push_back(&joined);
+    joined.size += length;
+  }
+
+  void require_one_unit(const Item& item) {
+    for (const Field& field : item) {
+      if (!options_.agreement.covers(field)) continue;
+      const double unit = item.number(field.name);
+      if (state_.unit != 0) options_.agreement.require_equal(state_.unit, unit);
+      state_.unit = unit;
       return;
     }
   }
 
   std::optional<Element> emit() override {
-    if (!full_) return std::nullopt;
-    Buffer& buffer = *full_;
-    const uint64_t identity = derive(buffer.inputs.front().identity, buffer.inputs.front().start);
-    std::vector<LazyTensor> pieces;
-    std::vector<Trace> recipe;
-    for (int64_t missing = options_.size; missing > 0;) {
-      Input& input = buffer.inputs.front();
-      const int64_t left = input.tensor.size(options_.dim) - input.start, length = std::min(left, missing);
-      pieces.push_back(input.tensor.narrow(options_.dim, input.start, length));
-      recipe.push_back(Trace::of(input.recipe, input.start, length));
-      missing -= length;
-      input.start += length;
-      if (length < left) {
-        ledger_.replace(input.slot, Trace::of(input.recipe, input.start));
+    if (full_.empty()) return std::nullopt;
+    Class& joined = *full_.front();
+    const uint64_t identity =
+        derive(buffer_[joined.inputs.front()].work().identity, buffer_.progress(joined.inputs.front()));
+    std::vector<LazyTensor> views;
+    std::vector<Piece> pieces;
+    for (int64_t missing = options_.size; missing > 0; missing -= pieces.back().length) {
+      const Buffer::Ticket ticket = joined.inputs.front();
+      const LazyTensor& tensor = tensor_of(buffer_[ticket]);
+      const int64_t start = buffer_.progress(ticket), left = tensor.size(options_.dim) - start;
+      pieces.push_back({buffer_[ticket].recipe, start, std::min(left, missing)});
+      views.push_back(tensor.narrow(options_.dim, start, pieces.back().length));
+      if (missing < left) {
+        buffer_.set_progress(ticket, start + missing);
       } else {
-        ledger_.remove(input.slot);
-        buffer.inputs.pop_front();
+        buffer_.release(ticket);
+        joined.inputs.pop_front();
       }
     }
-    buffer.size -= options_.size;
-    if (buffer.size < options_.size) full_ = nullptr;
-    Work work(identity, meter_, [&options = options_, pieces = std::move(pieces), label = buffer.label] {
-      return options.segment(pieces, label);
+    joined.size -= options_.size;
+    if (joined.size < options_.size) full_.pop_front();
+    Work work(identity, meter_, [&options = options_, views = std::move(views), label = joined.label] {
+      return options.segment(views, label);
     });
-    return Element::of(std::move(work), Trace(std::move(recipe)));
+    return Element(std::move(work), Saved::of(std::move(pieces)));
   }
 
-  Trace save() override { return Trace::of(ledger_.snapshot(), rate_); }
+  Element remake(const Recipe& recipe) const override {
+    const auto pieces = recipe.as<std::vector<Piece>>();
+    std::vector<Recipe> inputs;
+    for (const Piece& piece : pieces) inputs.push_back(piece.input);
+    const auto join = [&options = options_, pieces](std::vector<Item>& items) {
+      std::vector<LazyTensor> views;
+      for (const Piece& piece : pieces) {
+        const LazyTensor& tensor = items[views.size()].lazy_tensor(options.buffer_key);
+        views.push_back(tensor.narrow(options.dim, piece.start, piece.length));
+        require_joinable(views.front(), views.back(), options.dim);
+      }
+      return options.segment(views, options.label_of(items.front()));
+    };
+    Work work = combine(rebuild_batch(Saved::of(std::move(inputs))).take_works(), meter_, join);
+    work.identity = derive(work.identity, pieces.front().start);
+    work.origin = {work.identity};
+    return {std::move(work), recipe};
+  }
+
+  Saved save() override { return Saved::of(state_); }
 
   const Options& options_;
-  std::unordered_map<std::string, Buffer> buffers_;
-  Buffer* full_ = nullptr;  // there is at most one, since it is emptied before the next input
-  Ledger ledger_;
-  int64_t rate_;
-};
-
-class Segment final : public InspectingStage {
- public:
-  Segment(const Call& call, StagePtr upstream, Options options)
-      : InspectingStage(call.describe(), std::move(upstream)), options_(std::move(options)) {
-    declare_uneven();
-  }
-
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    return std::make_unique<Cutter>(*this, options_, run, pool, mark);
-  }
-
- private:
-  Element follow(Run& run, const Trace& recipe) const override {
-    std::vector<Trace> inputs;
-    for (const Trace& piece : recipe.list()) inputs.push_back(piece[0]);
-    Work work =
-        combine(regather(upstream(), run, Trace(std::move(inputs))).works, run.meter(*this),
-                [this, recipe](std::vector<Item>& items) {
-                  std::vector<LazyTensor> pieces;
-                  for (size_t index = 0; index < items.size(); ++index) {
-                    const Trace& piece = recipe[index];
-                    pieces.push_back(items[index]
-                                         .lazy_tensor(options_.buffer_key)
-                                         .narrow(options_.dim, piece[1].number(), piece[2].number()));
-                    require_joinable(pieces.front(), pieces.back(), options_.dim);
-                  }
-                  return options_.segment(pieces, options_.class_key ? items.front().at(*options_.class_key) : Value());
-                });
-    work.set_identity(derive(work.identity(), recipe[0][1].number()));
-    return Element::of(std::move(work), recipe);
-  }
-
-  Options options_;
+  State state_;
+  std::unordered_map<std::string, Class> classes_;
+  std::deque<Class*> full_;  // several only after a restore on fewer ranks
 };
 
 }  // namespace
 
-StagePtr segment(StagePtr upstream, std::string buffer_key, std::optional<std::string> class_key, int64_t segment_size,
-                 int64_t dim) {
+StagePtr segment(Call call, StagePtr input, std::string buffer_key, std::optional<std::string> class_key,
+                 int64_t segment_size, int64_t dim, Agreement agreement) {
   require_positive("segment_size", segment_size);
-  const Call call = Call(class_key ? "segment_classwise" : "segment")
-                        .with("buffer_key", buffer_key)
-                        .with("class_key", class_key, {})
-                        .with("segment_size", segment_size)
-                        .with("dim", dim);
-  return std::make_shared<Segment>(call, std::move(upstream),
-                                   Options{std::move(buffer_key), std::move(class_key), segment_size, dim});
+  return make_stage<SegmentPlanner>(
+      {call, {input}, input->traits.buffering(call)},
+      Options{buffer_key, class_key, segment_size, dim, input->traits.widened(std::move(agreement))});
 }
 
 }  // namespace tdx::stages

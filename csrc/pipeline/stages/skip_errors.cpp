@@ -1,103 +1,151 @@
-// Drops failed items. A recipe is [the upstream's, the indices dropped from it].
+// Drops failed items. Where ranks must keep equal counts, a good batch stands in for one that fails wholly.
 #include <algorithm>
 
-#include "pipeline/engine/inspector.h"
+#include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
 namespace tdx::stages {
 namespace {
 
-class SkipErrors final : public InspectingStage {
+constexpr int64_t kMostBatchesSearched = 1000;
+
+struct Survivors {
+  Recipe input;
+  std::vector<int64_t> dropped;
+
+  void fields(auto&& field) {
+    field("input", input);
+    field("dropped", dropped);
+  }
+
+  std::optional<Element> pick_from(Element element) const {
+    if (dropped.empty()) {
+      element.recipe = Saved::of(*this);
+      return element;
+    }
+    std::vector<Work> kept;
+    for (int64_t index = 0; index < std::ssize(element.works()); ++index) {
+      if (!std::ranges::binary_search(dropped, index)) kept.push_back(std::move(element.works()[index]));
+    }
+    if (kept.empty()) return std::nullopt;
+    return Element(std::move(kept), Saved::of(*this));
+  }
+};
+
+std::optional<Element> without_failures(Element element) {
+  evaluate(element.works());
+  Survivors survivors{element.recipe};
+  for (int64_t index = 0; index < std::ssize(element.works()); ++index) {
+    if (element.works()[index].failure()) survivors.dropped.push_back(index);
+  }
+  return survivors.pick_from(std::move(element));
+}
+
+[[noreturn]] void refuse(const PipelineError& failure, const std::string& why) {
+  throw PipelineError(failure.place, concat(failure.reason, " (not skipped: ", why, ")"), failure.cause);
+}
+
+class SkipErrorsPlanner final : public BufferingPlanner {
  public:
-  SkipErrors(StagePtr upstream, std::optional<int64_t> max_errors)
-      : InspectingStage(Call("skip_errors").with("max_errors", max_errors).describe(), std::move(upstream)),
-        max_errors_(max_errors) {
-    // Batches only get smaller, so ranks stay in step, provided that the batch before stands in for an empty one.
-    keeps_count_ = traits_.batched && traits_.even;
-    if (!keeps_count_) declare_uneven();
-  }
-
-  PlannerPtr open(Run& run, Pool* pool, const Trace& mark) const override {
-    return std::make_unique<Skipper>(*this, run, pool, mark);
-  }
-  std::optional<int64_t> length(Run& run) const override {
-    return keeps_count_ && run.has_peers() ? upstream().length(run) : std::nullopt;
-  }
-  // Without the limit, so that a run which reached it can resume with a higher one.
-  std::string signature() const override { return "skip_errors()"; }
-
- private:
-  class Skipper final : public Inspector {
-   public:
-    Skipper(const SkipErrors& stage, Run& run, Pool* pool, const Trace& mark)
-        : Inspector(stage, run, pool, mark), policy_(stage), errors_(mark[1][0].number()), previous_(mark[1][1]) {}
-
-   private:
-    void accept(Element& input) override {
-      const Trace previous = std::exchange(previous_, policy_.keeps_count_ ? input.recipe : Trace());
-      for (const Work& work : input.works) {
-        if (work.failure()) skip(work);
-      }
-      if (push_survivors(input)) return;
-      if (!policy_.keeps_count_ || !run_.has_peers()) return pass_over();
-      Element again = previous.is_empty() ? Element() : stage_.upstream().rebuild(run_, previous);
-      evaluate(again.works);
-      if (!push_survivors(again))
-        refuse(input.work(), "a whole batch failed with none to repeat in its place, and ranks need equal counts");
-    }
-
-    bool push_survivors(Element& input) {
-      std::vector<Trace> dropped;
-      for (int64_t index = 0; index < std::ssize(input.works); ++index) {
-        if (input.works[index].failure()) dropped.emplace_back(index);
-      }
-      if (dropped.size() == input.works.size()) return false;
-      std::erase_if(input.works, [](const Work& work) { return work.failure(); });
-      input.recipe = Trace::of(std::move(input.recipe), dropped.empty() ? Trace() : Trace(std::move(dropped)));
-      push(std::move(input));
-      return true;
-    }
-
-    void skip(const Work& work) {
-      if (policy_.max_errors_ && errors_ >= *policy_.max_errors_)
-        refuse(work, concat("more than ", *policy_.max_errors_, " errors"));
-      ++errors_;
-      ++meter_.drops;
-      host->warn(concat("Skipped an item: ", work.failure()->what()));
-    }
-
-    [[noreturn]] static void refuse(const Work& work, const std::string& why) {
-      const PipelineError& failure = *work.failure();
-      throw PipelineError(failure.place, concat(failure.reason, " (not skipped: ", why, ")"), failure.cause);
-    }
-
-    Trace save() override { return Trace::of(errors_, previous_); }
-
-    const SkipErrors& policy_;
-    int64_t errors_;
-    Trace previous_;  // the recipe of the last input
+  struct Own {
+    int64_t errors = 0;
+    void fields(auto&& field) { field("errors", errors); }
   };
 
-  Element follow(Run& run, const Trace& recipe) const override {
-    Element element = upstream().rebuild(run, recipe[0]);
-    const auto dropped = recipe[1].list();
-    for (auto index = dropped.rbegin(); index != dropped.rend() && element.works.size() > 1; ++index) {
-      element.works.erase(element.works.begin() + index->number(std::ssize(element.works) - 1));
+  struct State {
+    Recipe previous;  // the last input, if it may have to stand in
+    Own own;
+
+    void fields(auto&& field) {
+      field("previous", previous);
+      field("own", own);
     }
-    element.recipe = recipe;
-    return element;
+  };
+
+  SkipErrorsPlanner(const Opening& opening, std::optional<int64_t> max_errors, bool keeps_count)
+      : BufferingPlanner(opening),
+        max_errors_(max_errors),
+        needs_stand_ins_(keeps_count && run_.has_peers()),
+        state_(saved<State>()) {
+    if (is_regrouping()) state_.previous = {};
   }
 
-  std::optional<int64_t> max_errors_;
-  bool keeps_count_;
+  std::optional<int64_t> count() override { return needs_stand_ins_ ? input().count() : std::nullopt; }
+
+ private:
+  std::optional<Element> accept(Element& element) override {
+    const Recipe previous = std::exchange(state_.previous, needs_stand_ins_ ? element.recipe : Recipe());
+    evaluate(element.works());
+    size_t failures = 0;
+    for (const Work& work : element.works()) {
+      if (!work.failure()) continue;
+      count_and_log(*work.failure());
+      ++failures;
+    }
+    if (failures < element.works().size()) return without_failures(std::move(element));
+    if (!needs_stand_ins_) return std::nullopt;
+    if (std::optional<Element> batch = stand_in(previous)) return batch;
+    refuse(*element.work().failure(),
+           "a whole batch failed with no good one to repeat in its place, and ranks need equal counts");
+  }
+
+  void count_and_log(const PipelineError& failure) {
+    if (max_errors_ && state_.own.errors >= *max_errors_)
+      refuse(failure, concat("more than ", *max_errors_, " errors"));
+    ++state_.own.errors;
+    ++meter_.drops;
+    host->warn(concat("Skipped an item: ", failure.what()));
+  }
+
+  // The batch before, or else the epoch's first good one. Neither depends on what this rank has seen fail, so the
+  // state of any rank gives the same.
+  std::optional<Element> stand_in(const Recipe& previous) {
+    for (const Recipe& recipe : {previous, first_good_}) {
+      if (recipe.is_empty()) continue;
+      if (std::optional<Element> batch = without_failures(input().rebuild(recipe))) return batch;
+    }
+    const PlannerPtr again = detour(*stage_.inputs.front());
+    for (int64_t searched = 0; searched < kMostBatchesSearched; ++searched) {
+      std::optional<Element> candidate = again->next();
+      if (!candidate) break;
+      first_good_ = candidate->recipe;
+      if (std::optional<Element> batch = without_failures(std::move(*candidate))) return batch;
+    }
+    first_good_ = {};
+    return std::nullopt;
+  }
+
+  Element remake(const Recipe& recipe) const override {
+    const auto survivors = recipe.as<Survivors>();
+    std::optional<Element> element = survivors.pick_from(input().rebuild(survivors.input));
+    // Nothing is left of a batch that has shrunk to its failure.
+    return element ? std::move(*element) : *Survivors{survivors.input}.pick_from(input().rebuild(survivors.input));
+  }
+
+  Saved save() override { return Saved::of(state_); }
+
+  const std::optional<int64_t> max_errors_;
+  const bool needs_stand_ins_;
+  State state_;
+  Recipe first_good_;
 };
 
 }  // namespace
 
-StagePtr skip_errors(StagePtr upstream, std::optional<int64_t> max_errors) {
+StagePtr skip_errors(Call call, StagePtr input, std::optional<int64_t> max_errors) {
   if (max_errors && *max_errors < 0) throw ValueError("max_errors must not be negative, but is ", *max_errors);
-  return std::make_shared<SkipErrors>(std::move(upstream), max_errors);
+  Traits traits = input->traits.looking();
+  // Batches only get smaller, so ranks stay in step.
+  const bool keeps_count = traits.grouping == Grouping::batch && traits.even;
+  if (keeps_count) {
+    raise_to(traits.ranks, Ranks::same_pace);
+  } else {
+    traits = traits.uneven(call);
+  }
+  // A run that reached the limit can resume with a higher one.
+  return make_stage<SkipErrorsPlanner>({call, {input}, traits, {.free_keywords = {"max_errors"}}}, max_errors,
+                                       keeps_count);
 }
 
 }  // namespace tdx::stages

@@ -1,4 +1,5 @@
-// Streams of a dataset's items. A position is both the recipe of an item and, plus one, the mark after it.
+// Streams of a dataset's items. An item's recipe is its position in the epoch.
+#include "pipeline/engine/planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
 
@@ -7,81 +8,95 @@ namespace {
 
 enum class Order { sorted, permuted, with_replacement };
 
-class Source final : public Stage {
+// An endless epoch gets more passes than any run will make.
+constexpr int64_t kEndlessPasses = int64_t{1} << 32, kEndlessItems = INT64_MAX / 2;
+
+class SourcePlanner final : public Planner {
  public:
-  Source(Call call, DatasetPtr dataset, Order order, Seed seed, std::optional<int64_t> passes)
-      : Stage(std::move(call).with("self", dataset).with("seed", seed, {}).describe(), {}),
-        dataset_(std::move(dataset)),
-        order_(order),
-        seed_(seed ? *seed : fresh_seed()),
-        passes_(passes) {
-    if (dataset_->size() == 0) throw ValueError("cannot sample from an empty dataset");
-    if (passes) end_ = checked_product(*passes, dataset_->size());
-    traits_.finite = passes.has_value();
-    traits_.costly = traits_.transformed = dataset_->lineage().transforms.has_value();
-    traits_.unseeded = !seed;
-    traits_.unrepeatable = !seed && order != Order::sorted;
-    traits_.rate_fields.merge(dataset_->lineage().rate_fields);
+  struct State {
+    int64_t position = 0;
+    void fields(auto&& field) { field("position", position); }
+  };
+
+  SourcePlanner(const Opening& opening, Order order, std::optional<int64_t> passes)
+      : Planner(opening),
+        dataset_(*stage_.dataset),
+        size_(dataset_.size()),
+        end_(passes ? *passes * size_ : kEndlessItems),
+        order_(opening.only_counts ? Order::sorted : order),
+        seed_(run_.seed(stage_)),
+        // Counting passes across epochs makes n epochs of one pass the same stream as one epoch of n.
+        first_pass_(run_.epoch() * static_cast<uint64_t>(passes.value_or(kEndlessPasses))),
+        state_{at_most(saved<State>().position, end_)} {}
+
+  std::optional<Element> next() override {
+    if (state_.position == end_) return std::nullopt;
+    ++meter_.items;
+    return item_at(state_.position++);
   }
 
-  PlannerPtr open(Run& run, Pool*, const Trace& mark) const override {
-    return make_planner(
-        [this, &run, &meter = run.meter(*this), position = mark.number(end_)]() mutable -> std::optional<Element> {
-          if (position == end_) return std::nullopt;
-          Element element = follow(run, position);
-          element.mark = ++position;
-          ++meter.items;
-          return element;
-        });
+  int64_t skip(int64_t count) override {
+    const int64_t skipped = std::min(count, end_ - state_.position);
+    state_.position += skipped;
+    meter_.items += skipped;
+    return skipped;
   }
 
-  std::optional<int64_t> length(Run&) const override { return end_; }
-  Setting setting() const override { return {.seed = seed_, .seed_is_given = !traits_.unseeded}; }
-
-  std::string signature() const override {
-    static constexpr std::string_view kNames[] = {"iterate", "permute_sample", "sample"};
-    return concat(kNames[static_cast<int>(order_)], "(epochs=", describe(to_value(passes_)), ") over ",
-                  dataset_->signature());
-  }
+  std::optional<int64_t> count() override { return end_; }
+  double period() const override { return static_cast<double>(size_); }
 
  private:
-  Element follow(Run& run, const Trace& recipe) const override {
-    const int64_t size = dataset_->size(), position = recipe.number(end_ - 1), place = position % size;
-    // Counting passes across epochs makes n epochs of one pass the same stream as one epoch of n. An endless epoch
-    // gets more passes than any run will make.
-    const uint64_t pass = run.epoch() * static_cast<uint64_t>(passes_.value_or(int64_t{1} << 32)) + position / size;
-    const uint64_t pass_seed = derive(*run.setting(*this).seed, pass), identity = derive(pass_seed, place);
-    const int64_t index = order_ == Order::sorted     ? place
-                          : order_ == Order::permuted ? permuted(place, size, pass_seed)
-                                                      : Random(identity).below(size);
-    Element element =
-        Element::of(Work(identity, run.meter(*this), [this, index] { return dataset_->keyed(index); }), position);
-    element.pass = position / size;
-    element.period = size;
-    return element;
+  Element item_at(int64_t position) const {
+    const int64_t pass = position / size_, place = position % size_;
+    const uint64_t pass_seed = derive(seed_, first_pass_ + pass), identity = derive(pass_seed, place);
+    int64_t row = place;
+    if (order_ == Order::permuted) row = permuted(place, size_, pass_seed);
+    if (order_ == Order::with_replacement) row = Random(identity).below(size_);
+    Work work(identity, meter_, dataset_, row);
+    work.origin = {.clip = static_cast<uint64_t>(row), .pass = order_ == Order::with_replacement ? 0 : pass};
+    return {std::move(work), Saved::of(position)};
   }
 
-  DatasetPtr dataset_;
-  Order order_;
-  int64_t seed_;
-  std::optional<int64_t> passes_;
-  int64_t end_ = INT64_MAX / 2;
+  Element remake(const Recipe& recipe) const override { return item_at(at_most(recipe.as<int64_t>(), end_ - 1)); }
+  Saved save() override { return state_.position == 0 ? Saved() : Saved::of(state_); }
+
+  const Dataset& dataset_;
+  const int64_t size_, end_;
+  const Order order_;
+  const uint64_t seed_, first_pass_;
+  State state_;
 };
+
+StagePtr source(Call call, DatasetPtr dataset, Order order, std::optional<int64_t> seed,
+                std::optional<int64_t> passes) {
+  if (dataset->size() == 0) throw ValueError("cannot sample from an empty dataset");
+  if (passes && checked_product(*passes, dataset->size()) > kEndlessItems) throw ValueError("epochs is too large");
+  Traits traits = Traits().reading(*dataset);
+  traits.finite = passes.has_value();
+  if (!seed) traits.seeding = order == Order::sorted ? Seeding::missing : Seeding::missed;
+  if (order == Order::with_replacement) traits.epochs = Epochs::differ;
+  return make_stage<SourcePlanner>({.call = call,
+                                    .traits = traits,
+                                    .fit = {.free_keywords = {"seed"}},
+                                    .dataset = dataset,
+                                    .seed = Seed(seed),
+                                    .description = concat(dataset->describe(), ".", call.describe())},
+                                   order, passes);
+}
 
 }  // namespace
 
-StagePtr sample(DatasetPtr dataset, Seed seed) {
-  return std::make_shared<Source>(Call("sample"), std::move(dataset), Order::with_replacement, seed, std::nullopt);
+StagePtr sample(Call call, DatasetPtr dataset, std::optional<int64_t> seed) {
+  return source(std::move(call), std::move(dataset), Order::with_replacement, seed, std::nullopt);
 }
 
-StagePtr permute_sample(DatasetPtr dataset, Seed seed, std::optional<int64_t> epochs) {
+StagePtr permute_sample(Call call, DatasetPtr dataset, std::optional<int64_t> seed, std::optional<int64_t> epochs) {
   if (epochs) require_positive("epochs", *epochs);
-  return std::make_shared<Source>(Call("permute_sample").with("epochs", epochs, {}), std::move(dataset),
-                                  Order::permuted, seed, epochs);
+  return source(std::move(call), std::move(dataset), Order::permuted, seed, epochs);
 }
 
-StagePtr iterate(DatasetPtr dataset, Seed seed) {
-  return std::make_shared<Source>(Call("iterate"), std::move(dataset), Order::sorted, seed, 1);
+StagePtr iterate(Call call, DatasetPtr dataset, std::optional<int64_t> seed) {
+  return source(std::move(call), std::move(dataset), Order::sorted, seed, 1);
 }
 
 }  // namespace tdx::stages

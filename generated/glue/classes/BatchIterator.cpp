@@ -10,9 +10,12 @@
 #include "../types/BatchIterator_t.h"
 #include "../types/Item_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -41,14 +44,14 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 391 "sampler.yaml"
+#line 414 "sampler.yaml"
     python::check_signals();
-#line 47 "glue/classes/BatchIterator.cpp"
+#line 50 "glue/classes/BatchIterator.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::ReleasedGil py_gil;
-#line 391 "sampler.yaml"
+#line 414 "sampler.yaml"
     return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
-#line 52 "glue/classes/BatchIterator.cpp"
+#line 55 "glue/classes/BatchIterator.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -60,13 +63,13 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_BatchIterator() {
-#line 383 "sampler.yaml"
+#line 406 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchIterator_t>(cwrapxx::Module("torchdataxx._C"), "BatchIterator", {
       .doc = "One loop over a `BatchSampler`. It goes on after an error.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 70 "glue/classes/BatchIterator.cpp"
+#line 73 "glue/classes/BatchIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n"

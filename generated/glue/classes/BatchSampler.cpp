@@ -17,11 +17,15 @@
 #include "../types/ItemCallable_t.h"
 #include "../types/Sampler_t.h"
 #include "../types/State_t.h"
+#include "../types/States_t.h"
 #include "../types/Stats_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -37,9 +41,9 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 334 "sampler.yaml"
+#line 355 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 43 "glue/classes/BatchSampler.cpp"
+#line 47 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -59,10 +63,20 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& pad_values = *py_arg_pad_values;
       [[maybe_unused]] auto& pad_to_multiple = *py_arg_pad_to_multiple;
+#line 372 "sampler.yaml"
+      Call py_record("torchdataxx", "BatchSampler.stack");
+#line 69 "glue/classes/BatchSampler.cpp"
+#line 369 "sampler.yaml"
+      py_record.add("pad_values", std::as_const(*py_arg_pad_values), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>>(0)));
+#line 72 "glue/classes/BatchSampler.cpp"
+#line 370 "sampler.yaml"
+      py_record.add("pad_to_multiple", std::as_const(*py_arg_pad_to_multiple), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>>(1)));
+#line 75 "glue/classes/BatchSampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 351 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::stack(self.stage(), pad_values, pad_to_multiple))), py_self);
-#line 66 "glue/classes/BatchSampler.cpp"
+#line 373 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))), py_self);
+#line 80 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -78,10 +92,14 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 380 "sampler.yaml"
+    Call py_record("torchdataxx", "BatchSampler.flatten");
+#line 98 "glue/classes/BatchSampler.cpp"
+    [[maybe_unused]] auto& call = py_record;
     CWRAPXX_ALLOW_NARROWING
-#line 358 "sampler.yaml"
-    return declared::Sampler_t::wrap(sampler_of(stages::flatten(self.stage())), py_self);
-#line 85 "glue/classes/BatchSampler.cpp"
+#line 381 "sampler.yaml"
+    return declared::Sampler_t::wrap((sampler_of(stages::flatten(call, self.stage()))), py_self);
+#line 103 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -101,10 +119,14 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
+#line 109 "sampler.yaml"
+      Call py_record("torchdataxx", "BatchSampler.map");
+#line 125 "glue/classes/BatchSampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 105 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, python::map(self.stage(), func, rng))), py_self);
-#line 108 "glue/classes/BatchSampler.cpp"
+#line 110 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
+#line 130 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -125,10 +147,20 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
+#line 116 "sampler.yaml"
+      Call py_record("torchdataxx", "BatchSampler.queue");
+#line 153 "glue/classes/BatchSampler.cpp"
+#line 114 "sampler.yaml"
+      py_record.add("n_threads", std::as_const(*py_arg_n_threads));
+#line 156 "glue/classes/BatchSampler.cpp"
+#line 115 "sampler.yaml"
+      py_record.add("queue_size", std::as_const(*py_arg_queue_size));
+#line 159 "glue/classes/BatchSampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 111 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, stages::queue(self.stage(), n_threads, queue_size))), py_self);
-#line 132 "glue/classes/BatchSampler.cpp"
+#line 117 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, stages::queue(call, self.stage(), n_threads, queue_size))), py_self);
+#line 164 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -151,10 +183,23 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
+#line 124 "sampler.yaml"
+      Call py_record("torchdataxx", "BatchSampler.distribute");
+#line 189 "glue/classes/BatchSampler.cpp"
+#line 121 "sampler.yaml"
+      py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 192 "glue/classes/BatchSampler.cpp"
+#line 122 "sampler.yaml"
+      py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
+#line 195 "glue/classes/BatchSampler.cpp"
+#line 123 "sampler.yaml"
+      py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
+#line 198 "glue/classes/BatchSampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 118 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, stages::distribute(self.stage(), rank, world_size, even))), py_self);
-#line 158 "glue/classes/BatchSampler.cpp"
+#line 125 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
+#line 203 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -173,10 +218,17 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
+#line 130 "sampler.yaml"
+      Call py_record("torchdataxx", "BatchSampler.skip_errors");
+#line 224 "glue/classes/BatchSampler.cpp"
+#line 129 "sampler.yaml"
+      py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 227 "glue/classes/BatchSampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 123 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(self.stage(), max_errors))), py_self);
-#line 180 "glue/classes/BatchSampler.cpp"
+#line 131 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
+#line 232 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -195,9 +247,9 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 366 "sampler.yaml"
-    return declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Loop<BatchSampler>>(shared_self)), py_self);
-#line 201 "glue/classes/BatchSampler.cpp"
+#line 389 "sampler.yaml"
+    return declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(shared_self)), py_self);
+#line 253 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -213,9 +265,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 370 "sampler.yaml"
+#line 393 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 219 "glue/classes/BatchSampler.cpp"
+#line 271 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -231,9 +283,9 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 53 "sampler.yaml"
+#line 56 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 237 "glue/classes/BatchSampler.cpp"
+#line 289 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -248,9 +300,9 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 58 "sampler.yaml"
+#line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 254 "glue/classes/BatchSampler.cpp"
+#line 306 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -280,9 +332,9 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 3, 3)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 60 "sampler.yaml"
+#line 63 "sampler.yaml"
     static_cast<void>(self.close());
-#line 286 "glue/classes/BatchSampler.cpp"
+#line 338 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -299,9 +351,9 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 61 "sampler.yaml"
+#line 64 "sampler.yaml"
     static_cast<void>(self.close());
-#line 305 "glue/classes/BatchSampler.cpp"
+#line 357 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -320,9 +372,9 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     if (py_call.load(0, py_arg_epoch)) {
       auto&& self = declared::BatchSampler_t::self(py_self);
       cwrapxx::ReleasedGil py_gil;
-#line 67 "sampler.yaml"
+#line 70 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 326 "glue/classes/BatchSampler.cpp"
+#line 378 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -338,11 +390,10 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
   };
   cwrapxx::Call py_call("torchdataxx.BatchSampler.state_dict", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::BatchSampler_t::self(py_self);
-    cwrapxx::ReleasedGil py_gil;
-#line 76 "sampler.yaml"
-    return declared::State_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 346 "glue/classes/BatchSampler.cpp"
+    [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 79 "sampler.yaml"
+    return declared::State_t::wrap(python::state_dict(self), py_self);
+#line 397 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -351,18 +402,16 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
 
 PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(state_dict: Mapping[str, Any]) -> None"},
+      {"(state_dict: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None"},
   };
   cwrapxx::Call py_call("torchdataxx.BatchSampler.load_state_dict", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<declared::State_t> py_arg_state_dict;
+    cwrapxx::Arg<declared::States_t> py_arg_state_dict;
     if (py_call.load(0, py_arg_state_dict)) {
-      auto&& self = declared::BatchSampler_t::self(py_self);
-      cwrapxx::ReleasedGil py_gil;
-#line 81 "sampler.yaml"
-      static_cast<void>(self.restore(py_arg_state_dict.take()));
-#line 365 "glue/classes/BatchSampler.cpp"
-      py_gil.take_back();
+      [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 83 "sampler.yaml"
+      static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
+#line 415 "glue/classes/BatchSampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -378,9 +427,9 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.BatchSampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 92 "sampler.yaml"
+#line 96 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 384 "glue/classes/BatchSampler.cpp"
+#line 433 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -394,9 +443,9 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.BatchSampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 96 "sampler.yaml"
+#line 100 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 400 "glue/classes/BatchSampler.cpp"
+#line 449 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -408,13 +457,13 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_BatchSampler() {
-#line 321 "sampler.yaml"
+#line 342 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchSampler_t>(cwrapxx::Module("torchdataxx._C"), "BatchSampler", {
       .doc = "A stream of lists of items. What has no example here works as on `Sampler`.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 418 "glue/classes/BatchSampler.cpp"
+#line 467 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -468,7 +517,7 @@ void cwrapxx_add_BatchSampler() {
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n"
-      "Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`.");
+      "Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"
@@ -510,7 +559,8 @@ void cwrapxx_add_BatchSampler() {
   py_class.add_method("load_state_dict", py_call_load_state_dict,
       "load_state_dict($self, /, state_dict)\n"
       "--\n\n"
-      "Continues from a saved position. A state from other stages, keys, seeds or another world size is refused.\n\n"
+      "Continues from a saved position. The world size and the size of batches may have changed since.\n\n"
+      "It also takes the list of all ranks' states. A state from other stages, data or seeds is refused.\n\n"
       ">>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)\n"
       ">>> item = first.sample()\n"
       ">>> second.load_state_dict(first.state_dict())\n"

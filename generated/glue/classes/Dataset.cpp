@@ -18,7 +18,7 @@
 #include "../types/Sampler_t.h"
 #include "../types/TransformLike_t.h"
 
-#include <pipeline/dataset.h>
+#include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 
@@ -203,10 +203,17 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
-      CWRAPXX_ALLOW_NARROWING
 #line 70 "dataset.yaml"
-      return declared::Dataset_t::wrap((map_dataset(shared_self, func)), py_self);
-#line 210 "glue/classes/Dataset.cpp"
+      Call py_record("torchdataxx", "Dataset.map");
+#line 209 "glue/classes/Dataset.cpp"
+#line 68 "dataset.yaml"
+      py_record.add("func", std::as_const(*py_arg_func));
+#line 212 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
+      CWRAPXX_ALLOW_NARROWING
+#line 71 "dataset.yaml"
+      return declared::Dataset_t::wrap((map_dataset(call, shared_self, func)), py_self);
+#line 217 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -227,9 +234,9 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& pred = *py_arg_pred;
       CWRAPXX_ALLOW_NARROWING
-#line 78 "dataset.yaml"
+#line 79 "dataset.yaml"
       return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
-#line 233 "glue/classes/Dataset.cpp"
+#line 240 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -249,11 +256,18 @@ PyObject* py_call_zip(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& other = *py_arg_other;
+#line 87 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.zip");
+#line 262 "glue/classes/Dataset.cpp"
+#line 85 "dataset.yaml"
+      py_record.add("other", std::as_const(*py_arg_other));
+#line 265 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 86 "dataset.yaml"
-      return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(shared_self, other))), py_self);
-#line 257 "glue/classes/Dataset.cpp"
+#line 88 "dataset.yaml"
+      return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(call, shared_self, other))), py_self);
+#line 271 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -273,11 +287,18 @@ PyObject* py_call_merge(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& other = *py_arg_other;
+#line 97 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.merge");
+#line 293 "glue/classes/Dataset.cpp"
+#line 95 "dataset.yaml"
+      py_record.add("other", std::as_const(*py_arg_other));
+#line 296 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 95 "dataset.yaml"
-      return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets({shared_self, other}, Call("Dataset.merge").with("self", shared_self).with("other", other)))), py_self);
-#line 281 "glue/classes/Dataset.cpp"
+#line 98 "dataset.yaml"
+      return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), py_self);
+#line 302 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -297,10 +318,17 @@ PyObject* py_call_prefix(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& prefix = *py_arg_prefix;
+#line 107 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.prefix");
+#line 324 "glue/classes/Dataset.cpp"
+#line 105 "dataset.yaml"
+      py_record.add("prefix", std::as_const(*py_arg_prefix));
+#line 327 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 104 "dataset.yaml"
-      return declared::Dataset_t::wrap((prefix_dataset(shared_self, prefix)), py_self);
-#line 304 "glue/classes/Dataset.cpp"
+#line 108 "dataset.yaml"
+      return declared::Dataset_t::wrap((prefix_dataset(call, shared_self, prefix)), py_self);
+#line 332 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -326,9 +354,9 @@ PyObject* py_call_split(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto& by = *py_arg_by;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 120 "dataset.yaml"
+#line 124 "dataset.yaml"
       return cwrapxx::Tuple<declared::Dataset_t, declared::Dataset_t>::wrap(py_gil.take_back((split_dataset(shared_self, fraction, seed, by))), py_self);
-#line 332 "glue/classes/Dataset.cpp"
+#line 360 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -348,10 +376,17 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
+#line 133 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.sample");
+#line 382 "glue/classes/Dataset.cpp"
+#line 131 "dataset.yaml"
+      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 385 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 129 "dataset.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::sample(shared_self, seed))), py_self);
-#line 355 "glue/classes/Dataset.cpp"
+#line 134 "dataset.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::sample(call, shared_self, seed))), py_self);
+#line 390 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -373,10 +408,20 @@ PyObject* py_call_permute_sample(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
       [[maybe_unused]] auto& epochs = *py_arg_epochs;
+#line 145 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.permute_sample");
+#line 414 "glue/classes/Dataset.cpp"
+#line 142 "dataset.yaml"
+      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 417 "glue/classes/Dataset.cpp"
+#line 143 "dataset.yaml"
+      py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
+#line 420 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 140 "dataset.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(shared_self, seed, epochs))), py_self);
-#line 380 "glue/classes/Dataset.cpp"
+#line 146 "dataset.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(call, shared_self, seed, epochs))), py_self);
+#line 425 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -396,10 +441,17 @@ PyObject* py_call_iterate(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
+#line 154 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.iterate");
+#line 447 "glue/classes/Dataset.cpp"
+#line 152 "dataset.yaml"
+      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 450 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 148 "dataset.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::iterate(shared_self, seed))), py_self);
-#line 403 "glue/classes/Dataset.cpp"
+#line 155 "dataset.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::iterate(call, shared_self, seed))), py_self);
+#line 455 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -417,7 +469,7 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Dataset_t::self(py_self);
 #line 26 "dataset.yaml"
     return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
-#line 421 "glue/classes/Dataset.cpp"
+#line 473 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -439,7 +491,7 @@ void cwrapxx_add_Dataset() {
       "(3, True, {'n': 2}, {'n': 3})",
       .final = true,
   });
-#line 443 "glue/classes/Dataset.cpp"
+#line 495 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n"

@@ -4,15 +4,16 @@
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/numbers.h"
-#include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/FunctionReduction_t.h"
 #include "../types/Item_t.h"
 #include "../types/ItemPredicate_t.h"
+#include "../types/Wrapped_t.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 #include <python/callables.h>
+#include <python/pickling.h>
 
 namespace tdx {
 namespace {
@@ -25,13 +26,20 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   };
   cwrapxx::Call py_call("torchdataxx.ItemPredicate", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 1)) {
-    cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
+    cwrapxx::Arg<declared::Wrapped_t> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
-      CWRAPXX_ALLOW_NARROWING
-#line 77 "callables.yaml"
-      declared::ItemPredicate_t::initialize(py_self, python::wrap_item_predicate(func));
+#line 85 "callables.yaml"
+      Call py_record("torchdataxx", "ItemPredicate");
 #line 35 "glue/classes/ItemPredicate.cpp"
+#line 84 "callables.yaml"
+      py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
+#line 38 "glue/classes/ItemPredicate.cpp"
+      [[maybe_unused]] auto& call = py_record;
+      CWRAPXX_ALLOW_NARROWING
+#line 86 "callables.yaml"
+      declared::ItemPredicate_t::initialize(py_self, (python::wrap_item_predicate(call, func)));
+#line 43 "glue/classes/ItemPredicate.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -48,9 +56,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.ItemPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 33 "callables.yaml"
+#line 40 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 54 "glue/classes/ItemPredicate.cpp"
+#line 62 "glue/classes/ItemPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -65,9 +73,9 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemPredicate_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 36 "callables.yaml"
+#line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 71 "glue/classes/ItemPredicate.cpp"
+#line 79 "glue/classes/ItemPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -84,9 +92,9 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<declared::Item_t> py_arg_item;
     if (py_call.load(0, py_arg_item)) {
       auto&& self = declared::ItemPredicate_t::self(py_self);
-#line 80 "callables.yaml"
+#line 89 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_item.take()), py_self);
-#line 90 "glue/classes/ItemPredicate.cpp"
+#line 98 "glue/classes/ItemPredicate.cpp"
     }
   }
   return py_call.fail();
@@ -99,7 +107,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_ItemPredicate() {
-#line 67 "callables.yaml"
+#line 75 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemPredicate_t>(cwrapxx::Module("torchdataxx._C"), "ItemPredicate", {
       .doc = "ItemPredicate(func=None)\n"
       "--\n\n"
@@ -107,7 +115,7 @@ void cwrapxx_add_ItemPredicate() {
       ">>> F.in_range(\"duration\", high=10.0)({\"duration\": 2.5})\n"
       "True",
   });
-#line 111 "glue/classes/ItemPredicate.cpp"
+#line 119 "glue/classes/ItemPredicate.cpp"
   py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"

@@ -5,16 +5,17 @@
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
-#include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
 #include "../types/FunctionReduction_t.h"
 #include "../types/Item_t.h"
 #include "../types/ItemTransform_t.h"
+#include "../types/Wrapped_t.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 #include <python/callables.h>
+#include <python/pickling.h>
 
 namespace tdx {
 namespace {
@@ -27,15 +28,25 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   };
   cwrapxx::Call py_call("torchdataxx.ItemTransform", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
-    cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
+    cwrapxx::Arg<declared::Wrapped_t> py_arg_func;
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_rng;
     if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
-      CWRAPXX_ALLOW_NARROWING
-#line 55 "callables.yaml"
-      declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(func, rng)));
+#line 62 "callables.yaml"
+      Call py_record("torchdataxx", "ItemTransform");
 #line 39 "glue/classes/ItemTransform.cpp"
+#line 60 "callables.yaml"
+      py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
+#line 42 "glue/classes/ItemTransform.cpp"
+#line 61 "callables.yaml"
+      py_record.add("rng", std::as_const(*py_arg_rng), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
+#line 45 "glue/classes/ItemTransform.cpp"
+      [[maybe_unused]] auto& call = py_record;
+      CWRAPXX_ALLOW_NARROWING
+#line 63 "callables.yaml"
+      declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(call, func, rng)));
+#line 50 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -52,9 +63,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.ItemTransform.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::ItemTransform_t::self(py_self);
-#line 33 "callables.yaml"
+#line 40 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 58 "glue/classes/ItemTransform.cpp"
+#line 69 "glue/classes/ItemTransform.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -69,9 +80,9 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 36 "callables.yaml"
+#line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 75 "glue/classes/ItemTransform.cpp"
+#line 86 "glue/classes/ItemTransform.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -93,9 +104,9 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto& seed = *py_arg_seed;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 64 "callables.yaml"
+#line 72 "callables.yaml"
       return declared::Item_t::wrap(py_gil.take_back((self(std::move(item), seed))), py_self);
-#line 99 "glue/classes/ItemTransform.cpp"
+#line 110 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -109,7 +120,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_ItemTransform() {
-#line 39 "callables.yaml"
+#line 46 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemTransform_t>(cwrapxx::Module("torchdataxx._C"), "ItemTransform", {
       .doc = "ItemTransform(func=None, *, rng=False)\n"
       "--\n\n"
@@ -119,7 +130,7 @@ void cwrapxx_add_ItemTransform() {
       ">>> F.add_int64(\"a\", \"b\", \"c\", 1)({\"a\": 2, \"b\": 3})\n"
       "{'a': 2, 'b': 3, 'c': 6}",
   });
-#line 123 "glue/classes/ItemTransform.cpp"
+#line 134 "glue/classes/ItemTransform.cpp"
   py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, func=None, *, rng=False)\n"
       "--\n\n"

@@ -4,14 +4,15 @@
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/numbers.h"
-#include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/FunctionReduction_t.h"
 #include "../types/KeyPredicate_t.h"
+#include "../types/Wrapped_t.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 #include <python/callables.h>
+#include <python/pickling.h>
 
 namespace tdx {
 namespace {
@@ -24,13 +25,20 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   };
   cwrapxx::Call py_call("torchdataxx.KeyPredicate", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 1)) {
-    cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_func;
+    cwrapxx::Arg<declared::Wrapped_t> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto& func = *py_arg_func;
-      CWRAPXX_ALLOW_NARROWING
-#line 94 "callables.yaml"
-      declared::KeyPredicate_t::initialize(py_self, python::wrap_key_predicate(func));
+#line 103 "callables.yaml"
+      Call py_record("torchdataxx", "KeyPredicate");
 #line 34 "glue/classes/KeyPredicate.cpp"
+#line 102 "callables.yaml"
+      py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
+#line 37 "glue/classes/KeyPredicate.cpp"
+      [[maybe_unused]] auto& call = py_record;
+      CWRAPXX_ALLOW_NARROWING
+#line 104 "callables.yaml"
+      declared::KeyPredicate_t::initialize(py_self, (python::wrap_key_predicate(call, func)));
+#line 42 "glue/classes/KeyPredicate.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -47,9 +55,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.KeyPredicate.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 33 "callables.yaml"
+#line 40 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 53 "glue/classes/KeyPredicate.cpp"
+#line 61 "glue/classes/KeyPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -64,9 +72,9 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::KeyPredicate_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 36 "callables.yaml"
+#line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 70 "glue/classes/KeyPredicate.cpp"
+#line 78 "glue/classes/KeyPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -83,9 +91,9 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
     if (py_call.load(0, py_arg_key)) {
       auto&& self = declared::KeyPredicate_t::self(py_self);
-#line 97 "callables.yaml"
+#line 107 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_key.take()), py_self);
-#line 89 "glue/classes/KeyPredicate.cpp"
+#line 97 "glue/classes/KeyPredicate.cpp"
     }
   }
   return py_call.fail();
@@ -98,7 +106,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_KeyPredicate() {
-#line 84 "callables.yaml"
+#line 93 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::KeyPredicate_t>(cwrapxx::Module("torchdataxx._C"), "KeyPredicate", {
       .doc = "KeyPredicate(func=None)\n"
       "--\n\n"
@@ -106,7 +114,7 @@ void cwrapxx_add_KeyPredicate() {
       ">>> tdx.KeyPredicate(str.isdigit)(\"42\")\n"
       "True",
   });
-#line 110 "glue/classes/KeyPredicate.cpp"
+#line 118 "glue/classes/KeyPredicate.cpp"
   py_class.add_initializer<py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"

@@ -19,11 +19,15 @@
 #include "../types/Sampler_t.h"
 #include "../types/SamplerIterator_t.h"
 #include "../types/State_t.h"
+#include "../types/States_t.h"
 #include "../types/Stats_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -39,9 +43,9 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 150 "sampler.yaml"
+#line 158 "sampler.yaml"
     return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 45 "glue/classes/Sampler.cpp"
+#line 49 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -61,10 +65,14 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
+#line 109 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.map");
+#line 71 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 105 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, python::map(self.stage(), func, rng))), py_self);
-#line 68 "glue/classes/Sampler.cpp"
+#line 110 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
+#line 76 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -83,10 +91,14 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& pred = *py_arg_pred;
+#line 174 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.filter");
+#line 97 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 166 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::filter(self.stage(), pred))), py_self);
-#line 90 "glue/classes/Sampler.cpp"
+#line 175 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::filter(call, self.stage(), pred))), py_self);
+#line 102 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -107,10 +119,20 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
+#line 116 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.queue");
+#line 125 "glue/classes/Sampler.cpp"
+#line 114 "sampler.yaml"
+      py_record.add("n_threads", std::as_const(*py_arg_n_threads));
+#line 128 "glue/classes/Sampler.cpp"
+#line 115 "sampler.yaml"
+      py_record.add("queue_size", std::as_const(*py_arg_queue_size));
+#line 131 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 111 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, stages::queue(self.stage(), n_threads, queue_size))), py_self);
-#line 114 "glue/classes/Sampler.cpp"
+#line 117 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, stages::queue(call, self.stage(), n_threads, queue_size))), py_self);
+#line 136 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -131,10 +153,20 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& batch_size = *py_arg_batch_size;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
+#line 189 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.batch");
+#line 159 "glue/classes/Sampler.cpp"
+#line 187 "sampler.yaml"
+      py_record.add("batch_size", std::as_const(*py_arg_batch_size));
+#line 162 "glue/classes/Sampler.cpp"
+#line 187 "sampler.yaml"
+      py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
+#line 165 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 180 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((batches_of(stages::batch(self.stage(), batch_size, drop_last))), py_self);
-#line 138 "glue/classes/Sampler.cpp"
+#line 190 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((batches_of(stages::batch(call, self.stage(), batch_size, drop_last))), py_self);
+#line 170 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -162,10 +194,26 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& partition = *py_arg_partition;
       [[maybe_unused]] auto& drop = *py_arg_drop;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
+#line 202 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.bucket");
+#line 200 "glue/classes/Sampler.cpp"
+#line 197 "sampler.yaml"
+      py_record.add("sort_key", std::as_const(*py_arg_sort_key));
+#line 203 "glue/classes/Sampler.cpp"
+#line 198 "sampler.yaml"
+      py_record.add("partition", std::as_const(*py_arg_partition));
+#line 206 "glue/classes/Sampler.cpp"
+#line 199 "sampler.yaml"
+      py_record.add("drop", std::as_const(*py_arg_drop), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
+#line 209 "glue/classes/Sampler.cpp"
+#line 200 "sampler.yaml"
+      py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
+#line 212 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 192 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((batches_of(stages::bucket(self.stage(), sort_key, partition, drop, drop_last))), py_self);
-#line 169 "glue/classes/Sampler.cpp"
+#line 203 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last))), py_self);
+#line 217 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -186,10 +234,20 @@ PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_total = *py_arg_max_total;
       [[maybe_unused]] auto& key = *py_arg_key;
+#line 218 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.bucket_by_duration");
+#line 240 "glue/classes/Sampler.cpp"
+#line 215 "sampler.yaml"
+      py_record.add("max_total", std::as_const(*py_arg_max_total));
+#line 243 "glue/classes/Sampler.cpp"
+#line 216 "sampler.yaml"
+      py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 246 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 207 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(self.stage(), max_total, key))), py_self);
-#line 193 "glue/classes/Sampler.cpp"
+#line 219 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))), py_self);
+#line 251 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -210,10 +268,17 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& dataset = *py_arg_dataset;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
+#line 231 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.zip_dataset");
+#line 274 "glue/classes/Sampler.cpp"
+#line 229 "sampler.yaml"
+      py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 277 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 219 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(self.stage(), dataset, key_key))), py_self);
-#line 217 "glue/classes/Sampler.cpp"
+#line 232 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key))), py_self);
+#line 282 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -236,10 +301,23 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
+#line 243 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.segment");
+#line 307 "glue/classes/Sampler.cpp"
+#line 239 "sampler.yaml"
+      py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
+#line 310 "glue/classes/Sampler.cpp"
+#line 240 "sampler.yaml"
+      py_record.add("segment_size", std::as_const(*py_arg_segment_size));
+#line 313 "glue/classes/Sampler.cpp"
+#line 241 "sampler.yaml"
+      py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
+#line 316 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 230 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::segment(self.stage(), buffer_key, std::nullopt, segment_size, dim))), py_self);
-#line 243 "glue/classes/Sampler.cpp"
+#line 244 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate()))), py_self);
+#line 321 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -267,10 +345,26 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
+#line 253 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.segment_classwise");
+#line 351 "glue/classes/Sampler.cpp"
+#line 251 "sampler.yaml"
+      py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
+#line 354 "glue/classes/Sampler.cpp"
+#line 251 "sampler.yaml"
+      py_record.add("class_key", std::as_const(*py_arg_class_key));
+#line 357 "glue/classes/Sampler.cpp"
+#line 251 "sampler.yaml"
+      py_record.add("segment_size", std::as_const(*py_arg_segment_size));
+#line 360 "glue/classes/Sampler.cpp"
+#line 251 "sampler.yaml"
+      py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
+#line 363 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 239 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::segment(self.stage(), buffer_key, class_key, segment_size, dim))), py_self);
-#line 274 "glue/classes/Sampler.cpp"
+#line 254 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate()))), py_self);
+#line 368 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -293,10 +387,23 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
+#line 263 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.segment_slicing");
+#line 393 "glue/classes/Sampler.cpp"
+#line 261 "sampler.yaml"
+      py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
+#line 396 "glue/classes/Sampler.cpp"
+#line 261 "sampler.yaml"
+      py_record.add("segment_size", std::as_const(*py_arg_segment_size));
+#line 399 "glue/classes/Sampler.cpp"
+#line 261 "sampler.yaml"
+      py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
+#line 402 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 248 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(self.stage(), buffer_key, segment_size, dim))), py_self);
-#line 300 "glue/classes/Sampler.cpp"
+#line 264 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim))), py_self);
+#line 407 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -324,10 +431,26 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
+#line 276 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.sample_shard");
+#line 437 "glue/classes/Sampler.cpp"
+#line 50 "sampler.yaml"
+      py_record.add("shard_path_key", std::as_const(*py_arg_shard_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 440 "glue/classes/Sampler.cpp"
+#line 43 "sampler.yaml"
+      py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 443 "glue/classes/Sampler.cpp"
+#line 44 "sampler.yaml"
+      py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
+#line 446 "glue/classes/Sampler.cpp"
+#line 48 "sampler.yaml"
+      py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
+#line 449 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 260 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 331 "glue/classes/Sampler.cpp"
+#line 277 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
+#line 454 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -355,10 +478,26 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
+#line 289 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.sample_zip_shard");
+#line 484 "glue/classes/Sampler.cpp"
+#line 52 "sampler.yaml"
+      py_record.add("shard_path_keys", std::as_const(*py_arg_shard_path_keys));
+#line 487 "glue/classes/Sampler.cpp"
+#line 43 "sampler.yaml"
+      py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 490 "glue/classes/Sampler.cpp"
+#line 44 "sampler.yaml"
+      py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
+#line 493 "glue/classes/Sampler.cpp"
+#line 48 "sampler.yaml"
+      py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
+#line 496 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 272 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 362 "glue/classes/Sampler.cpp"
+#line 290 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
+#line 501 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -381,10 +520,23 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& cache_suffix = *py_arg_cache_suffix;
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
+#line 302 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.rotary_cache");
+#line 526 "glue/classes/Sampler.cpp"
+#line 298 "sampler.yaml"
+      py_record.add("cache_suffix", std::as_const(*py_arg_cache_suffix));
+#line 529 "glue/classes/Sampler.cpp"
+#line 299 "sampler.yaml"
+      py_record.add("class_key", std::as_const(*py_arg_class_key));
+#line 532 "glue/classes/Sampler.cpp"
+#line 300 "sampler.yaml"
+      py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 535 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 284 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(self.stage(), cache_suffix, class_key, key_key))), py_self);
-#line 388 "glue/classes/Sampler.cpp"
+#line 303 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key))), py_self);
+#line 540 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -407,10 +559,23 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
+#line 124 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.distribute");
+#line 565 "glue/classes/Sampler.cpp"
+#line 121 "sampler.yaml"
+      py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 568 "glue/classes/Sampler.cpp"
+#line 122 "sampler.yaml"
+      py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
+#line 571 "glue/classes/Sampler.cpp"
+#line 123 "sampler.yaml"
+      py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
+#line 574 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 118 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, stages::distribute(self.stage(), rank, world_size, even))), py_self);
-#line 414 "glue/classes/Sampler.cpp"
+#line 125 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
+#line 579 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -429,10 +594,17 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
+#line 130 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.skip_errors");
+#line 600 "glue/classes/Sampler.cpp"
+#line 129 "sampler.yaml"
+      py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 603 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 123 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, stages::skip_errors(self.stage(), max_errors))), py_self);
-#line 436 "glue/classes/Sampler.cpp"
+#line 131 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
+#line 608 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -448,10 +620,14 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Sampler.pin_memory", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+#line 321 "sampler.yaml"
+    Call py_record("torchdataxx", "Sampler.pin_memory");
+#line 626 "glue/classes/Sampler.cpp"
+    [[maybe_unused]] auto& call = py_record;
     CWRAPXX_ALLOW_NARROWING
-#line 302 "sampler.yaml"
-    return declared::Sampler_t::wrap(sampler_of(python::pin_memory(self.stage())), py_self);
-#line 455 "glue/classes/Sampler.cpp"
+#line 322 "sampler.yaml"
+    return declared::Sampler_t::wrap((sampler_of(python::pin_memory(call, self.stage()))), py_self);
+#line 631 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -469,10 +645,14 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& device = *py_arg_device;
+#line 330 "sampler.yaml"
+      Call py_record("torchdataxx", "Sampler.to");
+#line 651 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 310 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(python::to_device(self.stage(), device))), py_self);
-#line 476 "glue/classes/Sampler.cpp"
+#line 331 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(python::to_device(call, self.stage(), device))), py_self);
+#line 656 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -491,9 +671,9 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 314 "sampler.yaml"
-    return declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Loop<Sampler>>(shared_self)), py_self);
-#line 497 "glue/classes/Sampler.cpp"
+#line 335 "sampler.yaml"
+    return declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<Sampler>>(shared_self)), py_self);
+#line 677 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -509,9 +689,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 318 "sampler.yaml"
+#line 339 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
-#line 515 "glue/classes/Sampler.cpp"
+#line 695 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -527,9 +707,9 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 53 "sampler.yaml"
+#line 56 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 533 "glue/classes/Sampler.cpp"
+#line 713 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -544,9 +724,9 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 58 "sampler.yaml"
+#line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 550 "glue/classes/Sampler.cpp"
+#line 730 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -576,9 +756,9 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 3, 3)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 60 "sampler.yaml"
+#line 63 "sampler.yaml"
     static_cast<void>(self.close());
-#line 582 "glue/classes/Sampler.cpp"
+#line 762 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -595,9 +775,9 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
-#line 61 "sampler.yaml"
+#line 64 "sampler.yaml"
     static_cast<void>(self.close());
-#line 601 "glue/classes/Sampler.cpp"
+#line 781 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -616,9 +796,9 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     if (py_call.load(0, py_arg_epoch)) {
       auto&& self = declared::Sampler_t::self(py_self);
       cwrapxx::ReleasedGil py_gil;
-#line 67 "sampler.yaml"
+#line 70 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 622 "glue/classes/Sampler.cpp"
+#line 802 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -634,11 +814,10 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.state_dict", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
-    auto&& self = declared::Sampler_t::self(py_self);
-    cwrapxx::ReleasedGil py_gil;
-#line 76 "sampler.yaml"
-    return declared::State_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 642 "glue/classes/Sampler.cpp"
+    [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+#line 79 "sampler.yaml"
+    return declared::State_t::wrap(python::state_dict(self), py_self);
+#line 821 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -647,18 +826,16 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
 
 PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(state_dict: Mapping[str, Any]) -> None"},
+      {"(state_dict: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None"},
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.load_state_dict", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<declared::State_t> py_arg_state_dict;
+    cwrapxx::Arg<declared::States_t> py_arg_state_dict;
     if (py_call.load(0, py_arg_state_dict)) {
-      auto&& self = declared::Sampler_t::self(py_self);
-      cwrapxx::ReleasedGil py_gil;
-#line 81 "sampler.yaml"
-      static_cast<void>(self.restore(py_arg_state_dict.take()));
-#line 661 "glue/classes/Sampler.cpp"
-      py_gil.take_back();
+      [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+#line 83 "sampler.yaml"
+      static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
+#line 839 "glue/classes/Sampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -674,9 +851,9 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Sampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 92 "sampler.yaml"
+#line 96 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 680 "glue/classes/Sampler.cpp"
+#line 857 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -690,9 +867,9 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.Sampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 96 "sampler.yaml"
+#line 100 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 696 "glue/classes/Sampler.cpp"
+#line 873 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -704,7 +881,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Sampler() {
-#line 126 "sampler.yaml"
+#line 134 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Sampler_t>(cwrapxx::Module("torchdataxx._C"), "Sampler", {
       .doc = "A stream of items.\n\n"
       "Each method that adds a stage returns a new sampler at the start of its stream, and leaves this one as it is.\n\n"
@@ -718,7 +895,7 @@ void cwrapxx_add_Sampler() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 722 "glue/classes/Sampler.cpp"
+#line 899 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -770,8 +947,8 @@ void cwrapxx_add_Sampler() {
       "bucket_by_duration($self, /, max_total, key='duration')\n"
       "--\n\n"
       "Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.\n\n"
-      "It sorts about 50 batches' worth of items at a time, so put it before the stage that reads the audio. A batch\n"
-      "is sorted longest first, and an item longer than `max_total` is an error.\n\n"
+      "It holds about 70 batches' worth of items, so put it before the stage that reads the audio. A batch is sorted\n"
+      "longest first, and never has a clip twice. An item longer than `max_total` is an error.\n\n"
       "Args:\n"
       "    key: A number, or a tensor whose length counts.\n\n"
       ">>> batches = numbers.iterate().bucket_by_duration(6, key=\"n\")\n"
@@ -870,7 +1047,7 @@ void cwrapxx_add_Sampler() {
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n"
-      "Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`.");
+      "Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element.");
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"
@@ -912,7 +1089,8 @@ void cwrapxx_add_Sampler() {
   py_class.add_method("load_state_dict", py_call_load_state_dict,
       "load_state_dict($self, /, state_dict)\n"
       "--\n\n"
-      "Continues from a saved position. A state from other stages, keys, seeds or another world size is refused.\n\n"
+      "Continues from a saved position. The world size and the size of batches may have changed since.\n\n"
+      "It also takes the list of all ranks' states. A state from other stages, data or seeds is refused.\n\n"
       ">>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)\n"
       ">>> item = first.sample()\n"
       ">>> second.load_state_dict(first.state_dict())\n"

@@ -9,9 +9,12 @@
 #include "../types/Item_t.h"
 #include "../types/SamplerIterator_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -40,14 +43,14 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::SamplerIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 381 "sampler.yaml"
+#line 404 "sampler.yaml"
     python::check_signals();
-#line 46 "glue/classes/SamplerIterator.cpp"
+#line 49 "glue/classes/SamplerIterator.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::ReleasedGil py_gil;
-#line 381 "sampler.yaml"
+#line 404 "sampler.yaml"
     return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
-#line 51 "glue/classes/SamplerIterator.cpp"
+#line 54 "glue/classes/SamplerIterator.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -59,13 +62,13 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_SamplerIterator() {
-#line 373 "sampler.yaml"
+#line 396 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::SamplerIterator_t>(cwrapxx::Module("torchdataxx._C"), "SamplerIterator", {
       .doc = "One loop over a `Sampler`. It goes on after an error.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 69 "glue/classes/SamplerIterator.cpp"
+#line 72 "glue/classes/SamplerIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n"

@@ -8,9 +8,12 @@
 #include "../cwrapxx/text.h"
 #include "../types/StageStats_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -24,9 +27,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.StageStats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 397 "sampler.yaml"
+#line 420 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
-#line 30 "glue/classes/StageStats.cpp"
+#line 33 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -40,9 +43,9 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.stage", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 399 "sampler.yaml"
+#line 422 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
-#line 46 "glue/classes/StageStats.cpp"
+#line 49 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -56,9 +59,9 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.items", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 400 "sampler.yaml"
+#line 423 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
-#line 62 "glue/classes/StageStats.cpp"
+#line 65 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -72,9 +75,9 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.drops", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 401 "sampler.yaml"
+#line 424 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
-#line 78 "glue/classes/StageStats.cpp"
+#line 81 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -88,9 +91,9 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.StageStats.seconds", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 402 "sampler.yaml"
+#line 425 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
-#line 94 "glue/classes/StageStats.cpp"
+#line 97 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -102,12 +105,12 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_StageStats() {
-#line 393 "sampler.yaml"
+#line 416 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::StageStats_t>(cwrapxx::Module("torchdataxx._C"), "StageStats", {
       .doc = "One row of `Stats`.",
       .final = true,
   });
-#line 111 "glue/classes/StageStats.cpp"
+#line 114 "glue/classes/StageStats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"

@@ -11,9 +11,12 @@
 #include "../types/StageStats_t.h"
 #include "../types/Stats_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -27,9 +30,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 420 "sampler.yaml"
+#line 443 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
-#line 33 "glue/classes/Stats.cpp"
+#line 36 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -43,9 +46,9 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.stages", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 414 "sampler.yaml"
+#line 437 "sampler.yaml"
     return cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self);
-#line 49 "glue/classes/Stats.cpp"
+#line 52 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -59,9 +62,9 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.waited", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 415 "sampler.yaml"
+#line 438 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
-#line 65 "glue/classes/Stats.cpp"
+#line 68 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -75,9 +78,9 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Stats.padding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 416 "sampler.yaml"
+#line 439 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
-#line 81 "glue/classes/Stats.cpp"
+#line 84 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -91,9 +94,9 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Stats.bottleneck", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 418 "sampler.yaml"
+#line 441 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
-#line 97 "glue/classes/Stats.cpp"
+#line 100 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -105,7 +108,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Stats() {
-#line 404 "sampler.yaml"
+#line 427 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Stats_t>(cwrapxx::Module("torchdataxx._C"), "Stats", {
       .doc = "Where a pipeline's time went.\n\n"
       ">>> batches = numbers.iterate().batch(5).stack()\n"
@@ -114,7 +117,7 @@ void cwrapxx_add_Stats() {
       "(0.4, [5, 1, 1])",
       .final = true,
   });
-#line 118 "glue/classes/Stats.cpp"
+#line 121 "glue/classes/Stats.cpp"
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"

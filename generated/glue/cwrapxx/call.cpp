@@ -153,6 +153,16 @@ bool Call::refuse(int index) {
   return false;
 }
 
+PyObject* Call::default_of(int index) {
+  return parameters_of(signatures_[signature_]).all[static_cast<std::size_t>(index)].fallback;
+}
+
+void Call::refuse_default(int index) {
+  const auto& parameter = parameters_of(signatures_[signature_]).all[static_cast<std::size_t>(index)];
+  throw_error(PyExc_TypeError,
+              std::string(name_) + "(): the default of '" + parameter.name + "' is no " + parameter.annotation);
+}
+
 Ref Call::rest(int index) const {
   Ref items(checked(PyList_New(std::max<Py_ssize_t>(count_ - index, 0))));
   for (Py_ssize_t at = index; at < count_; ++at) PyList_SET_ITEM(items.get(), at - index, Py_NewRef(args_[at]));

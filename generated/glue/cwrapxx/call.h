@@ -83,6 +83,16 @@ class Call {
     return convert(rest(index).get(), arg) || (loading_.convert && refuse(index));
   }
 
+  // The default of a parameter, converted as an argument would be.
+  template <class Converter>
+  [[gnu::noinline]] Arg<Converter> load_default(int index) {
+    const Loading outer = std::exchange(loading_, {});
+    Arg<Converter> arg;
+    if (!convert(default_of(index), arg)) refuse_default(index);
+    loading_ = outer;
+    return arg;
+  }
+
   PyObject* object(int index) const { return bound_[index]; }
 
   // Raises the error for a call that no signature took.
@@ -104,6 +114,8 @@ class Call {
   }
 
   bool refuse(int index);
+  PyObject* default_of(int index);
+  [[noreturn]] void refuse_default(int index);
   Ref rest(int index) const;
   bool match(const Parameters& parameters, std::string* fault);
   std::string describe_fault();

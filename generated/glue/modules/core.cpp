@@ -8,7 +8,7 @@
 #include "../cwrapxx/text.h"
 
 #include <python/errors.h>
-#include <python/host.h>
+#include <python/hooks.h>
 #include <support/cpu.h>
 #include <support/errors.h>
 
@@ -32,20 +32,17 @@ PyObject* py_call_simd_target(PyObject*, PyObject* const* py_args, Py_ssize_t py
   return cwrapxx::raise_current();
 }
 
-PyObject* py_call__install_host(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+PyObject* py_call__install_hooks(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(module: object) -> None"},
+      {"(table: object) -> None"},
   };
-  cwrapxx::Call py_call("torchdataxx._install_host", py_signatures, py_args, py_count, py_keywords);
+  cwrapxx::Call py_call("torchdataxx._install_hooks", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_module;
-    if (py_call.load(0, py_arg_module)) {
-      [[maybe_unused]] auto& module = *py_arg_module;
-      CWRAPXX_ALLOW_NARROWING
-#line 84 "core.yaml"
-      static_cast<void>(python::install_host(module));
-#line 48 "glue/modules/core.cpp"
-      CWRAPXX_END_NARROWING
+    cwrapxx::Arg<cwrapxx::Object<py::object>> py_arg_table;
+    if (py_call.load(0, py_arg_table)) {
+#line 82 "core.yaml"
+      static_cast<void>(python::install_hooks(py_arg_table.take()));
+#line 46 "glue/modules/core.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -64,7 +61,7 @@ PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssiz
     CWRAPXX_ALLOW_NARROWING
 #line 86 "core.yaml"
     static_cast<void>(python::prepare_for_exit());
-#line 68 "glue/modules/core.cpp"
+#line 65 "glue/modules/core.cpp"
     CWRAPXX_END_NARROWING
     py_gil.take_back();
     Py_RETURN_NONE;
@@ -82,14 +79,14 @@ void cwrapxx_map_KeyError_core() {
   PyObject* py_type = PyExc_KeyError;
 #line 65 "core.yaml"
   cwrapxx::translate<KeyError>(py_type, []([[maybe_unused]] const KeyError& error) { return std::string(error.what()); });
-#line 86 "glue/modules/core.cpp"
+#line 83 "glue/modules/core.cpp"
 }
 
 void cwrapxx_map_TypeError_core() {
   PyObject* py_type = PyExc_TypeError;
 #line 66 "core.yaml"
   cwrapxx::translate<TypeError>(py_type, []([[maybe_unused]] const TypeError& error) { return std::string(error.what()); });
-#line 93 "glue/modules/core.cpp"
+#line 90 "glue/modules/core.cpp"
 }
 
 void cwrapxx_on_import_core() {
@@ -97,7 +94,7 @@ void cwrapxx_on_import_core() {
 #line 69 "core.yaml"
   limit_simd_from_environment();
   python::register_translator();
-#line 101 "glue/modules/core.cpp"
+#line 98 "glue/modules/core.cpp"
 }
 
 void cwrapxx_functions_core() {
@@ -109,10 +106,10 @@ void cwrapxx_functions_core() {
       "The environment variable `TORCHDATAXX_MAX_SIMD` (`avx512`, `avx2` or `baseline`) caps them at import.\n\n"
       ">>> isinstance(tdx.simd_target(), str)\n"
       "True");
-  py_module.add_function("_install_host", py_call__install_host,
-      "_install_host(module)\n"
+  py_module.add_function("_install_hooks", py_call__install_hooks,
+      "_install_hooks(table)\n"
       "--\n\n"
-      "_install_host(module: object) -> None");
+      "_install_hooks(table: object) -> None");
   py_module.add_function("_prepare_for_exit", py_call__prepare_for_exit,
       "_prepare_for_exit()\n"
       "--\n\n"

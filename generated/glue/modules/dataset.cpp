@@ -10,7 +10,7 @@
 #include "../types/Dataset_t.h"
 #include "../types/Item_t.h"
 
-#include <pipeline/dataset.h>
+#include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 
@@ -25,11 +25,11 @@ PyObject* py_call_immediate_dataset(PyObject*, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.immediate_dataset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 158 "dataset.yaml"
+#line 165 "dataset.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t, tdx::Entries>> py_arg_items;
 #line 31 "glue/modules/dataset.cpp"
     if (py_call.load(0, py_arg_items)) {
-#line 151 "dataset.yaml"
+#line 158 "dataset.yaml"
       return declared::Dataset_t::wrap(immediate_dataset(py_arg_items.take()), nullptr);
 #line 35 "glue/modules/dataset.cpp"
     }
@@ -48,7 +48,7 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
     cwrapxx::Arg<cwrapxx::Shared<declared::Dataset_t>> py_arg_dataset;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_indices;
     if (py_call.load(0, py_arg_dataset) && py_call.load(1, py_arg_indices)) {
-#line 160 "dataset.yaml"
+#line 167 "dataset.yaml"
       return declared::Dataset_t::wrap(subset(py_arg_dataset.take(), py_arg_indices.take()), py_call.object(0));
 #line 54 "glue/modules/dataset.cpp"
     }

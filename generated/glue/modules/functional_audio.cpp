@@ -43,9 +43,36 @@ PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(5, py_arg_sample_rate) &&
         py_call.load(6, py_arg_crop) &&
         py_call.load(7, py_arg_keep_bytes)) {
-#line 10 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(read_audio_transform(py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_arg_crop.take(), py_arg_keep_bytes.take()), nullptr);
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "read_audio_transform");
 #line 49 "glue/modules/functional_audio.cpp"
+#line 22 "functional_audio.yaml"
+      py_record.add("path_key", std::as_const(*py_arg_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 52 "glue/modules/functional_audio.cpp"
+#line 23 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 55 "glue/modules/functional_audio.cpp"
+#line 24 "functional_audio.yaml"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 58 "glue/modules/functional_audio.cpp"
+#line 25 "functional_audio.yaml"
+      py_record.add("as_float32", std::as_const(*py_arg_as_float32), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
+#line 61 "glue/modules/functional_audio.cpp"
+#line 26 "functional_audio.yaml"
+      py_record.add("mono", std::as_const(*py_arg_mono), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
+#line 64 "glue/modules/functional_audio.cpp"
+#line 27 "functional_audio.yaml"
+      py_record.add("sample_rate", std::as_const(*py_arg_sample_rate), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(5)));
+#line 67 "glue/modules/functional_audio.cpp"
+#line 28 "functional_audio.yaml"
+      py_record.add("crop", std::as_const(*py_arg_crop), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(6)));
+#line 70 "glue/modules/functional_audio.cpp"
+#line 33 "functional_audio.yaml"
+      py_record.add("keep_bytes", std::as_const(*py_arg_keep_bytes), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(7)));
+#line 73 "glue/modules/functional_audio.cpp"
+#line 11 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_arg_crop.take(), py_arg_keep_bytes.take()), nullptr);
+#line 76 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -61,9 +88,15 @@ PyObject* py_call_audio_pcm16_as_float32(PyObject*, PyObject* const* py_args, Py
   if (py_call.bind(0, 0, 1)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
     if (py_call.load(0, py_arg_wave_key)) {
-#line 38 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(audio_pcm16_as_float32(py_arg_wave_key.take()), nullptr);
-#line 67 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "audio_pcm16_as_float32");
+#line 94 "glue/modules/functional_audio.cpp"
+#line 46 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 97 "glue/modules/functional_audio.cpp"
+#line 39 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(audio_pcm16_as_float32(std::move(py_record), py_arg_wave_key.take()), nullptr);
+#line 100 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -81,9 +114,21 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_sr_key;
     if (py_call.load(0, py_arg_sample_rate) && py_call.load(1, py_arg_wave_key) && py_call.load(2, py_arg_sr_key)) {
-#line 48 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(resample_transform(py_arg_sample_rate.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
-#line 87 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "resample");
+#line 120 "glue/modules/functional_audio.cpp"
+#line 56 "functional_audio.yaml"
+      py_record.add("sample_rate", std::as_const(*py_arg_sample_rate));
+#line 123 "glue/modules/functional_audio.cpp"
+#line 56 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 126 "glue/modules/functional_audio.cpp"
+#line 56 "functional_audio.yaml"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 129 "glue/modules/functional_audio.cpp"
+#line 49 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(resample_transform(std::move(py_record), py_arg_sample_rate.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
+#line 132 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -100,9 +145,18 @@ PyObject* py_call_normalize_peak(PyObject*, PyObject* const* py_args, Py_ssize_t
     cwrapxx::Arg<cwrapxx::Float<double>> py_arg_peak;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
     if (py_call.load(0, py_arg_peak) && py_call.load(1, py_arg_wave_key)) {
-#line 58 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(normalize_peak(py_arg_peak.take(), py_arg_wave_key.take()), nullptr);
-#line 106 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "normalize_peak");
+#line 151 "glue/modules/functional_audio.cpp"
+#line 65 "functional_audio.yaml"
+      py_record.add("peak", std::as_const(*py_arg_peak), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(0)));
+#line 154 "glue/modules/functional_audio.cpp"
+#line 66 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 157 "glue/modules/functional_audio.cpp"
+#line 59 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(normalize_peak(std::move(py_record), py_arg_peak.take(), py_arg_wave_key.take()), nullptr);
+#line 160 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -119,9 +173,18 @@ PyObject* py_call_change_speed(PyObject*, PyObject* const* py_args, Py_ssize_t p
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Float<double>>> py_arg_factors;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
     if (py_call.load(0, py_arg_factors) && py_call.load(1, py_arg_wave_key)) {
-#line 68 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(change_speed(py_arg_factors.take(), py_arg_wave_key.take()), nullptr);
-#line 125 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "change_speed");
+#line 179 "glue/modules/functional_audio.cpp"
+#line 76 "functional_audio.yaml"
+      py_record.add("factors", std::as_const(*py_arg_factors), std::as_const(*py_call.load_default<cwrapxx::List<cwrapxx::Float<double>>>(0)));
+#line 182 "glue/modules/functional_audio.cpp"
+#line 77 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 185 "glue/modules/functional_audio.cpp"
+#line 69 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(change_speed(std::move(py_record), py_arg_factors.take(), py_arg_wave_key.take()), nullptr);
+#line 188 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -145,9 +208,27 @@ PyObject* py_call_add_noise(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(2, py_arg_probability) &&
         py_call.load(3, py_arg_wave_key) &&
         py_call.load(4, py_arg_sr_key)) {
-#line 79 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(add_noise(py_arg_snr_db.take(), py_arg_noise.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), py_call.object(1));
-#line 151 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "add_noise");
+#line 214 "glue/modules/functional_audio.cpp"
+#line 88 "functional_audio.yaml"
+      py_record.add("snr_db", std::as_const(*py_arg_snr_db));
+#line 217 "glue/modules/functional_audio.cpp"
+#line 89 "functional_audio.yaml"
+      py_record.add("noise", std::as_const(*py_arg_noise), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Shared<declared::Dataset_t>>>(1)));
+#line 220 "glue/modules/functional_audio.cpp"
+#line 93 "functional_audio.yaml"
+      py_record.add("probability", std::as_const(*py_arg_probability), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(2)));
+#line 223 "glue/modules/functional_audio.cpp"
+#line 94 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
+#line 226 "glue/modules/functional_audio.cpp"
+#line 95 "functional_audio.yaml"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
+#line 229 "glue/modules/functional_audio.cpp"
+#line 80 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(add_noise(std::move(py_record), py_arg_snr_db.take(), py_arg_noise.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), py_call.object(1));
+#line 232 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -169,9 +250,24 @@ PyObject* py_call_aligned_crop(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(1, py_arg_hop_length) &&
         py_call.load(2, py_arg_frames_key) &&
         py_call.load(3, py_arg_wave_key)) {
-#line 97 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(aligned_crop(py_arg_size.take(), py_arg_hop_length.take(), py_arg_frames_key.take(), py_arg_wave_key.take()), nullptr);
-#line 175 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "aligned_crop");
+#line 256 "glue/modules/functional_audio.cpp"
+#line 106 "functional_audio.yaml"
+      py_record.add("size", std::as_const(*py_arg_size));
+#line 259 "glue/modules/functional_audio.cpp"
+#line 107 "functional_audio.yaml"
+      py_record.add("hop_length", std::as_const(*py_arg_hop_length));
+#line 262 "glue/modules/functional_audio.cpp"
+#line 108 "functional_audio.yaml"
+      py_record.add("frames_key", std::as_const(*py_arg_frames_key), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Str<std::string>>>>, cwrapxx::Member<0, cwrapxx::Str<std::string>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Str<std::string>>>>>(2)));
+#line 265 "glue/modules/functional_audio.cpp"
+#line 109 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
+#line 268 "glue/modules/functional_audio.cpp"
+#line 98 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(aligned_crop(std::move(py_record), py_arg_size.take(), py_arg_hop_length.take(), py_arg_frames_key.take(), py_arg_wave_key.take()), nullptr);
+#line 271 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -188,9 +284,18 @@ PyObject* py_call_read_npy(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_path_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_tensor_key;
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_tensor_key)) {
-#line 111 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(features::read_npy(py_arg_path_key.take(), py_arg_tensor_key.take()), nullptr);
-#line 194 "glue/modules/functional_audio.cpp"
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "read_npy");
+#line 290 "glue/modules/functional_audio.cpp"
+#line 120 "functional_audio.yaml"
+      py_record.add("path_key", std::as_const(*py_arg_path_key));
+#line 293 "glue/modules/functional_audio.cpp"
+#line 120 "functional_audio.yaml"
+      py_record.add("tensor_key", std::as_const(*py_arg_tensor_key));
+#line 296 "glue/modules/functional_audio.cpp"
+#line 112 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(features::read_npy(std::move(py_record), py_arg_path_key.take(), py_arg_tensor_key.take()), nullptr);
+#line 299 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();

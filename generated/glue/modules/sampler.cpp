@@ -11,9 +11,12 @@
 #include "../cwrapxx/unions.h"
 #include "../types/Sampler_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
 namespace {
@@ -26,19 +29,26 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   };
   cwrapxx::Call py_call("torchdataxx.mix", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
-#line 434 "sampler.yaml"
+#line 457 "sampler.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Shared<declared::Sampler_t>, std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>>> py_arg_samplers;
-#line 32 "glue/modules/sampler.cpp"
+#line 35 "glue/modules/sampler.cpp"
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_weights;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
     if (py_call.load(0, py_arg_samplers) && py_call.load(1, py_arg_weights) && py_call.load(2, py_arg_seed)) {
       [[maybe_unused]] auto& samplers = *py_arg_samplers;
       [[maybe_unused]] auto& weights = *py_arg_weights;
       [[maybe_unused]] auto& seed = *py_arg_seed;
+#line 464 "sampler.yaml"
+      Call py_record("torchdataxx", "mix");
+#line 44 "glue/modules/sampler.cpp"
+#line 462 "sampler.yaml"
+      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
+#line 47 "glue/modules/sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 440 "sampler.yaml"
-      return declared::Sampler_t::wrap((sampler_of(stages::mix(stages_by_name(samplers), weights, seed))), nullptr);
-#line 42 "glue/modules/sampler.cpp"
+#line 465 "sampler.yaml"
+      return declared::Sampler_t::wrap((sampler_of(stages::mix(call, stages_by_name(samplers), weights, seed, keep_speakers_apart))), nullptr);
+#line 52 "glue/modules/sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -53,9 +63,9 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_map_StopIteration_sampler() {
   PyObject* py_type = PyExc_StopIteration;
-#line 31 "sampler.yaml"
+#line 34 "sampler.yaml"
   cwrapxx::translate<EndOfEpoch>(py_type, []([[maybe_unused]] const EndOfEpoch& error) { return std::string(error.what()); });
-#line 59 "glue/modules/sampler.cpp"
+#line 69 "glue/modules/sampler.cpp"
 }
 
 void cwrapxx_functions_sampler() {

@@ -17,6 +17,7 @@
 #include <table/table.h>
 #include <table/sort.h>
 #include <table/files.h>
+#include <audio/read.h>
 #include <support/interrupt.h>
 
 namespace tdx {
@@ -45,8 +46,8 @@ PyObject* py_call__table(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 57 "table.yaml"
-      return declared::Dataset_t::wrap(py_gil.take_back((make_table(keys, columns, call_of(function, arguments)))), py_call.object(0));
-#line 50 "glue/modules/table.cpp"
+      return declared::Dataset_t::wrap(py_gil.take_back((make_table(keys, columns, Call(function, arguments)))), py_call.object(0));
+#line 51 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -71,8 +72,8 @@ PyObject* py_call__merge(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 64 "table.yaml"
-      return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(parts, call_of(function, arguments)))), nullptr);
-#line 76 "glue/modules/table.cpp"
+      return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(Call(function, arguments), parts))), nullptr);
+#line 77 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -92,7 +93,7 @@ PyObject* py_call__sort_rows(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       cwrapxx::ReleasedGil py_gil;
 #line 67 "table.yaml"
       return cwrapxx::Tuple<declared::_Array_t, cwrapxx::Optional<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>>>::wrap(py_gil.take_back(sort_rows(py_arg_keys.take())), py_call.object(0));
-#line 96 "glue/modules/table.cpp"
+#line 97 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -111,7 +112,7 @@ PyObject* py_call__missing_files(PyObject*, PyObject* const* py_args, Py_ssize_t
       cwrapxx::ReleasedGil py_gil;
 #line 74 "table.yaml"
       return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(py_gil.take_back(missing_files(py_arg_paths.take())), nullptr);
-#line 115 "glue/modules/table.cpp"
+#line 116 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -127,10 +128,13 @@ PyObject* py_call__embedded_durations(PyObject*, PyObject* const* py_args, Py_ss
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::Reference<declared::_Column_t>> py_arg_files;
     if (py_call.load(0, py_arg_files)) {
+      [[maybe_unused]] auto& files = *py_arg_files;
       cwrapxx::ReleasedGil py_gil;
-#line 81 "table.yaml"
-      return cwrapxx::List<cwrapxx::Float<double>>::wrap(py_gil.take_back(embedded_durations(py_arg_files.take())), py_call.object(0));
-#line 134 "glue/modules/table.cpp"
+      CWRAPXX_ALLOW_NARROWING
+#line 83 "table.yaml"
+      return cwrapxx::List<cwrapxx::Float<double>>::wrap(py_gil.take_back((measure_files(files, [](const Value& file) { return audio::info(file).duration(); }))), py_call.object(0));
+#line 137 "glue/modules/table.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -145,9 +149,9 @@ PyObject* py_call__trim_heap(PyObject*, PyObject* const* py_args, Py_ssize_t py_
   cwrapxx::Call py_call("torchdataxx._trim_heap", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     cwrapxx::ReleasedGil py_gil;
-#line 88 "table.yaml"
+#line 89 "table.yaml"
     static_cast<void>(trim_heap());
-#line 151 "glue/modules/table.cpp"
+#line 155 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -163,9 +167,9 @@ PyObject* py_call__check_interrupt(PyObject*, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx._check_interrupt", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     cwrapxx::ReleasedGil py_gil;
-#line 93 "table.yaml"
+#line 94 "table.yaml"
     static_cast<void>(check_interrupt());
-#line 169 "glue/modules/table.cpp"
+#line 173 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }

@@ -55,10 +55,25 @@ PyObject* py_call_phonemize_transform(PyObject*, PyObject* const* py_args, Py_ss
         py_call.load(1, py_arg_ipa_key) &&
         py_call.load(2, py_arg_language) &&
         py_call.load(3, py_arg_lower)) {
+#line 67 "text.yaml"
+      Call py_record("torchdataxx.text", "phonemize_transform");
+#line 61 "glue/modules/text.cpp"
+#line 59 "text.yaml"
+      py_record.add("text_key", std::as_const(*py_arg_text_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 64 "glue/modules/text.cpp"
+#line 60 "text.yaml"
+      py_record.add("ipa_key", std::as_const(*py_arg_ipa_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 67 "glue/modules/text.cpp"
+#line 61 "text.yaml"
+      py_record.add("language", std::as_const(*py_arg_language), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 70 "glue/modules/text.cpp"
+#line 62 "text.yaml"
+      py_record.add("lower", std::as_const(*py_arg_lower), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
+#line 73 "glue/modules/text.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 53 "text.yaml"
-      return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
-#line 62 "glue/modules/text.cpp"
+      return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(std::move(py_record), py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
+#line 77 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -77,9 +92,9 @@ PyObject* py_call_encode_ipa(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_unknown;
     if (py_call.load(0, py_arg_ipa) && py_call.load(1, py_arg_diphthongs) && py_call.load(2, py_arg_unknown)) {
       cwrapxx::ReleasedGil py_gil;
-#line 69 "text.yaml"
+#line 70 "text.yaml"
       return cwrapxx::Tuple<declared::TensorLike_t, declared::TensorLike_t>::wrap(py_gil.take_back(encode_ipa(py_arg_ipa.take(), py_arg_diphthongs.take(), py_arg_unknown.take())), nullptr);
-#line 83 "glue/modules/text.cpp"
+#line 98 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -105,9 +120,30 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(3, py_arg_n_phone_key) &&
         py_call.load(4, py_arg_diphthongs) &&
         py_call.load(5, py_arg_unknown)) {
-#line 88 "text.yaml"
-      return declared::ItemTransform_t::wrap(encode_ipa_transform(py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
-#line 111 "glue/modules/text.cpp"
+#line 105 "text.yaml"
+      Call py_record("torchdataxx.text", "encode_ipa_transform");
+#line 126 "glue/modules/text.cpp"
+#line 99 "text.yaml"
+      py_record.add("ipa_key", std::as_const(*py_arg_ipa_key));
+#line 129 "glue/modules/text.cpp"
+#line 100 "text.yaml"
+      py_record.add("phone_id_key", std::as_const(*py_arg_phone_id_key));
+#line 132 "glue/modules/text.cpp"
+#line 101 "text.yaml"
+      py_record.add("extra_key", std::as_const(*py_arg_extra_key));
+#line 135 "glue/modules/text.cpp"
+#line 102 "text.yaml"
+      py_record.add("n_phone_key", std::as_const(*py_arg_n_phone_key));
+#line 138 "glue/modules/text.cpp"
+#line 103 "text.yaml"
+      py_record.add("diphthongs", std::as_const(*py_arg_diphthongs), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
+#line 141 "glue/modules/text.cpp"
+#line 104 "text.yaml"
+      py_record.add("unknown", std::as_const(*py_arg_unknown), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(5)));
+#line 144 "glue/modules/text.cpp"
+#line 89 "text.yaml"
+      return declared::ItemTransform_t::wrap(encode_ipa_transform(std::move(py_record), py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
+#line 147 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -131,9 +167,27 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
         py_call.load(2, py_arg_symbols) &&
         py_call.load(3, py_arg_blank) &&
         py_call.load(4, py_arg_unknown)) {
-#line 105 "text.yaml"
-      return declared::ItemTransform_t::wrap(encode_characters_transform(py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
-#line 137 "glue/modules/text.cpp"
+#line 124 "text.yaml"
+      Call py_record("torchdataxx.text", "encode_characters_transform");
+#line 173 "glue/modules/text.cpp"
+#line 113 "text.yaml"
+      py_record.add("text_key", std::as_const(*py_arg_text_key));
+#line 176 "glue/modules/text.cpp"
+#line 114 "text.yaml"
+      py_record.add("id_key", std::as_const(*py_arg_id_key));
+#line 179 "glue/modules/text.cpp"
+#line 115 "text.yaml"
+      py_record.add("symbols", std::as_const(*py_arg_symbols));
+#line 182 "glue/modules/text.cpp"
+#line 118 "text.yaml"
+      py_record.add("blank", std::as_const(*py_arg_blank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(3)));
+#line 185 "glue/modules/text.cpp"
+#line 123 "text.yaml"
+      py_record.add("unknown", std::as_const(*py_arg_unknown), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
+#line 188 "glue/modules/text.cpp"
+#line 107 "text.yaml"
+      return declared::ItemTransform_t::wrap(encode_characters_transform(std::move(py_record), py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
+#line 191 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -148,21 +202,21 @@ CWRAPXX_END_NARROWING
 void cwrapxx_constants_text() {
 #line 23 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbols", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(symbols(), nullptr));
-#line 152 "glue/modules/text.cpp"
+#line 206 "glue/modules/text.cpp"
 #line 27 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbol_to_id", cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>::wrap(symbol_to_id(), nullptr));
-#line 155 "glue/modules/text.cpp"
+#line 209 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("symbolToId", "symbol_to_id");
 #line 32 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("extras", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(extras(), nullptr));
-#line 159 "glue/modules/text.cpp"
+#line 213 "glue/modules/text.cpp"
 #line 36 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
-#line 162 "glue/modules/text.cpp"
+#line 216 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
 #line 37 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_extra", cwrapxx::Int<std::int64_t>::wrap(kExtraCount, nullptr));
-#line 166 "glue/modules/text.cpp"
+#line 220 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_extra", "n_extra");
 }
 

@@ -6,8 +6,8 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 385 "sampler.yaml"
-using cwrapxx_BatchIterator_t = Loop<BatchSampler>;
+#line 408 "sampler.yaml"
+using cwrapxx_BatchIterator_t = Iterator<BatchSampler>;
 #line 12 "glue/types/BatchIterator_t.h"
 }  // namespace tdx
 

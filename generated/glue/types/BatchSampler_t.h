@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 321 "sampler.yaml"
+#line 342 "sampler.yaml"
 using cwrapxx_BatchSampler_t = BatchSampler;
 #line 12 "glue/types/BatchSampler_t.h"
 }  // namespace tdx

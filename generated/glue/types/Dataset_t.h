@@ -3,7 +3,7 @@
 
 #include "../cwrapxx/instances.h"
 
-#include <pipeline/dataset.h>
+#include <item/dataset.h>
 
 namespace tdx {
 #line 13 "dataset.yaml"

@@ -4,14 +4,17 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/records.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
-#line 17 "sampler.yaml"
+#line 20 "sampler.yaml"
 using cwrapxx_DeviceLike_t = PyObject*;
-#line 15 "glue/types/DeviceLike_t.h"
+#line 18 "glue/types/DeviceLike_t.h"
 std::optional<cwrapxx_DeviceLike_t> cwrapxx_load_DeviceLike_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_DeviceLike_t(cwrapxx_DeviceLike_t&& value, [[maybe_unused]] PyObject* owner);
 }  // namespace tdx

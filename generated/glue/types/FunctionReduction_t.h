@@ -8,7 +8,7 @@
 #include <python/callables.h>
 
 namespace tdx {
-#line 26 "callables.yaml"
+#line 33 "callables.yaml"
 using cwrapxx_FunctionReduction_t = py::tuple;
 #line 14 "glue/types/FunctionReduction_t.h"
 std::optional<cwrapxx_FunctionReduction_t> cwrapxx_load_FunctionReduction_t(PyObject* object, cwrapxx::Loading& loading);

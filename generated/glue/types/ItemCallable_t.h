@@ -4,14 +4,17 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/records.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
+#include <python/state.h>
+#include <table/speakers.h>
 
 namespace tdx {
-#line 17 "sampler.yaml"
+#line 20 "sampler.yaml"
 using cwrapxx_ItemCallable_t = PyObject*;
-#line 15 "glue/types/ItemCallable_t.h"
+#line 18 "glue/types/ItemCallable_t.h"
 std::optional<cwrapxx_ItemCallable_t> cwrapxx_load_ItemCallable_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_ItemCallable_t(cwrapxx_ItemCallable_t&& value, [[maybe_unused]] PyObject* owner);
 }  // namespace tdx

@@ -3,10 +3,10 @@
 
 #include "../cwrapxx/instances.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 
 namespace tdx {
-#line 67 "callables.yaml"
+#line 75 "callables.yaml"
 using cwrapxx_ItemPredicate_t = ItemPredicate;
 #line 12 "glue/types/ItemPredicate_t.h"
 }  // namespace tdx

@@ -3,10 +3,10 @@
 
 #include "../cwrapxx/instances.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 
 namespace tdx {
-#line 48 "callables.yaml"
+#line 55 "callables.yaml"
 using cwrapxx_ItemTransform_t = Transform;
 #line 12 "glue/types/ItemTransform_t.h"
 }  // namespace tdx

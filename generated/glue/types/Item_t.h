@@ -4,7 +4,7 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/records.h"
 
-#include <pipeline/item.h>
+#include <item/item.h>
 
 namespace tdx {
 #line 45 "core.yaml"

@@ -3,10 +3,10 @@
 
 #include "../cwrapxx/instances.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 
 namespace tdx {
-#line 84 "callables.yaml"
+#line 93 "callables.yaml"
 using cwrapxx_KeyPredicate_t = KeyPredicate;
 #line 12 "glue/types/KeyPredicate_t.h"
 }  // namespace tdx

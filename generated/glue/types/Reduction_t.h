@@ -4,7 +4,7 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/records.h"
 
-#include <pipeline/call.h>
+#include <item/call.h>
 
 namespace tdx {
 #line 55 "core.yaml"

@@ -6,8 +6,8 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 375 "sampler.yaml"
-using cwrapxx_SamplerIterator_t = Loop<Sampler>;
+#line 398 "sampler.yaml"
+using cwrapxx_SamplerIterator_t = Iterator<Sampler>;
 #line 12 "glue/types/SamplerIterator_t.h"
 }  // namespace tdx
 

@@ -4,11 +4,11 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/records.h"
 
-#include <pipeline/engine/checkpoint.h>
+#include <python/state.h>
 
 namespace tdx {
 #line 7 "sampler.yaml"
-using cwrapxx_State_t = tdx::Checkpoint;
+using cwrapxx_State_t = cwrapxx::Ref;
 #line 13 "glue/types/State_t.h"
 std::optional<cwrapxx_State_t> cwrapxx_load_State_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_State_t(cwrapxx_State_t&& value, [[maybe_unused]] PyObject* owner);

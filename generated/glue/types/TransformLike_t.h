@@ -4,7 +4,7 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/records.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 
 namespace tdx {
 #line 8 "callables.yaml"

@@ -6,9 +6,11 @@
 #include "../types/ItemPredicateLike_t.h"
 #include "../types/KeyPredicateLike_t.h"
 #include "../types/TransformLike_t.h"
+#include "../types/Wrapped_t.h"
 
-#include <pipeline/transform.h>
+#include <item/transform.h>
 #include <python/callables.h>
+#include <python/pickling.h>
 
 namespace tdx {
 
@@ -16,36 +18,46 @@ std::optional<cwrapxx_TransformLike_t> cwrapxx_load_TransformLike_t(PyObject* ob
   [[maybe_unused]] const bool convert = loading.convert;
 #line 13 "callables.yaml"
   if (!(PyCallable_Check(object))) return std::nullopt;
-#line 20 "glue/types/callables.cpp"
+#line 22 "glue/types/callables.cpp"
 #line 14 "callables.yaml"
   return std::optional<cwrapxx_TransformLike_t>(std::in_place, python::to_transform(object));
-#line 23 "glue/types/callables.cpp"
+#line 25 "glue/types/callables.cpp"
 }
 
 std::optional<cwrapxx_ItemPredicateLike_t> cwrapxx_load_ItemPredicateLike_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 13 "callables.yaml"
   if (!(PyCallable_Check(object))) return std::nullopt;
-#line 30 "glue/types/callables.cpp"
+#line 32 "glue/types/callables.cpp"
 #line 19 "callables.yaml"
   return std::optional<cwrapxx_ItemPredicateLike_t>(std::in_place, python::to_item_predicate(object));
-#line 33 "glue/types/callables.cpp"
+#line 35 "glue/types/callables.cpp"
 }
 
 std::optional<cwrapxx_KeyPredicateLike_t> cwrapxx_load_KeyPredicateLike_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 13 "callables.yaml"
   if (!(PyCallable_Check(object))) return std::nullopt;
-#line 40 "glue/types/callables.cpp"
+#line 42 "glue/types/callables.cpp"
 #line 24 "callables.yaml"
   return std::optional<cwrapxx_KeyPredicateLike_t>(std::in_place, python::to_key_predicate(object));
-#line 43 "glue/types/callables.cpp"
+#line 45 "glue/types/callables.cpp"
+}
+
+std::optional<cwrapxx_Wrapped_t> cwrapxx_load_Wrapped_t(PyObject* object, cwrapxx::Loading& loading) {
+  [[maybe_unused]] const bool convert = loading.convert;
+#line 30 "callables.yaml"
+  if (!(true)) return std::nullopt;
+#line 52 "glue/types/callables.cpp"
+#line 31 "callables.yaml"
+  return std::optional<cwrapxx_Wrapped_t>(std::in_place, python::carry_callable(object));
+#line 55 "glue/types/callables.cpp"
 }
 
 PyObject* cwrapxx_wrap_FunctionReduction_t(cwrapxx_FunctionReduction_t&& value, [[maybe_unused]] PyObject* owner) {
-#line 25 "callables.yaml"
+#line 32 "callables.yaml"
   return cwrapxx::wrap_with_caster(std::move(value), py::return_value_policy::move);
-#line 49 "glue/types/callables.cpp"
+#line 61 "glue/types/callables.cpp"
 }
 
 }  // namespace tdx

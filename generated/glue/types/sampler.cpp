@@ -5,49 +5,51 @@
 #include "../types/DeviceLike_t.h"
 #include "../types/ItemCallable_t.h"
 #include "../types/State_t.h"
+#include "../types/States_t.h"
 
+#include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
 #include <python/stages.h>
 #include <python/state.h>
-#include <python/values.h>
+#include <table/speakers.h>
 
 namespace tdx {
 
-std::optional<cwrapxx_State_t> cwrapxx_load_State_t(PyObject* object, cwrapxx::Loading& loading) {
-  [[maybe_unused]] const bool convert = loading.convert;
-#line 13 "sampler.yaml"
-  if (!(python::is_mapping(object))) return std::nullopt;
-#line 22 "glue/types/sampler.cpp"
-#line 14 "sampler.yaml"
-  return std::optional<cwrapxx_State_t>(std::in_place, python::to_checkpoint(object));
-#line 25 "glue/types/sampler.cpp"
+PyObject* cwrapxx_wrap_State_t(cwrapxx_State_t&& value, [[maybe_unused]] PyObject* owner) {
+#line 11 "sampler.yaml"
+  return cwrapxx::new_reference(value.release());
+#line 23 "glue/types/sampler.cpp"
 }
 
-PyObject* cwrapxx_wrap_State_t(cwrapxx_State_t&& value, [[maybe_unused]] PyObject* owner) {
-#line 15 "sampler.yaml"
-  return cwrapxx::new_reference(python::from_checkpoint(value));
-#line 31 "glue/types/sampler.cpp"
+std::optional<cwrapxx_States_t> cwrapxx_load_States_t(PyObject* object, cwrapxx::Loading& loading) {
+  [[maybe_unused]] const bool convert = loading.convert;
+#line 17 "sampler.yaml"
+  if (!(true)) return std::nullopt;
+#line 30 "glue/types/sampler.cpp"
+#line 18 "sampler.yaml"
+  return std::optional<cwrapxx_States_t>(std::in_place, object);
+#line 33 "glue/types/sampler.cpp"
 }
 
 std::optional<cwrapxx_DeviceLike_t> cwrapxx_load_DeviceLike_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
-#line 21 "sampler.yaml"
+#line 24 "sampler.yaml"
   if (!(true)) return std::nullopt;
-#line 38 "glue/types/sampler.cpp"
-#line 22 "sampler.yaml"
+#line 40 "glue/types/sampler.cpp"
+#line 25 "sampler.yaml"
   return std::optional<cwrapxx_DeviceLike_t>(std::in_place, object);
-#line 41 "glue/types/sampler.cpp"
+#line 43 "glue/types/sampler.cpp"
 }
 
 std::optional<cwrapxx_ItemCallable_t> cwrapxx_load_ItemCallable_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
-#line 28 "sampler.yaml"
+#line 31 "sampler.yaml"
   if (!(PyCallable_Check(object))) return std::nullopt;
-#line 48 "glue/types/sampler.cpp"
-#line 22 "sampler.yaml"
+#line 50 "glue/types/sampler.cpp"
+#line 25 "sampler.yaml"
   return std::optional<cwrapxx_ItemCallable_t>(std::in_place, object);
-#line 51 "glue/types/sampler.cpp"
+#line 53 "glue/types/sampler.cpp"
 }
 
 }  // namespace tdx

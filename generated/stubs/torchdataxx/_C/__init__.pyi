@@ -273,8 +273,8 @@ class Sampler:
     def bucket_by_duration(self, max_total: float, key: str = 'duration') -> BatchSampler:
         """Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.
 
-        It sorts about 50 batches' worth of items at a time, so put it before the stage that reads the audio. A batch
-        is sorted longest first, and an item longer than `max_total` is an error.
+        It holds about 70 batches' worth of items, so put it before the stage that reads the audio. A batch is sorted
+        longest first, and never has a clip twice. An item longer than `max_total` is an error.
 
         Args:
             key: A number, or a tensor whose length counts.
@@ -386,7 +386,7 @@ class Sampler:
         device(type='cpu')
         """
     def __iter__(self) -> SamplerIterator:
-        """Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`."""
+        """Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element."""
     def __repr__(self) -> str: ...
     def __len__(self) -> int:
         """The number of elements in one loop. It raises `TypeError` if that is endless, or unknown without decoding."""
@@ -409,8 +409,10 @@ class Sampler:
         """
     def state_dict(self) -> dict[str, Any]:
         """The position after the last element that the consumer received, as a dict that JSON can hold."""
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Continues from a saved position. A state from other stages, keys, seeds or another world size is refused.
+    def load_state_dict(self, state_dict: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+        """Continues from a saved position. The world size and the size of batches may have changed since.
+
+        It also takes the list of all ranks' states. A state from other stages, data or seeds is refused.
 
         >>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)
         >>> item = first.sample()
@@ -498,7 +500,7 @@ class BatchSampler:
             max_errors: The failures to skip in one loop, after which they are raised. None means all.
         """
     def __iter__(self) -> BatchIterator:
-        """Starts a loop. A finite stream goes back to the start of its epoch, except just after `load_state_dict`."""
+        """Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element."""
     def __repr__(self) -> str: ...
     def __len__(self) -> int:
         """The number of elements in one loop. It raises `TypeError` if that is endless, or unknown without decoding."""
@@ -521,8 +523,10 @@ class BatchSampler:
         """
     def state_dict(self) -> dict[str, Any]:
         """The position after the last element that the consumer received, as a dict that JSON can hold."""
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Continues from a saved position. A state from other stages, keys, seeds or another world size is refused.
+    def load_state_dict(self, state_dict: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+        """Continues from a saved position. The world size and the size of batches may have changed since.
+
+        It also takes the list of all ranks' states. A state from other stages, data or seeds is refused.
 
         >>> first, second = numbers.permute_sample(), numbers.permute_sample().queue(2, 4)
         >>> item = first.sample()
@@ -648,7 +652,7 @@ def simd_target() -> str:
     True
     """
 
-def _install_host(module: object) -> None: ...
+def _install_hooks(table: object) -> None: ...
 
 def _prepare_for_exit() -> None: ...
 

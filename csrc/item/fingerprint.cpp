@@ -1,0 +1,96 @@
+#include "item/fingerprint.h"
+
+#include <algorithm>
+#include <bit>
+#include <filesystem>
+
+#include "support/errors.h"
+#include "support/interrupt.h"
+
+namespace tdx {
+namespace {
+
+constexpr int64_t kSampledItems = 64, kSampledBytes = 4096;
+
+// As text, because JSON readers may round large numbers.
+std::string hex(uint64_t hash) { return concat(std::hex, hash); }
+
+uint64_t hash_of_content(const Field& field) {
+  if (is_number(field.value)) return std::bit_cast<uint64_t>(*length_of(field.value));
+  if (const auto* bytes = std::get_if<Bytes>(&field.value))
+    return hash_text(bytes->view.substr(bytes->view.size() / 2, kSampledBytes), bytes->view.size());
+  if (const auto* lazy = std::get_if<LazyTensor>(&field.value); lazy && lazy->stored().device().is_cpu()) {
+    const Tensor tensor = lazy->stored().contiguous();
+    const std::string_view bytes(reinterpret_cast<const char*>(tensor.data()), tensor.nbytes());
+    return hash_text(bytes.substr(bytes.size() / 2, kSampledBytes), bytes.size());
+  }
+  if (const std::string* path = field.name == "path" ? path_in(field.value) : nullptr) {
+    std::error_code ignored;  // reading the file reports it
+    return std::filesystem::file_size(*path, ignored);
+  }
+  return 0;
+}
+
+// A transform draws from its dataset by position, so the same keys are not enough: a sample of the content counts too.
+Item fingerprint_with_content(const Dataset& dataset) {
+  uint64_t hash = 0;
+  for (int64_t index = 0; index < dataset.size(); index += dataset.size() / kSampledItems + 1) {
+    uint64_t fields = 0;  // in any order
+    for (const Field& field : dataset.stored(index)) fields += scramble(hash_of_content(field));
+    hash = derive(hash, fields);
+  }
+  Item result = fingerprint(dataset, {});
+  result.set("content", hex(hash));
+  return result;
+}
+
+Value fingerprint(const Value& argument) {
+  if (!std::holds_alternative<ObjectPtr>(argument) || object_in<List>(argument) || object_in<Record>(argument))
+    return argument;
+  if (const auto* function = object_in<Function>(argument)) return record_of(fingerprint(function->call()));
+  if (const auto* dataset = object_in<Dataset>(argument)) return record_of(fingerprint_with_content(*dataset));
+  return std::string("python");
+}
+
+uint64_t hash_of_lengths(const Dataset& dataset, const std::string& field) {
+  uint64_t hash = 0;
+  for (int64_t index = 0; index < dataset.size(); ++index) {
+    const std::optional<Value> value = dataset.stored_field(index, field);
+    const std::optional<double> length = value ? length_of(*value) : std::nullopt;
+    if (length) hash = derive(hash, index, std::bit_cast<uint64_t>(*length));
+  }
+  return hash;
+}
+
+}  // namespace
+
+Item fingerprint(const Call& call) {
+  std::vector<Value> positional, defaults;
+  for (const Value& argument : call.positional()) positional.push_back(fingerprint(argument));
+  Item keywords;
+  for (const Call::Keyword& keyword : call.keywords()) {
+    keywords.set(keyword.name, fingerprint(keyword.value));
+    if (keyword.is_default) defaults.push_back(keyword.name);
+  }
+  return {{"call", call.name()},
+          {"positional", list_of(std::move(positional))},
+          {"keywords", record_of(std::move(keywords))},
+          {"defaults", list_of(std::move(defaults))}};
+}
+
+Item fingerprint(const Dataset& dataset, const std::set<std::string>& length_fields) {
+  std::vector<Value> transforms;
+  for (const TransformPtr& transform : dataset.lineage().transforms)
+    transforms.push_back(record_of(fingerprint(transform->call())));
+  Item lengths;
+  for (const std::string& field : length_fields) {
+    check_interrupt();
+    lengths.set(field, hex(hash_of_lengths(dataset, field)));
+  }
+  return {{"size", dataset.size()},
+          {"keys", hex(dataset.keys_hash())},
+          {"transforms", list_of(std::move(transforms))},
+          {"lengths", record_of(std::move(lengths))}};
+}
+
+}  // namespace tdx

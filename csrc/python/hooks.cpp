@@ -1,0 +1,56 @@
+#include "python/hooks.h"
+
+#include "pipeline/host.h"
+#include "python/errors.h"
+#include "python/stages.h"
+#include "python/values.h"
+#include "support/interrupt.h"
+
+namespace tdx::python {
+namespace {
+
+class PythonHost final : public Host {
+  void with_interpreter(const std::function<void()>& body) override { with_gil(body); }
+  void leave_thread() override { python::leave_thread(); }
+
+  Placement placement() override {
+    return with_gil([] {
+      const auto [rank, world_size] = hooks->placement();
+      return Placement{rank, world_size};
+    });
+  }
+
+  DatasetPtr open_shard(const std::string& path) override {
+    return with_gil([&] { return hooks->open_shard(from_text(path)).cast<DatasetPtr>(); });
+  }
+
+  Value fingerprint_shards(const std::vector<std::string>& paths) override {
+    return with_gil([&] { return value_of(hooks->fingerprint_shards(from_value(to_value(paths)))); });
+  }
+
+  void warn(const std::string& message) override {
+    with_gil([&] { hooks->warn(from_text(message)); });
+  }
+};
+
+void run_signal_handlers() {
+  try {
+    with_gil(check_signals);
+  } catch (const std::exception&) {
+    throw Abort{std::current_exception()};  // whatever a handler raises, it is no item's fault
+  }
+}
+
+}  // namespace
+
+void install_hooks(py::handle table) {
+  hooks = new Hooks{table};
+  host = new PythonHost;
+  set_signal_handler(run_signal_handlers);
+}
+
+py::object call(py::handle function, const py::tuple& arguments) {
+  return py::reinterpret_steal<py::object>(cwrapxx::call_function(function.ptr(), arguments.ptr()).release());
+}
+
+}  // namespace tdx::python

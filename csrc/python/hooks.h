@@ -1,0 +1,69 @@
+// The way back from the extension into the package's Python code. The package hands the table in, so that the
+// extension imports nothing of it. torchdataxx/_hooks.py is the other side.
+#pragma once
+
+#include "python/gil.h"
+
+namespace tdx::python {
+
+// Needs the GIL. Unlike pybind11's call, it is safe on a thread that outlives the interpreter.
+py::object call(py::handle function, const py::tuple& arguments);
+
+template <class Signature>
+class Hook;
+
+// Calling one needs the GIL.
+template <class Result, class... Arguments>
+class Hook<Result(Arguments...)> {
+ public:
+  Hook(py::handle table, const char* name) : function_(py::object(table.attr(name)).release()) {}
+
+  Result operator()(Arguments... arguments) const {
+    py::object result = call(function_, py::make_tuple(arguments...));
+    if constexpr (!std::is_void_v<Result>) return py::cast<Result>(std::move(result));
+  }
+
+ private:
+  py::handle function_;
+};
+
+struct Hooks {
+  py::handle table;
+
+  // For the engine.
+  Hook<void(py::str message)> warn{table, "warn"};
+  Hook<void()> prepare_worker{table, "prepare_worker"};
+  Hook<std::pair<int64_t, int64_t>()> placement{table, "placement"};
+  Hook<py::object(py::str path)> open_shard{table, "open_shard"};
+  Hook<py::object(py::list paths)> fingerprint_shards{table, "fingerprint_shards"};
+  Hook<py::dict(py::handle stages, py::handle checkpoint)> save_state{table, "save_state"};
+  Hook<py::dict(py::handle stages, py::handle current, py::handle state)> load_state{table, "load_state"};
+
+  // For errors and reprs.
+  Hook<py::object(py::str message, py::str stage, py::str key, py::str path)> pipeline_error{table, "pipeline_error"};
+  Hook<py::str(py::handle error)> describe_exception{table, "describe_exception"};
+  Hook<py::str(py::handle value)> describe_object{table, "describe_object"};
+
+  // For values.
+  Hook<bool(py::handle value)> is_mapping{table, "is_mapping"};
+  Hook<py::bytes(py::handle path)> encode_path{table, "encode_path"};
+  Hook<py::object(py::handle array)> plain_array{table, "plain_array"};
+  Hook<py::object(py::handle scalar)> plain_scalar{table, "plain_scalar"};
+  Hook<bool(py::handle tensor, bool lent_by_us)> owns_storage{table, "owns_storage"};
+  Hook<py::object(uint64_t seed)> generator{table, "generator"};
+  Hook<void(py::handle path, py::bytes content)> write_file{table, "write_file"};
+
+  // For devices.
+  Hook<py::object()> pinner{table, "pinner"};
+  Hook<py::object(py::handle device)> mover{table, "mover"};
+
+  // For pickle.
+  Hook<py::tuple(py::str path, py::handle positional, py::dict keywords)> reduce_call{table, "reduce_call"};
+  Hook<py::tuple(py::handle instance, py::str base, py::dict keywords)> reduce_subclass{table, "reduce_subclass"};
+};
+
+// Set once, at import. A hook that the table lacks is an error then.
+inline const Hooks* hooks = nullptr;
+void install_hooks(py::handle table);
+
+}  // namespace tdx::python

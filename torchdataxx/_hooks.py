@@ -1,0 +1,127 @@
+"""What the extension asks of Python. csrc/python/hooks.h has the table of these, with their types."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+import logging
+import os
+import sys
+import traceback
+from collections.abc import Mapping
+from os import fsencode as encode_path
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import _C
+from ._checkpoints import load_state, save_state
+from ._devices import mover, pinner
+from ._files import write_atomically
+from ._pickling import reduce_call, reduce_subclass
+from .errors import PipelineError
+from .shards._fingerprint import fingerprint_shards
+
+if TYPE_CHECKING:
+    import numpy as np
+
+__all__ = [
+    "encode_path",
+    "fingerprint_shards",
+    "load_state",
+    "mover",
+    "pinner",
+    "reduce_call",
+    "reduce_subclass",
+    "save_state",
+]
+
+
+def install() -> None:
+    _C._install_hooks(sys.modules[__name__])
+    atexit.register(_C._prepare_for_exit)
+
+
+def pipeline_error(message: str, stage: str, key: str, path: str) -> PipelineError:
+    return PipelineError(message, stage, key, path)
+
+
+def is_mapping(value: object) -> bool:
+    return isinstance(value, Mapping)
+
+
+def write_file(path: str, content: bytes) -> None:
+    write_atomically(Path(path), [content])
+
+
+def warn(message: str) -> None:
+    logging.getLogger("torchdataxx").warning("%s", message)
+
+
+def describe_exception(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(error)).strip().encode(errors="backslashreplace").decode()
+
+
+def describe_object(value: object) -> str:
+    """A short name with no address in it, for reprs and messages."""
+    if type(value).__repr__ is not object.__repr__ and callable(value) and not hasattr(value, "__name__"):
+        return repr(value).partition("\n")[0][:200]
+    return str(getattr(value, "__name__", type(value).__name__))
+
+
+def placement() -> tuple[int, int]:
+    from torch import distributed
+
+    if distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    if int(os.environ.get("WORLD_SIZE") or 1) > 1:
+        raise RuntimeError(
+            f"WORLD_SIZE is {os.environ['WORLD_SIZE']}, but there is no process group, so every rank would get the "
+            "same data; call torch.distributed.init_process_group() first, or pass rank= and world_size="
+        )
+    return 0, 1
+
+
+def open_shard(path: str) -> _C.Dataset:
+    from .shards import load_shard
+
+    return load_shard(path)
+
+
+def prepare_worker() -> None:
+    """Keeps torch from starting a team of threads in this one. `torch.set_num_threads` would affect other threads."""
+    if "torch" not in sys.modules:
+        return
+    import torch
+
+    torch.get_num_threads()  # torch sets a thread up at its first call, which would undo what follows
+    library = ctypes.CDLL(torch._C.__file__)
+    for name in ("omp_set_num_threads", "MKL_Set_Num_Threads_Local"):
+        if hasattr(library, name):
+            getattr(library, name)(1)
+
+
+def generator(seed: int) -> np.random.Generator:
+    import numpy as np
+
+    return np.random.default_rng(seed)
+
+
+def plain_array(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    return array.astype(array.dtype.newbyteorder("="), order="C") if array.dtype.kind in "biufc" else array
+
+
+def plain_scalar(scalar: np.generic) -> object:
+    """Dates would turn into bare ints, so they stay as they are."""
+    return scalar.item() if scalar.dtype.kind in "biufUS" else scalar
+
+
+def owns_storage(tensor: object, lent_by_us: bool) -> bool:
+    """Whether no other tensor or array views its memory. Storage that torch borrowed cannot be resized."""
+    import numpy as np
+    import torch
+
+    if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
+        return isinstance(tensor, np.ndarray) and tensor.flags.owndata
+    storage = tensor.untyped_storage()
+    users: int = torch._C._storage_Use_Count(storage._cdata)
+    return users == 2 and (lent_by_us or storage.resizable())  # the tensor, and `storage` here
