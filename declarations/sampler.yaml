@@ -205,7 +205,7 @@ classes:
         doc: |
           Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.
 
-          It holds about 70 batches' worth of items, so put it before the stage that reads the audio. A batch is sorted
+          It holds 70 batches' worth of items or more, so put it before the stage that reads the audio. A batch is sorted
           longest first, and never has a clip twice. An item longer than `max_total` is an error.
         examples: |
           >>> batches = numbers.iterate().bucket_by_duration(6, key="n")

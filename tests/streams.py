@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -46,13 +47,15 @@ def field(stream, name="n"):
     return [[item[name] for item in element] if isinstance(element, list) else element[name] for element in stream]
 
 
-def outcome(sampler):
-    """The next element, or what ended the draw."""
+def outcome(sampler, expected=None):
+    """The next element, or what ended the draw. Only a failure that matches the pattern `expected` is an outcome."""
     try:
         return plain(sampler.sample())
     except StopIteration:
         return "end"
-    except tdx.PipelineError:
+    except tdx.PipelineError as error:
+        if expected is None or not re.search(expected, str(error)):
+            raise
         return "error"
 
 

@@ -50,8 +50,4 @@ class Random {
   uint64_t state_;
 };
 
-// The value at `position` in the permutation of 0..size-1 that `seed` picks. It takes constant time and no table, so a
-// pass over any number of items starts, and resumes, at once.
-int64_t permuted(int64_t position, int64_t size, uint64_t seed);
-
 }  // namespace tdx

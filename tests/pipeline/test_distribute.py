@@ -1,7 +1,8 @@
 import itertools
 
 import pytest
-from streams import fail_on, field, numbers, outcome, plain, saved, take
+import torch
+from streams import fail_on, field, numbers, outcome, plain, queued, saved, take
 
 import torchdataxx as tdx
 from torchdataxx import functional as F
@@ -82,8 +83,32 @@ def test_skipping_items_of_batches_keeps_counts_equal():
     assert [batch["n"].tolist() for batch in batches(2, 0, 4, 5)] == [[1], [1]]
     assert [batch["n"].tolist() for batch in batches(1, 0, 4, 5)] == [[1], [2, 3], [6, 7]]
     assert len(batches(2)) == 2
-    with pytest.raises(tdx.PipelineError, match="a whole batch failed"):
-        batches(2, 0, 1).sample()
+    with pytest.raises(tdx.PipelineError, match="a whole batch failed with no good one"):
+        batches(2, *range(8)).sample()
+
+
+@pytest.mark.parametrize(
+    ("bad", "expected"),
+    [
+        ((0, 1), [[4, 5], [4, 5], [8, 9], [12, 13]]),
+        ((0, 1, 4, 5, 8), [[9], [9], [9], [12, 13]]),
+        ((4, 5, 8, 9), [[0, 1], [0, 1], [0, 1], [12, 13]]),
+        ((12, 13), [[0, 1], [4, 5], [8, 9], [8, 9]]),
+    ],
+)
+@pytest.mark.parametrize("n_threads", [0, 2])
+def test_a_good_batch_stands_in_for_one_that_fails_wholly(bad, expected, n_threads):
+    def batches(rank):
+        return queued(
+            numbers(16).iterate().batch(2).distribute(rank, 2).map(fail_on(*bad)).skip_errors(None), n_threads
+        )
+
+    assert field(batches(0)) == expected
+    for step in range(1, 4):
+        other, resumed = batches(1), batches(0)
+        take(other, step)
+        resumed.load_state_dict(saved(other))
+        assert field(resumed) == expected[step:]
 
 
 def test_a_seed_of_its_own_binds_a_state_to_its_rank():
@@ -100,7 +125,7 @@ def test_a_mix_of_distributed_and_whole_streams_is_refused():
 @pytest.mark.parametrize("step", range(1, 5))
 def test_rank_0s_state_restores_every_rank(step):
     def build(rank):
-        batches = numbers(30).permute_sample(seed=0, epochs=1).bucket_by_duration(11).distribute(rank, 3)
+        batches = numbers(60).permute_sample(seed=0, epochs=1).bucket_by_duration(11).distribute(rank, 3)
         return batches.map(F.random_roll("x", 0, 0, 4)).skip_errors().stack().queue(2, 2)
 
     leader = build(0)
@@ -108,13 +133,19 @@ def test_rank_0s_state_restores_every_rank(step):
     for rank in range(3):
         unbroken, resumed = build(rank), build(rank)
         resumed.load_state_dict(saved(leader))
-        expected = [plain(batch) for _ in range(3) for batch in unbroken][step:]
-        assert [plain(batch) for _ in range(2) for batch in resumed] in (expected[:count] for count in range(4, 99))
+        expected = [plain(batch) for _ in range(2) for batch in unbroken]
+        assert len(expected) > 2 * step
+        assert [plain(batch) for _ in range(2) for batch in resumed] == expected[step:]
 
 
-def test_state_from_another_world_size_is_refused():
-    with pytest.raises(ValueError, match="world size of 2, but it is now 3"):
-        numbers(9).iterate().distribute(0, 3).load_state_dict(saved(numbers(9).iterate().distribute(0, 2)))
+def test_a_state_that_is_loaded_before_the_process_group_exists_fits_the_later_world(monkeypatch):
+    first, second = numbers(12).iterate().distribute(0, 2), numbers(12).iterate().distribute()
+    first.sample()
+    second.load_state_dict(saved(first))
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.distributed, "get_rank", lambda: 1)
+    monkeypatch.setattr(torch.distributed, "get_world_size", lambda: 5)
+    assert field(second) == [3, 8]
 
 
 def test_ranks_are_resolved_at_the_first_draw(monkeypatch):

@@ -28,7 +28,7 @@ def test_a_failure_is_raised_at_its_place_and_the_stream_goes_on(n_threads):
 @threads
 def test_a_failure_passes_through_buffers_and_loses_nothing_else(n_threads):
     sampler = queued(numbers(6).iterate().map(fail_on(2)).filter(bool).bucket("n", [(0, 9, 3)]), n_threads)
-    results = [outcome(sampler) for _ in range(4)]
+    results = [outcome(sampler, "bad number 2") for _ in range(4)]
     assert (results[0], field(results[1:3]), results[3]) == ("error", [[3, 1, 0], [5, 4]], "end")
 
 

@@ -11,6 +11,10 @@ import torchdataxx as tdx
 from torchdataxx import functional as F
 
 STEPS = 14
+# What the stages below provoke on purpose. Any other failure fails the test.
+PLANNED_FAILURES = (
+    "unlucky|in no range|too few for one segment|no key '09|/0.safetensors|yielded nothing|don't fill one"
+)
 
 
 def complete(item, rng):
@@ -84,6 +88,13 @@ def name_shards(tmp_path_factory):
     logging.disable(logging.NOTSET)
 
 
+@pytest.mark.parametrize("name", ON_ITEMS)
+def test_each_stage_below_gives_elements(name, name_shards):
+    pipeline = ON_ITEMS[name](numbers(12).permute_sample(seed=0, epochs=2), name_shards)
+    outcomes = [outcome(pipeline, PLANNED_FAILURES) for _ in range(STEPS)]
+    assert sum(not isinstance(one, str) for one in outcomes) > STEPS / 2
+
+
 @settings(max_examples=250)
 @given(st.data())
 def test_one_stream_at_any_thread_count_and_after_any_restore(name_shards, data):
@@ -95,13 +106,13 @@ def test_one_stream_at_any_thread_count_and_after_any_restore(name_shards, data)
         try:
             pipeline = stages[data.draw(st.sampled_from(sorted(stages)))](pipeline, name_shards)
         except ValueError as refusal:
-            assert "after distribute()" in str(refusal)
+            assert "after distribute()" in str(refusal) or "only one of" in str(refusal)
 
     def fresh(n_threads):
         return queued(pipeline.map(F.roll("x", 0, 0)), n_threads)
 
     def rest(sampler, count):
-        return [outcome(sampler) for _ in range(count)]
+        return [outcome(sampler, PLANNED_FAILURES) for _ in range(count)]
 
     expected = rest(fresh(0), 2 * STEPS)
     assert rest(fresh(1), 2 * STEPS) == expected
@@ -113,4 +124,4 @@ def test_one_stream_at_any_thread_count_and_after_any_restore(name_shards, data)
         # A state saved after the last element resumes in the next epoch.
         start = step + (step > 0 and expected[step] == "end" and expected[step - 1] != "end")
         assert rest(follower, 6) == expected[start : start + 6]
-        assert outcome(leader) == expected[step]
+        assert outcome(leader, PLANNED_FAILURES) == expected[step]

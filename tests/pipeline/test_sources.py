@@ -58,12 +58,14 @@ def test_random_transforms_depend_on_epoch_and_position_alone():
 
 
 @pytest.mark.parametrize("n_threads", [0, 2])
-def test_only_the_end_or_set_epoch_moves_to_new_permutations(n_threads):
-    epochs = field(numbers(20).permute_sample(seed=0, epochs=3).batch(20))
+def test_a_loop_that_takes_several_elements_is_an_epoch_and_a_peek_is_not(n_threads):
+    epochs = field(numbers(20).permute_sample(seed=0, epochs=4).batch(20))
     sampler = queued(numbers(20).permute_sample(seed=0, epochs=1), n_threads)
     assert next(iter(sampler))["n"] == epochs[0][0]
-    assert field(itertools.islice(sampler, 19)) == epochs[0][:19]
-    assert (field(sampler), field(sampler), sampler.epoch) == (epochs[0], epochs[1], 2)
+    assert field([sampler.sample(), sampler.sample()]) == epochs[0][1:3]  # nor are draws outside a loop
+    assert field(itertools.islice(sampler, 2)) == epochs[0][:2]
+    assert field(itertools.islice(sampler, 19)) == epochs[1][:19]
+    assert (field(sampler), field(sampler), sampler.epoch) == (epochs[2], epochs[3], 4)
     sampler.set_epoch(0)
     assert field(sampler) == epochs[0]
 

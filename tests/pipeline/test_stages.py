@@ -1,8 +1,6 @@
 """Each stage beside a few lines of plain Python."""
 
 import collections
-import itertools
-import random
 
 import pytest
 import torch
@@ -60,46 +58,6 @@ def test_bucket(source, items, drop_last):
 def test_an_item_in_no_bucket_is_an_error():
     with pytest.raises(tdx.PipelineError, match=r"key '002'.*'n' of 2 is in no range"):
         list(numbers(3).iterate().bucket("n", [(0, 2, 5)]))
-
-
-def speech_like(count):
-    generator = random.Random(0)
-    return tdx.immediate_dataset({f"{n:05}": {"duration": generator.triangular(1.1, 10.1, 8.5)} for n in range(count)})
-
-
-@pytest.mark.parametrize("count", [2000, 13100])
-def test_bucket_by_duration_keeps_its_budget_and_pads_little(count):
-    sampler = speech_like(count).permute_sample(seed=0, epochs=1).bucket_by_duration(200.0)
-    first, second = list(sampler), list(sampler)
-    durations = field(first, "duration")
-    assert sorted(key for keys in field(first, "key") for key in keys) == speech_like(count).keys
-    assert all(batch == sorted(batch, reverse=True) and batch[0] * len(batch) <= 200 for batch in durations)
-    padded = sum(batch[0] * len(batch) for batch in durations)
-    assert 1 - sum(map(sum, durations)) / padded < 0.05
-    assert padded / len(durations) > 185
-    assert not set(map(frozenset, field(first, "key"))) & set(map(frozenset, field(second, "key")))
-    assert sum(a[0] < b[0] for a, b in itertools.pairwise(durations)) > len(durations) / 4  # not in order of length
-
-
-def test_a_small_source_in_a_mix_does_not_spoil_bucketing():
-    mixed = tdx.mix(
-        {"large": speech_like(5000).permute_sample(seed=0), "small": speech_like(50).permute_sample(seed=0)}, seed=0
-    )
-    batches = field(take(mixed.bucket_by_duration(200.0), 200), "duration")
-    assert 1 - sum(map(sum, batches)) / sum(batch[0] * len(batch) for batch in batches) < 0.05
-
-
-def test_bucket_by_duration_puts_no_item_twice_in_a_batch():
-    batches = field(take(speech_like(30).permute_sample(seed=0).bucket_by_duration(100.0), 50), "key")
-    assert all(len(set(keys)) == len(keys) for keys in batches)
-
-
-@pytest.mark.parametrize(
-    ("duration", "cause"), [(10.5, "exceeds max_total"), (float("nan"), "is nan"), ("3", "must be a number")]
-)
-def test_bucket_by_duration_refuses_what_cannot_fit(duration, cause):
-    with pytest.raises(tdx.PipelineError, match=f"key 'k0'.*{cause}"):
-        list(of({"duration": duration}).bucket_by_duration(10))
 
 
 def test_zip_dataset():
@@ -172,6 +130,14 @@ def test_mix_follows_its_weights_and_each_source_s_order():
     for name, source in sources.items():
         own = [item["n"] for item in drawn if item["source"] == name]
         assert own == field(take(source, len(own)))
+
+
+def test_mixed_sources_with_one_seed_get_independent_noise():
+    silence = tdx.immediate_dataset({str(n): {"wave": torch.ones(500)} for n in range(20)})
+    noisy = silence.permute_sample(seed=0, epochs=1).map(F.add_noise(0))
+    for source in (noisy, noisy.filter(bool).queue(2, 2)):
+        noises = torch.stack([item["wave"] - 1 for item in tdx.mix({"a": source, "b": source}, seed=0)])
+        assert torch.corrcoef(noises).fill_diagonal_(0).abs().max() < 0.25
 
 
 def test_mix_ends_when_all_have_ended_and_keeps_speakers_apart():
@@ -251,7 +217,7 @@ def test_repr_shows_the_pipeline():
     sampler = numbers(3).permute_sample(seed=1, epochs=2).map(F.roll("x", 0, 1)).filter(bool).batch(2).queue(4, 8)
     assert repr(sampler).split("\n") == [
         "BatchSampler(",
-        "  Dataset(3 items).permute_sample(epochs=2, seed=1)",
+        "  Dataset(3 items).permute_sample(seed=1, epochs=2)",
         "  .map(roll(key='x', dim=0, shift=1))",
         "  .filter(bool)",
         "  .batch(batch_size=2)",

@@ -7,7 +7,7 @@ import time
 
 import pytest
 import torch
-from streams import eventually, field, numbers, run_script, take, worker_threads
+from streams import eventually, field, numbers, queued, run_script, take, worker_threads
 
 from torchdataxx import functional as F
 
@@ -103,8 +103,20 @@ def test_threads_that_share_a_sampler_get_each_item_once():
     assert sorted(field(drawn)) == list(range(400))
 
 
-def test_a_callable_that_draws_from_its_own_sampler_raises():
-    sampler = numbers(3).iterate().map(lambda item: sampler.sample())
+def test_threads_that_drain_one_iterator_get_one_epoch():
+    for _ in range(20):
+        loop, drawn = iter(numbers(200).iterate()), []
+        consumers = [threading.Thread(target=drawn.extend, args=[loop]) for _ in range(4)]
+        for consumer in consumers:
+            consumer.start()
+        for consumer in consumers:
+            consumer.join()
+        assert sorted(field(drawn)) == list(range(200))
+
+
+@pytest.mark.parametrize("n_threads", [0, 2])
+def test_a_callable_that_draws_from_its_own_sampler_raises(n_threads):
+    sampler = queued(numbers(3).iterate().map(lambda item: sampler.sample()), n_threads)
     with pytest.raises(RuntimeError, match="inside its own draw"):
         sampler.sample()
 

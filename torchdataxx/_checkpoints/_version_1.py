@@ -33,7 +33,7 @@ def read(pipeline: Pipeline, state: Mapping[str, Any]) -> Contents:
     epoch, mark = state["epoch"], state["position"]
     if mark is not None and _ranks_would_part(pipeline, placements):
         logging.getLogger("torchdataxx").warning(
-            "This state of version 1 cannot keep the ranks in step; starting over."
+            "This state of version 1 cannot keep the ranks in step, so the pass starts again."
         )
         epoch, mark = epoch if pipeline.is_finite else epoch + 1, None
     states = list(_Migration(pipeline, placements).states(pipeline.last, mark))

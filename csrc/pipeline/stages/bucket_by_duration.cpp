@@ -12,10 +12,9 @@
 namespace tdx::stages {
 namespace {
 
-// Long clips fill their batches soonest. So this many batches wait, and each leaves by the time at which a random one
-// of its clips arrived, which has nothing to do with their length.
-constexpr size_t kWaitingBatches = 48;
-constexpr size_t kMostWaitingClips = 100'000;
+// Long clips fill their batches soonest. So batches wait, and each leaves by the time at which a random one of its
+// clips arrived, which has nothing to do with their length. More may wait if they hold only rows, and nothing decoded.
+constexpr size_t kWaitingBatches = 48, kWaitingBatchesOfRows = 256, kWaitingRows = 4096, kMostWaitingClips = 100'000;
 // A clip of a rare length may wait for a whole pass, and keeps its shard open meanwhile. So where epochs need not have
 // equal counts, remainders are merged after this many batches.
 constexpr int64_t kBatchesBetweenMerges = 128;
@@ -43,11 +42,6 @@ class DurationPlanner final : public BufferingPlanner {
     DurationGrid grid;
     int64_t pass = 0;
     std::map<uint64_t, Clip> copies;  // of clips that were in the grid; they enter it at the next merge
-  };
-
-  struct Batch {
-    Clips clips;
-    int64_t turn;
   };
 
   std::optional<Element> accept(Element& input) override {
@@ -79,18 +73,23 @@ class DurationPlanner final : public BufferingPlanner {
   }
 
   std::optional<Element> emit() override {
-    for (; !restored_batches_.empty(); restored_batches_.erase(restored_batches_.begin()))
-      line_up(std::move(restored_batches_.begin()->second));
+    while (!restored_batches_.empty())
+      line_up(std::move(restored_batches_.extract(restored_batches_.begin()).mapped()));
     if (input_has_ended()) {
       for (auto& [number, lane] : std::exchange(lanes_, {})) finish(lane);
     }
-    const bool is_time = input_has_ended() || waiting_.size() > kWaitingBatches || buffer_.size() > kMostWaitingClips;
-    if (!is_time || waiting_.empty()) return std::nullopt;
-    std::swap(*std::ranges::min_element(waiting_, {}, &Batch::turn), waiting_.back());
-    BatchBuilder batch(waiting_.back().clips.size());
-    for (const Clip& clip : waiting_.back().clips) batch.add(buffer_.release(clip.ticket));
-    waiting_.pop_back();
+    if (waiting_.empty() || !(input_has_ended() || enough_are_waiting())) return std::nullopt;
+    const Clips clips = std::move(waiting_.extract(waiting_.begin()).mapped());
+    BatchBuilder batch(clips.size());
+    for (const Clip& clip : clips) batch.add(buffer_.release(clip.ticket));
     return batch.finish();
+  }
+
+  bool enough_are_waiting() const {
+    if (buffer_.size() > kMostWaitingClips) return true;
+    if (waiting_.size() <= kWaitingBatches) return false;
+    return stage_.traits.decoding != Decoding::none || waiting_.size() > kWaitingBatchesOfRows ||
+           buffer_.size() > kWaitingRows;
   }
 
   double duration_of(Element& input) const {
@@ -144,7 +143,7 @@ class DurationPlanner final : public BufferingPlanner {
     // Not from the clips' identities: ranks must agree even when their source, being in order, has no seed.
     Random random(derive(run_.epoch(), std::bit_cast<uint64_t>(clips.front().duration)));
     const int64_t turn = clips[random.below(std::ssize(clips))].arrival;
-    waiting_.push_back({std::move(clips), turn});
+    waiting_.emplace(turn, std::move(clips));
   }
 
   Element remake(const Recipe& recipe) const override { return rebuild_batch(recipe); }
@@ -155,7 +154,7 @@ class DurationPlanner final : public BufferingPlanner {
   const bool has_same_items_;
   State state_;
   std::map<uint64_t, Lane> lanes_;
-  std::vector<Batch> waiting_;
+  std::map<int64_t, Clips> waiting_;  // by turn
   std::map<int64_t, Clips> restored_batches_;
   int64_t arrivals_ = 0, next_batch_ = kFirstBatch;
 };

@@ -5,6 +5,7 @@
 #include "pipeline/engine/buffering_planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
+#include "support/permutation.h"
 
 namespace tdx::stages {
 namespace {

@@ -1,7 +1,10 @@
 // Streams of a dataset's items. An item's recipe is its position in the epoch.
+#include <numeric>
+
 #include "pipeline/engine/planner.h"
 #include "pipeline/stages/stages.h"
 #include "support/errors.h"
+#include "support/permutation.h"
 
 namespace tdx::stages {
 namespace {
@@ -10,6 +13,7 @@ enum class Order { sorted, permuted, with_replacement };
 
 // An endless epoch gets more passes than any run will make.
 constexpr int64_t kEndlessPasses = int64_t{1} << 32, kEndlessItems = INT64_MAX / 2;
+constexpr int64_t kBlockRows = 64;
 
 class SourcePlanner final : public Planner {
  public:
@@ -32,7 +36,8 @@ class SourcePlanner final : public Planner {
   std::optional<Element> next() override {
     if (state_.position == end_) return std::nullopt;
     ++meter_.items;
-    return item_at(state_.position++);
+    const int64_t position = state_.position++;
+    return item_at(position, order_ == Order::permuted ? next_permuted_row(position) : row_at(position));
   }
 
   int64_t skip(int64_t count) override {
@@ -46,18 +51,39 @@ class SourcePlanner final : public Planner {
   double period() const override { return static_cast<double>(size_); }
 
  private:
-  Element item_at(int64_t position) const {
-    const int64_t pass = position / size_, place = position % size_;
-    const uint64_t pass_seed = derive(seed_, first_pass_ + pass), identity = derive(pass_seed, place);
-    int64_t row = place;
-    if (order_ == Order::permuted) row = permuted(place, size_, pass_seed);
-    if (order_ == Order::with_replacement) row = Random(identity).below(size_);
-    Work work(identity, meter_, dataset_, row);
-    work.origin = {.clip = static_cast<uint64_t>(row), .pass = order_ == Order::with_replacement ? 0 : pass};
+  uint64_t seed_at(int64_t position) const { return derive(seed_, first_pass_ + position / size_); }
+  uint64_t identity_at(int64_t position) const { return derive(seed_at(position), position % size_); }
+
+  int64_t row_at(int64_t position) const {
+    if (order_ == Order::permuted) return permuted(position % size_, size_, seed_at(position));
+    if (order_ == Order::with_replacement) return Random(identity_at(position)).below(size_);
+    return position % size_;
+  }
+
+  // The same, from a block that is permuted at once while positions follow each other.
+  int64_t next_permuted_row(int64_t position) {
+    if (const int64_t block_end = block_start_ + std::ssize(block_); position >= block_end) {
+      const int64_t place = position % size_;
+      block_.resize(position == block_end ? std::min(kBlockRows, size_ - place) : 1);
+      std::iota(block_.begin(), block_.end(), place);
+      permute(block_, size_, seed_at(position));
+      block_start_ = position;
+    }
+    return block_[position - block_start_];
+  }
+
+  Element item_at(int64_t position, int64_t row) const {
+    Work work(identity_at(position), meter_, dataset_, row);
+    work.origin = {.clip = static_cast<uint64_t>(row),
+                   .pass = order_ == Order::with_replacement ? 0 : position / size_};
     return {std::move(work), Saved::of(position)};
   }
 
-  Element remake(const Recipe& recipe) const override { return item_at(at_most(recipe.as<int64_t>(), end_ - 1)); }
+  Element remake(const Recipe& recipe) const override {
+    const int64_t position = at_most(recipe.as<int64_t>(), end_ - 1);
+    return item_at(position, row_at(position));
+  }
+
   Saved save() override { return state_.position == 0 ? Saved() : Saved::of(state_); }
 
   const Dataset& dataset_;
@@ -65,6 +91,8 @@ class SourcePlanner final : public Planner {
   const Order order_;
   const uint64_t seed_, first_pass_;
   State state_;
+  std::vector<int64_t> block_;
+  int64_t block_start_ = 0;
 };
 
 StagePtr source(Call call, DatasetPtr dataset, Order order, std::optional<int64_t> seed,

@@ -947,7 +947,7 @@ void cwrapxx_add_Sampler() {
       "bucket_by_duration($self, /, max_total, key='duration')\n"
       "--\n\n"
       "Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.\n\n"
-      "It holds about 70 batches' worth of items, so put it before the stage that reads the audio. A batch is sorted\n"
+      "It holds 70 batches' worth of items or more, so put it before the stage that reads the audio. A batch is sorted\n"
       "longest first, and never has a clip twice. An item longer than `max_total` is an error.\n\n"
       "Args:\n"
       "    key: A number, or a tensor whose length counts.\n\n"

@@ -273,7 +273,7 @@ class Sampler:
     def bucket_by_duration(self, max_total: float, key: str = 'duration') -> BatchSampler:
         """Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.
 
-        It holds about 70 batches' worth of items, so put it before the stage that reads the audio. A batch is sorted
+        It holds 70 batches' worth of items or more, so put it before the stage that reads the audio. A batch is sorted
         longest first, and never has a clip twice. An item longer than `max_total` is an error.
 
         Args:
