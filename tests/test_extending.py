@@ -52,7 +52,7 @@ def project(tmp_path_factory):
     if not (ROOT / BUILD / "CMakeCache.txt").exists():
         pytest.skip("needs a checkout that was built with `make build`")
     copy = tmp_path_factory.mktemp("project")
-    for folder in ("csrc", "declarations", "torchdataxx"):
+    for folder in ("csrc", "declarations", "generated", "torchdataxx"):
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("*.so"))
     shutil.copy(ROOT / "CMakeLists.txt", copy)
     (copy / "csrc/pipeline/stages/shuffle.cpp").write_text(PARTS["csrc/pipeline/stages/shuffle.cpp"])

@@ -4,38 +4,13 @@ import itertools
 import os
 import re
 import signal
-import socket
 import statistics
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[1]
-
-
-def torchrun(*arguments):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    ]
-    loopback = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    return subprocess.Popen(
-        [*command, *map(str, arguments)], cwd=ROOT, env=os.environ | loopback, stdout=subprocess.PIPE, text=True
-    )
-
-
-def lines_of(process):
-    printed = process.communicate(timeout=240)[0]
-    assert process.returncode == 0
-    return printed.splitlines()
+from ranks import ROOT, lines_of, torchrun
 
 
 def assert_loss_falls(lines):

@@ -1,6 +1,6 @@
 """The migration from checkpoints of format version 1.
 
-There a stage was known by a line of text, and its position was a tree of lists: a *mark*, which held the marks upstream,
+There a stage was known by a line of text. Its position was a tree of lists, a *mark*, which held the marks upstream
 and the *recipes* of whatever it had in its buffers. Everything that depends on that layout is in this file.
 """
 
