@@ -93,6 +93,13 @@ templates:
         True
       args: {state_dict: States}
       cpp: python::load_state_dict
+    __reduce__: {expr: python::refuse_to_pickle()}
+    _checkpoint:
+      doc: The position, at far less cost than `state_dict`.
+      returns: _Checkpoint
+      cpp: checkpoint
+      release_gil: true
+    _state_dict_at: {args: {checkpoint: _Checkpoint}, returns: State, cpp: python::state_dict}
     stats:
       doc: What each stage has done so far, work done ahead included. Print it for a table.
       returns: Stats
@@ -100,6 +107,16 @@ templates:
     epoch:
       doc: The number of the epoch that the next element comes from.
       type: int
+    sampler:
+      doc: The sampler itself, since trainers call `loader.sampler.set_epoch`.
+      type: object
+      expr: py::reinterpret_borrow<py::object>(py_self)
+    batch_sampler:
+      doc: Trainers look for it wherever they find `sampler`. Its `batch_size` is 1, since a draw gives one element.
+      type: object
+      expr: py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1)
+    _is_finite: {type: bool, expr: self.stage()->traits.finite}
+    _is_distributed: {type: bool, expr: self.stage()->traits.is_distributed()}
 
   map: &map
     doc: Applies `func` to each item. A Python callable may run early, on any thread, and again after a restore.
@@ -111,10 +128,10 @@ templates:
   queue: &queue
     doc: Runs everything upstream on worker threads. The stream stays the same.
     args:
-      n_threads: int
-      queue_size: {type: int, doc: "The elements that may wait for the consumer, beyond one for each thread."}
+      n_threads: {type: int | None, default: None, doc: "By default, the cores that this process may use, divided among the ranks of its machine."}
+      queue_size: {type: int, default: 4, doc: "The elements that may wait for the consumer, beyond one for each thread."}
     record: Call
-    expr: like(self, stages::queue(call, self.stage(), n_threads, queue_size))
+    expr: like(self, python::queue(call, self.stage(), n_threads, queue_size))
   distribute: &distribute
     doc: Keeps every `world_size`-th element of the stream. The work pending for other ranks' elements is never done.
     args:
@@ -412,6 +429,13 @@ classes:
     methods:
       __iter__: {returns: self}
       __next__: {returns: "list[Item]", before: "python::check_signals();", release_gil: true}
+
+  _Checkpoint:
+    cpp: Checkpoint
+    includes: [pipeline/engine/checkpoint.h]
+    final: true
+    fields:
+      epoch: {type: int, readonly: true}
 
   StageStats:
     doc: One row of `Stats`.

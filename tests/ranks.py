@@ -20,7 +20,8 @@ def torchrun(*arguments, world_size=2):
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     ]
-    loopback = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT / "tests")]))
+    loopback = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "PYTHONPATH": path}
     return subprocess.Popen(
         [*command, *map(str, arguments)], cwd=ROOT, env=os.environ | loopback, stdout=subprocess.PIPE, text=True
     )

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _hooks, audio, corpora, functional, shards, tensor, text
+from . import _hooks, audio, corpora, functional, shards, tensor, text, trainers
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -56,6 +56,7 @@ __all__ = [
     "simd_target",
     "tensor",
     "text",
+    "trainers",
 ]
 
 if TYPE_CHECKING:

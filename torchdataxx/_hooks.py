@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 from . import _C
 from ._checkpoints import load_state, save_state
+from ._cores import core_share
 from ._devices import mover, pinner
 from ._files import write_atomically
+from ._first_draw import check_first_draw, register_as_iterable_dataset
 from ._pickling import reduce_call, reduce_subclass
 from .errors import PipelineError
 from .shards._fingerprint import fingerprint_shards
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     import numpy as np
 
 __all__ = [
+    "check_first_draw",
+    "core_share",
     "encode_path",
     "fingerprint_shards",
     "load_state",
@@ -32,6 +36,7 @@ __all__ = [
     "pinner",
     "reduce_call",
     "reduce_subclass",
+    "register_as_iterable_dataset",
     "save_state",
 ]
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 
+#include "item/source.h"
 #include "support/errors.h"
 #include "support/interrupt.h"
 
@@ -25,8 +25,12 @@ uint64_t hash_of_content(const Field& field) {
     return hash_text(bytes.substr(bytes.size() / 2, kSampledBytes), bytes.size());
   }
   if (const std::string* path = field.name == "path" ? path_in(field.value) : nullptr) {
-    std::error_code ignored;  // reading the file reports it
-    return std::filesystem::file_size(*path, ignored);
+    try {
+      const Source file(*path);
+      return hash_text(file.text(file.size() / 2, kSampledBytes), file.size());
+    } catch (const std::exception&) {
+      return 0;  // the transform reports it
+    }
   }
   return 0;
 }

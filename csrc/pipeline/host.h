@@ -29,8 +29,10 @@ class Host {
   // A worker's last act.
   virtual void leave_thread() = 0;
   virtual Placement placement() = 0;
+  // Raises or warns if such a stream makes no sense in this process. It is inherited if it was made before a fork.
+  virtual void check_first_draw(bool is_inherited, bool is_shuffled, bool is_distributed) = 0;
   virtual DatasetPtr open_shard(const std::string& path) = 0;
-  // What tells those shards from others with the same names, or None if that would take a download.
+  // What tells those shards from others with the same names, as far as that takes no download.
   virtual Value fingerprint_shards(const std::vector<std::string>& paths) = 0;
   virtual void warn(const std::string& message) = 0;
 };

@@ -20,6 +20,10 @@ class PythonHost final : public Host {
     });
   }
 
+  void check_first_draw(bool is_inherited, bool is_shuffled, bool is_distributed) override {
+    with_gil([&] { hooks->check_first_draw(is_inherited, is_shuffled, is_distributed); });
+  }
+
   DatasetPtr open_shard(const std::string& path) override {
     return with_gil([&] { return hooks->open_shard(from_text(path)).cast<DatasetPtr>(); });
   }

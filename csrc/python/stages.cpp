@@ -12,6 +12,10 @@ StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng) {
   return stages::map(std::move(call), std::move(input), to_transform(callable, rng));
 }
 
+StagePtr queue(Call call, StagePtr input, std::optional<int64_t> n_threads, int64_t queue_size) {
+  return stages::queue(std::move(call), std::move(input), n_threads ? *n_threads : hooks->core_share(), queue_size);
+}
+
 StagePtr pin_memory(Call call, StagePtr input) {
   return stages::relocate(std::move(call), std::move(input), to_transform(hooks->pinner()));
 }
@@ -20,6 +24,18 @@ StagePtr to_device(Call call, StagePtr input, PyObject* device) {
   const TransformPtr mover = to_transform(hooks->mover(device));
   return stages::run_ahead(
       stages::relocate(std::move(call).passing(*to_text(py::str(device))), std::move(input), mover));
+}
+
+void register_as_iterable_dataset() {
+  static bool is_registered = false;
+  if (!is_registered) hooks->register_as_iterable_dataset();
+  is_registered = true;
+}
+
+void refuse_to_pickle() {
+  throw TypeError(
+      "a sampler cannot be pickled. Build it in the process that uses it, and save its state_dict(). "
+      "In a DataLoader, use num_workers=0, and end the pipeline with .queue() to work in parallel");
 }
 
 void check_signals() {

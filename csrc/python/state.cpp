@@ -28,9 +28,9 @@ Value to_plain_value(py::handle object, int depth = 0) {
 
 }  // namespace
 
-cwrapxx::Ref state_dict(Stream& stream) {
+cwrapxx::Ref state_dict(Stream& stream, std::optional<Checkpoint> earlier) {
   cwrapxx::ReleasedGil released;
-  Value checkpoint = store(*stream.stage(), stream.checkpoint());
+  Value checkpoint = store(*stream.stage(), earlier ? *earlier : stream.checkpoint());
   Value stages = stream.stages();
   released.take_back();
   return cwrapxx::Ref(

@@ -6,7 +6,7 @@
 
 namespace tdx::python {
 
-cwrapxx::Ref state_dict(Stream& stream);
+cwrapxx::Ref state_dict(Stream& stream, std::optional<Checkpoint> earlier = std::nullopt);
 void load_state_dict(Stream& stream, PyObject* state);
 
 }  // namespace tdx::python

@@ -15,6 +15,7 @@ void cwrapxx_add_Sampler();
 void cwrapxx_add_BatchSampler();
 void cwrapxx_add_SamplerIterator();
 void cwrapxx_add_BatchIterator();
+void cwrapxx_add__Checkpoint();
 void cwrapxx_add_StageStats();
 void cwrapxx_add_Stats();
 void cwrapxx_add__Array();
@@ -76,6 +77,7 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::cwrapxx_add_BatchSampler();
     tdx::cwrapxx_add_SamplerIterator();
     tdx::cwrapxx_add_BatchIterator();
+    tdx::cwrapxx_add__Checkpoint();
     tdx::cwrapxx_add_StageStats();
     tdx::cwrapxx_add_Stats();
     tdx::cwrapxx_add__Array();

@@ -24,6 +24,7 @@ set(CWRAPXX_SOURCES
     "${CMAKE_CURRENT_LIST_DIR}/classes/Tensor.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/classes/TensorBuffer.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/classes/_Array.cpp"
+    "${CMAKE_CURRENT_LIST_DIR}/classes/_Checkpoint.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/classes/_Column.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/audio.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/core.cpp"

@@ -172,8 +172,8 @@ def test_another_noise_corpus_is_refused_and_a_moved_one_is_not(tmp_path):
     def noisy(noise):
         return numbers(3).iterate(seed=0).map(F.add_noise(10, tdx.immediate_dataset(noise)))
 
-    for name, size in (("hum", 100), ("moved", 100), ("hiss", 120)):
-        soundfile.write(tmp_path / f"{name}.wav", [0.0] * size, 8000)
+    for name, level in (("hum", 0.1), ("moved", 0.1), ("hiss", 0.2)):
+        soundfile.write(tmp_path / f"{name}.wav", [level] * 100, 8000)
     state = saved(noisy({"0": {"path": tmp_path / "hum.wav"}}))
     noisy({"0": {"path": str(tmp_path / "moved.wav")}}).load_state_dict(state)
     with pytest.raises(ValueError, match="the noise of add_noise has other keys"):
@@ -213,6 +213,34 @@ def test_shards_that_are_saved_again_must_hold_the_same_clips(tmp_path, items, c
     else:
         second.load_state_dict(saved(first))
         assert second.sample()["key"] == first.sample()["key"]
+
+
+def test_one_unreadable_shard_neither_hides_other_changes_nor_forbids_its_repair(tmp_path):
+    def stream(name, count, is_damaged):
+        paths = save_shards(tmp_path / name, numbered_items(count))
+        if is_damaged:
+            (tmp_path / name / "1.safetensors").write_bytes(b"junk")
+        return paths.sample_shard()
+
+    state = saved(stream("old", 20, True))
+    stream("repaired", 20, False).load_state_dict(state)
+    with pytest.raises(ValueError, match="now reads 16 clips"):
+        stream("grown", 21, True).load_state_dict(state)
+
+
+def test_waiting_batches_keep_the_budget_when_computed_lengths_have_grown():
+    first, second = (
+        numbers(300)
+        .iterate()
+        .map(lambda item, factor=factor: item | {"duration": factor * item["duration"]})
+        .bucket_by_duration(20)
+        for factor in (1, 4)
+    )
+    done = field(first.sample())
+    second.load_state_dict(saved(first))
+    rest = list(second)
+    assert all(batch[0]["duration"] * len(batch) <= 20 for batch in rest)
+    assert sorted(done + [n for batch in field(rest) for n in batch]) == list(range(300))
 
 
 def test_an_open_shard_that_only_a_callable_names_is_checked_when_it_opens(tmp_path):

@@ -111,6 +111,16 @@ def test_a_good_batch_stands_in_for_one_that_fails_wholly(bad, expected, n_threa
         assert field(resumed) == expected[step:]
 
 
+def test_the_common_part_of_a_state_holds_no_ranks_failures():
+    ranks = [
+        numbers(16).iterate().batch(2).distribute(rank, 2).map(fail_on(4)).skip_errors().skip_errors()
+        for rank in range(2)
+    ]
+    for sampler in ranks:
+        take(sampler, 2)
+    assert saved(ranks[0])["position"] == saved(ranks[1])["position"]
+
+
 def test_a_seed_of_its_own_binds_a_state_to_its_rank():
     first, second = (numbers(4).iterate().distribute(rank, 2).map(F.random_roll("x", 0, 0, 1)) for rank in range(2))
     with pytest.raises(ValueError, match="cannot restore rank 1"):

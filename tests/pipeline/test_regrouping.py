@@ -147,6 +147,62 @@ def test_other_batches_before_distribute_need_the_states_of_all_ranks_at_their_o
     assert sorted(n for batch in seen for n in batch) == list(range(30))
 
 
+def test_what_was_taken_ahead_is_not_counted_in_batches_of_another_size(caplog):
+    def leg(size, steps, states):
+        ranks = [
+            tdx.immediate_dataset(rows(40)).iterate().batch(size).distribute(rank, len(steps), even=False)
+            for rank in range(len(steps))
+        ]
+        for sampler, count in zip(ranks, steps, strict=True):
+            if states:
+                sampler.load_state_dict(states)
+            seen.update(n for batch in field(take(sampler, count)) for n in batch)
+        return [saved(sampler) for sampler in ranks]
+
+    seen = set()
+    leg(2, [None], leg(3, [1], leg(3, [4, 0], None)))
+    assert seen == set(range(40)) and "comes again" in caplog.text
+
+
+@pytest.mark.parametrize("world_size", [2, 3])
+def test_a_rank_with_nothing_left_waits_for_the_others_also_after_another_save(world_size):
+    def ranks(count):
+        return [tdx.immediate_dataset(rows(5)).iterate().distribute(rank, count, even=False) for rank in range(count)]
+
+    old, between, new = ranks(2), ranks(world_size), ranks(world_size)
+    for sampler in old:
+        take(sampler, 2)
+    for first, second in zip(between, new, strict=True):
+        first.load_state_dict([saved(sampler) for sampler in old])
+        second.load_state_dict(saved(first))
+    assert [n for sampler in new for n in field(sampler)] == [4]
+
+
+def test_new_ranks_take_their_share_of_the_waiting_clips():
+    def stream(rank, world_size):
+        return (
+            tdx.immediate_dataset(rows(5000))
+            .permute_sample(seed=0)
+            .distribute(rank, world_size)
+            .bucket_by_duration(20.0)
+        )
+
+    alone, sizes = stream(0, 1), []
+    alone.sample()
+    for rank in range(4):
+        sampler = stream(rank, 4)
+        sampler.load_state_dict(saved(alone))
+        sizes.append(len(json.dumps(sampler.state_dict())))
+    assert max(sizes) < 1.5 * min(sizes)
+
+
+def test_shards_without_a_seed_are_refused_at_another_world_size(shards):
+    old, new = (shards.iterate().distribute(0, size).sample_shard(samples_per_shard=7) for size in (1, 2))
+    old.sample()
+    with pytest.raises(ValueError, match="has no seed"):
+        new.load_state_dict(saved(old))
+
+
 def test_states_of_different_steps_are_refused():
     ranks = [tdx.immediate_dataset(rows(30)).iterate().distribute(rank, 2) for rank in range(2)]
     ranks[0].sample()

@@ -79,6 +79,22 @@ def test_loops_that_count_their_steps_get_new_epochs(n_threads):
     assert field([next(iter(single))]) == field(single)  # a peek, though at the only element
 
 
+@pytest.mark.parametrize("epochs", [1, None])
+def test_a_loop_that_draws_one_element_before_the_epoch_is_named_goes_on(epochs):
+    sampler = numbers(9).permute_sample(seed=0, epochs=epochs)
+    expected = field(take(sampler.queue(), 9))
+    loop = iter(sampler)
+    first = next(loop)
+    sampler.sampler.set_epoch(0)
+    assert field([first, *take(loop, 8)]) == expected
+    for draw in (sampler.sample, lambda: next(iter(sampler))):
+        sampler.set_epoch(1)
+        sampler.set_epoch(0)
+        next(iter(sampler))
+        sampler.set_epoch(0)
+        assert draw()["n"] == expected[0]
+
+
 def test_epochs_of_an_endless_stream_do_not_overlap():
     sampler, passes = numbers(20).permute_sample(seed=0).batch(20), []
     for epoch in range(3):

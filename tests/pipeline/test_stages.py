@@ -136,7 +136,8 @@ def test_mixed_sources_with_one_seed_get_independent_noise():
     silence = tdx.immediate_dataset({str(n): {"wave": torch.ones(500)} for n in range(20)})
     noisy = silence.permute_sample(seed=0, epochs=1).map(F.add_noise(0))
     for source in (noisy, noisy.filter(bool).queue(2, 2)):
-        noises = torch.stack([item["wave"] - 1 for item in tdx.mix({"a": source, "b": source}, seed=0)])
+        mixed = tdx.mix({"ab": tdx.mix({"a": source, "b": source}, seed=0), "c": source}, seed=0)
+        noises = torch.stack([item["wave"] - 1 for item in mixed])
         assert torch.corrcoef(noises).fill_diagonal_(0).abs().max() < 0.25
 
 

@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
+import tokenizers
+import transformers
 from ranks import ROOT, lines_of, torchrun
 
 
@@ -21,8 +23,53 @@ def assert_loss_falls(lines):
 
 @pytest.mark.parametrize("example", ["text_to_mel", "vocoder"])
 def test_the_loss_falls(example, corpus):
-    command = [sys.executable, "-m", f"examples.{example}", corpus, "--epochs", "15"]
-    assert_loss_falls(lines_of(subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)))
+    assert_loss_falls(run_example(example, corpus, "--epochs", 15))
+
+
+def run_example(name, *arguments):
+    command = [sys.executable, "-m", f"examples.{name}", *map(str, arguments)]
+    return lines_of(subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True))
+
+
+def test_the_lightning_example_learns_and_resumes(corpus, tmp_path):
+    first, second = (run_example("ctc_lightning", corpus, "--folder", tmp_path / "run", "--epochs", n) for n in (8, 15))
+    assert [int(line.split()[1]) for line in first + second] == list(range(15))
+    assert_loss_falls(first + second)
+
+
+def test_the_whisper_example_learns(corpus, tmp_path):
+    """With a tiny random model, and a tokenizer that has a token for each byte."""
+    letters = sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())
+    special = ["<|startoftranscript|>", "<|en|>", "<|translate|>", "<|transcribe|>", "<|notimestamps|>"]
+    tokenizer = transformers.WhisperTokenizer(vocab={letter: n for n, letter in enumerate(letters)}, merges=[])
+    tokenizer.add_special_tokens({"additional_special_tokens": special})
+    start, english, _, transcribe, no_timestamps = tokenizer.convert_tokens_to_ids(special)
+    end = tokenizer.eos_token_id
+    ids = {"decoder_start_token_id": start, "pad_token_id": end, "bos_token_id": end, "eos_token_id": end}
+    sizes = {
+        f"{part}_{name}": size
+        for part in ("encoder", "decoder")
+        for name, size in (("layers", 1), ("attention_heads", 1), ("ffn_dim", 16))
+    }
+    model = transformers.WhisperForConditionalGeneration(
+        transformers.WhisperConfig(vocab_size=len(tokenizer), d_model=16, begin_suppress_tokens=None, **sizes, **ids)
+    )
+    model.generation_config = transformers.GenerationConfig(
+        is_multilingual=True,
+        lang_to_id={"<|en|>": english},
+        task_to_id={"transcribe": transcribe},
+        no_timestamps_token_id=no_timestamps,
+        max_length=12,
+        **ids,
+    )
+    model.save_pretrained(tmp_path / "model")
+    tokenizer.save_pretrained(tmp_path / "model")
+    options = ["--model", tmp_path / "model", "--folder", tmp_path / "run", "--epochs", 4, "--learning-rate", 0.03]
+    printed = "\n".join(run_example("whisper", corpus, *options))
+    before, after = (
+        float(re.search(rf"{when}: loss (\S+), word error rate", printed)[1]) for when in ("before", "after")
+    )
+    assert after < 0.9 * before and list((tmp_path / "run").glob("checkpoint-*/torchdataxx_state.json"))
 
 
 def test_a_killed_run_on_two_ranks_resumes_as_if_unbroken(corpus, tmp_path):

@@ -11,7 +11,7 @@ _READERS = {1: _version_1.read, _version_2.VERSION: _version_2.read}
 
 
 def save_state(stages: list[dict[str, Any]], checkpoint: dict[str, Any]) -> dict[str, Any]:
-    place = Place(checkpoint["epoch"], checkpoint["seeds"], checkpoint["states"])
+    place = Place(checkpoint["epoch"], checkpoint["seeds"], checkpoint["states"], checkpoint["may_roll_over"])
     return _version_2.write(Pipeline(stages), Placements.of(checkpoint["placements"]), place)
 
 

@@ -54,8 +54,8 @@ def _changed_data(saved: dict[str, Any], current: dict[str, Any]) -> Iterator[st
     if "dataset" in current:
         yield from _changed_dataset(f"the dataset of {current['call']}", saved["dataset"], current["dataset"])
     before, now = saved.get("other_data"), current.get("other_data")
-    if before and now and before != now:
-        yield f"{current['call']} read {before}, and now reads {now}"
+    if before and now and before["unknown"] == now["unknown"] and before["known"] != now["known"]:
+        yield f"{current['call']} read {before['known']}, and now reads {now['known']}"
 
 
 def _changed_call(saved: dict[str, Any], current: dict[str, Any]) -> Iterator[str]:

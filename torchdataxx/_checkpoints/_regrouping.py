@@ -15,9 +15,10 @@ _ALL_ROUNDS = 2**61
 def place_for(pipeline: Pipeline, saved: Contents, placements: Placements) -> Place:
     is_same_world = saved.world_sizes == placements.world_sizes
     changed = saved.resized | {stage.index for stage in pipeline.distributors if not is_same_world}
-    # Ranks that plan other batches from different places would no longer share out one stream.
-    replans = max(saved.world_sizes, default=1) > 1 and any(
-        _follows(distributor, saved.resized) for distributor in pipeline.distributors
+    # Other batches cannot be shared out by counts of the old ones: neither the ranks' places, nor their leads.
+    replans = any(
+        _follows(distributor, saved.resized) and (max(saved.world_sizes) > 1 or _has_leads(distributor, saved))
+        for distributor in pipeline.distributors
     )
 
     if saved.shared:
@@ -28,10 +29,13 @@ def place_for(pipeline: Pipeline, saved: Contents, placements: Placements) -> Pl
         place = _shared_out_anew(pipeline, saved, placements, replans)
     elif placements.rank_name in saved.by_rank:
         place = saved.by_rank[placements.rank_name]
+        if len(saved.by_rank) > 1:
+            place = replace(place, may_roll_over=False)
     else:
         raise ValueError(
             f"the state of rank {' and '.join(saved.by_rank)} cannot restore rank {placements.rank_name}, because "
-            "ranks move at their own pace after this distribute(); save one state for each rank"
+            "ranks move at their own pace after this distribute(); save one state for each rank, "
+            "or use tdx.trainers.AllRanks"
         )
     states = [
         state | {"regrouping": True} if state and _follows(stage, changed) else state
@@ -43,6 +47,10 @@ def place_for(pipeline: Pipeline, saved: Contents, placements: Placements) -> Pl
 def _follows(stage: Stage, indices: set[int]) -> bool:
     """Whether it is one of those stages, or downstream of one."""
     return any(stage.span.start <= index < stage.span.stop for index in indices)
+
+
+def _has_leads(distributor: Stage, saved: Contents) -> bool:
+    return any((place.states[distributor.index] or {}).get("leads") for place in saved.by_rank.values())
 
 
 def _held(state: State) -> list[Any]:
@@ -80,7 +88,7 @@ def _round_of(stage: Stage, recipe: Any) -> tuple[Stage, list[State]]:
 
 
 def _shared_out_anew(pipeline: Pipeline, saved: Contents, placements: Placements, replans: bool) -> Place:
-    """The stream goes on from the slowest rank, and what the old ranks held goes to the new ones in turn."""
+    """The stream goes on from the slowest rank, and what the old ranks held is divided among the new ones."""
     places = _all_ranks(pipeline, saved, placements)
     rank, world_size = placements.ranks[0], placements.world_sizes[0]
     epoch = min(place.epoch for place in places)
@@ -92,14 +100,22 @@ def _shared_out_anew(pipeline: Pipeline, saved: Contents, placements: Placements
         if stage.name == "distribute":
             states[stage.span] = _from_the_slowest(stage, places, epoch, replans)
         elif stage.is_distributed:
-            adopted = [place.states[stage.index] for place in unfinished[rank::world_size]]
-            states[stage.index] = _holding(states[stage.index], [state for state in adopted if _held(state)])
+            old = [place.states[stage.index] for place in unfinished]
+            states[stage.index] = _with_share_of_buffers(states[stage.index], old, rank, world_size)
 
     shard_stages = [stage for stage in pipeline if stage.reads_shards and stage.is_distributed]
-    if shard_stages and any(place.seeds != model.seeds for place in places):
-        raise ValueError("the world size cannot change, since each rank read its shards with a seed of its own")
+    # A finite stream with equal counts comes here only because it has no seed.
+    needs_equal_counts = pipeline.is_finite and all(
+        stage.described["keywords"]["even"] for stage in pipeline.distributors
+    )
+    if shard_stages and (needs_equal_counts or any(place.seeds != model.seeds for place in places)):
+        raise ValueError("the world size cannot change, since the source of these shards has no seed")
+    if any(place.epoch > epoch and any(place.states) for place in places):
+        _log.warning("The stream is shared out anew, so what some ranks had taken of the next epoch comes again.")
     if n_open := sum(len(_held(place.states[stage.index])) for place in unfinished for stage in shard_stages):
-        _log.warning("The stream is shared out anew, and the %d shard(s) that were open go on on other ranks.", n_open)
+        _log.warning(
+            "The stream is shared out anew, and the %d shard(s) that were open continue on other ranks.", n_open
+        )
     # One rank may be left with nothing while the others still finish the epoch.
     return Place(epoch, model.seeds, states, may_roll_over=False)
 
@@ -134,6 +150,11 @@ def _from_the_slowest(distributor: Stage, places: list[Place], epoch: int, repla
     return [*upstream, {"rounds": 0, "leads": leads}]
 
 
-def _holding(state: State, adopted: list[State]) -> State:
-    buffer = {name: [entry for other in adopted for entry in other[name]] for name in ("held", "progress")}
-    return (state or {}) | buffer if state or adopted else None
+def _with_share_of_buffers(state: State, old: list[State], rank: int, world_size: int) -> State:
+    """A share is one stretch of all that was held, so that it comes from few of the old ranks' shards."""
+    total = sum(len(_held(one)) for one in old)
+    if total == 0:
+        return state
+    share = slice(total * rank // world_size, total * (rank + 1) // world_size)
+    buffer = {name: [entry for one in old if _held(one) for entry in one[name]][share] for name in ("held", "progress")}
+    return (state or {}) | buffer

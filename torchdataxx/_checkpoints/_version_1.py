@@ -57,9 +57,8 @@ def _ranks_would_part(pipeline: Pipeline, placements: dict[int, Any]) -> bool:
         for distributor in pipeline.distributors
         for stage in pipeline.stages[distributor.span]
     )
-    in_step = ("distribute", "batch", "skip_errors")
     later = (stage for stage in pipeline if stage.is_distributed and not stage.changes_only_values)
-    return regrouped and pipeline.has_own_pace and any(stage.name not in in_step for stage in later)
+    return regrouped and pipeline.has_own_pace and any(stage.name not in ("distribute", "batch") for stage in later)
 
 
 def _derive(seed: int, *numbers: int) -> int:

@@ -20,7 +20,7 @@ def write(pipeline: Pipeline, placements: Placements, place: Place) -> dict[str,
     world = {"world_sizes": placements.world_sizes}
     own: dict[str, Any] | None = None
     if pipeline.has_own_pace:
-        common, own = {}, _by_name(pipeline, place)
+        common, own = {}, _by_name(pipeline, place) | {"may_roll_over": place.may_roll_over}
     elif pipeline.has_own_fields:
         shared, own_fields = zip(*map(_split, pipeline, place.states), strict=True)
         common = _by_name(pipeline, replace(place, states=list(shared)))
@@ -72,7 +72,8 @@ def _by_name(pipeline: Pipeline, place: Place) -> dict[str, Any]:
 
 
 def _place(pipeline: Pipeline, stored: dict[str, Any]) -> Place:
-    return Place(stored["epoch"], _listed(pipeline, stored["seeds"]), _listed(pipeline, stored["states"]))
+    seeds, states = _listed(pipeline, stored["seeds"]), _listed(pipeline, stored["states"])
+    return Place(stored["epoch"], seeds, states, stored.get("may_roll_over", True))
 
 
 def _key(stage: Stage) -> str:

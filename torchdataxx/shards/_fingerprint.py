@@ -13,25 +13,27 @@ from torchdataxx.shards._sets import read_index
 _Clips = tuple[int, int]  # their number, and a hash
 
 
-def fingerprint_shards(paths: list[str]) -> str | None:
-    """None if some shard can't tell without being downloaded or parsed whole, or can't be read."""
+def fingerprint_shards(paths: list[str]) -> dict[str, str]:
+    """Some shards can't tell without being downloaded or parsed whole, and some can't be read. `unknown` stands for
+    which those are, and two fingerprints can be compared only if it is the same in both.
+    """
     listed_in = functools.cache(_listed_clips)
-    n_clips = checksum = 0
-    for path in map(locate, paths):
+    n_clips = known = unknown = 0
+    for number, path in enumerate(map(locate, paths)):
         folder, _, name = path.rpartition("/")
-        try:
-            clips = listed_in(folder).get(name) or _stored_clips(path)
-        except (OSError, ValueError):  # the visit to it reports this
-            return None
-        if clips is None:
-            return None
-        n_clips += clips[0]
-        checksum = zlib.crc32(repr(clips).encode(), checksum)
-    return f"{n_clips} clips in {len(paths)} shards with hash {checksum:08x}" if paths else None
+        if clips := listed_in(folder).get(name) or _stored_clips(path):
+            n_clips += clips[0]
+            known = zlib.crc32(repr(clips).encode(), known)
+        else:
+            unknown = zlib.crc32(b"%d," % number, unknown)
+    return {"known": f"{n_clips} clips in {len(paths)} shards with hash {known:08x}", "unknown": f"{unknown:08x}"}
 
 
 def _listed_clips(folder: str) -> dict[str, _Clips]:
-    index = read_index(folder)
+    try:
+        index = read_index(folder)
+    except (OSError, ValueError):  # as where a server allows only the shards themselves
+        return {}
     if index is None:
         return {}
     # These decide which shard a clip goes to.
@@ -42,7 +44,10 @@ def _listed_clips(folder: str) -> dict[str, _Clips]:
 def _stored_clips(path: str) -> _Clips | None:
     if is_url(path) or path.endswith(".pt"):
         return None
-    shard = open_shard(path)
+    try:
+        shard = open_shard(path)
+    except (OSError, ValueError):  # the visit to it reports this
+        return None
     if not isinstance(shard, ShardFile):
         return None
     keys, *columns = shard.columns()

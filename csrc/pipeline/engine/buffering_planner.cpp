@@ -17,9 +17,12 @@ struct BufferAndState {
   Saved state;
 
   Value stored() const {
-    Item fields;
-    for (const Value& part : {state.stored(), store(Buffer::contents(*buffer))}) {
-      if (const auto* record = object_in<Record>(part)) fields.update(record->fields);
+    Item fields = object_in<Record>(store(Buffer::contents(*buffer)))->fields;
+    if (state.is_empty()) return record_of(std::move(fields));
+    const Value own = state.stored();
+    for (const Field& field : object_in<Record>(own)->fields) {
+      if (fields.find(field.name)) throw RuntimeError("a stage's state must not have a field named '", field.name, "'");
+      fields.set(field.name, field.value);
     }
     return record_of(std::move(fields));
   }

@@ -58,6 +58,7 @@ Value store(const Stage& last, const Checkpoint& checkpoint) {
     if (stage->placement) stored_placements.push_back(placements.at(stage));
   }
   return record_of({{"epoch", checkpoint.epoch},
+                    {"may_roll_over", checkpoint.may_roll_over},
                     {"states", store(checkpoint.position)},
                     {"seeds", store(stored_seeds)},
                     {"placements", store(stored_placements)}});

@@ -7,14 +7,12 @@
 namespace tdx {
 namespace {
 
-// Adds the seeds upstream of `input` to `taken`, and says whether one was there already.
-bool shares_a_seed(const Stage& input, const Run& run, std::set<int64_t>& taken) {
-  std::set<int64_t> seeds;
-  for (const Stage* stage : stages_of(input)) {
-    if (stage->inputs.empty()) seeds.insert(run.seed(*stage));
+std::vector<int64_t> source_seeds(const Stage& last, const Run& run) {
+  std::vector<int64_t> seeds;
+  for (const Stage* stage : stages_of(last)) {
+    if (stage->inputs.empty()) seeds.push_back(run.seed(*stage));
   }
-  taken.merge(seeds);
-  return !seeds.empty();
+  return seeds;
 }
 
 }  // namespace
@@ -22,13 +20,17 @@ bool shares_a_seed(const Stage& input, const Run& run, std::set<int64_t>& taken)
 Planner::Planner(const Opening& opening)
     : opening_(opening), stage_(*opening.stage), run_(opening.run), meter_(run_.meter(stage_)) {
   size_t first_state = opening.first_state;
-  std::set<int64_t> seeds;
+  std::vector<int64_t> earlier_seeds;
   for (const StagePtr& input : stage_.inputs) {
     Opening upstream = opening;
     upstream.stage = input.get();
     upstream.first_state = std::exchange(first_state, first_state + input->n_states);
-    if (stage_.inputs.size() > 1 && shares_a_seed(*input, run_, seeds))
-      upstream.branch_salt = derive(opening.branch_salt, inputs_.size());
+    if (stage_.inputs.size() > 1) {
+      const std::vector<int64_t> seeds = source_seeds(*input, run_);
+      if (std::ranges::find_first_of(seeds, earlier_seeds) != seeds.end())
+        upstream.branch_salt = derive(opening.branch_salt, earlier_seeds.size());
+      earlier_seeds.insert(earlier_seeds.end(), seeds.begin(), seeds.end());
+    }
     inputs_.push_back(input->open(upstream));
   }
 }

@@ -65,7 +65,7 @@ class Planner {
   PlannerPtr detour(const Stage& stage, Position position = {}) const;
   std::optional<int64_t> count_by_planning();
   // Tells this stage's random numbers from those of the others.
-  uint64_t salt() const { return stage_.traits.random_stages; }
+  uint64_t salt() const { return stage_.traits.random_stages + opening_.branch_salt; }
 
   const Opening opening_;
   const Stage& stage_;

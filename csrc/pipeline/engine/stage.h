@@ -30,7 +30,7 @@ struct Fit {
   std::vector<std::string> free_keywords;   // these may change
   std::vector<std::string> size_keywords;   // so may these, and the items that remain are then grouped anew
   std::optional<std::string> length_field;  // the values of this field in the datasets may not
-  std::function<Value()> other_data;        // nor may what this returns, unless it is None
+  std::function<Value()> other_data;        // nor may the shards that this describes
 };
 
 struct Stage {

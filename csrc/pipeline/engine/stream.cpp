@@ -104,6 +104,11 @@ void Stream::settle() {
 
 std::shared_ptr<Run> Stream::current_run() {
   if (const auto guard = lock(); run_) return run_;
+  if (checked_generation_ != fork_generation()) {
+    host->check_first_draw(fork_generation() != birth_generation_, last_->traits.shuffled,
+                           last_->traits.is_distributed());
+    checked_generation_ = fork_generation();
+  }
   if (!has_drawn_) settle();
   std::shared_ptr<Run> run = Run::create(last_, {epoch_, position_, *settings_}, meters_, Purpose::draw);
   const auto guard = lock();
@@ -140,6 +145,7 @@ void Stream::move_to(int64_t epoch, Position position, Arrival arrival) {
 
 Stream::Loop Stream::begin_loop() {
   const Turn turn(*this);
+  if (phase_ == Phase::named) move_to(epoch_, start_, arrival_);
   if (!last_->traits.finite) return {loops_};
   if (phase_ == Phase::peeked) move_to(epoch_, start_, arrival_);
   if (phase_ == Phase::sampled) move_to_epoch(epoch_);
@@ -155,6 +161,7 @@ std::optional<std::vector<Item>> Stream::draw(Loop* loop) {
     throw RuntimeError(
         "a newer loop over this sampler has restarted it; derive a second sampler to run two loops at once");
   }
+  if (phase_ == Phase::named && !(loop && loop->taken == 1)) move_to(epoch_, start_, arrival_);
   Planned drawn = draw_from_run();
   if (!drawn.element && phase_ == Phase::untouched && arrival_ == Arrival::restored) {
     move_to_epoch(epoch_ + 1);
@@ -167,12 +174,14 @@ std::optional<std::vector<Item>> Stream::draw(Loop* loop) {
     return std::nullopt;
   }
 
+  auto guard = lock();
   if (loop && ++loop->taken > 1) {
     phase_ = Phase::looped;
   } else if (phase_ != Phase::looped) {
     phase_ = phase_ == Phase::untouched ? Phase::peeked : Phase::sampled;
   }
-  if (const auto guard = lock(); true) std::swap(position_, drawn.position);
+  std::swap(position_, drawn.position);
+  guard.unlock();
 
   std::vector<Item> items;
   items.reserve(drawn.element->works().size());
@@ -209,13 +218,11 @@ int64_t Stream::epoch() {
 void Stream::set_epoch(int64_t epoch) {
   require_valid_epoch(epoch);
   const Turn turn(*this);
+  if (epoch != epoch_ || phase_ > Phase::named) return move_to_epoch(epoch);
+  const auto guard = lock();
+  if (phase_ == Phase::peeked) phase_ = Phase::named;
   // A resumed training loop names the epoch that it stopped in, and means what is left of it.
-  const bool is_just_restored = arrival_ != Arrival::epoch_start && phase_ <= Phase::peeked;
-  if (is_just_restored && epoch == epoch_) {
-    move_to(epoch, start_, Arrival::restored_to_finish);
-  } else {
-    move_to_epoch(epoch);
-  }
+  if (arrival_ == Arrival::restored) arrival_ = Arrival::restored_to_finish;
 }
 
 Value Stream::stages() {
@@ -226,9 +233,11 @@ Value Stream::stages() {
 }
 
 Checkpoint Stream::checkpoint() {
-  Settings resolved = settings();
+  const Settings current = settings();
   const auto guard = lock();
-  return {epoch_, position_, std::move(resolved)};
+  // A restored position goes with the ranks that it was fitted to, even if a process group has started since.
+  const Settings& fitting = arrival_ == Arrival::epoch_start ? current : *settings_;
+  return {epoch_, position_, fitting, arrival_ != Arrival::restored_to_finish || phase_ != Phase::untouched};
 }
 
 void Stream::restore(Resume resume) {
@@ -238,10 +247,9 @@ void Stream::restore(Resume resume) {
   Run::create(last_, checkpoint, meters_, Purpose::draw);  // its planners check their states
   Arrival arrival = checkpoint.may_roll_over ? Arrival::restored : Arrival::restored_to_finish;
   if (std::ranges::all_of(checkpoint.position, &Saved::is_empty)) arrival = Arrival::epoch_start;
+  if (const auto guard = lock(); true) settings_ = checkpoint.settings;
   move_to(checkpoint.epoch, std::move(checkpoint.position), arrival);
   if (!has_drawn_) resume_ = std::move(resume);
-  const auto guard = lock();
-  settings_ = std::move(checkpoint.settings);
 }
 
 Stats Stream::stats() { return Stats(*last_, *meters_, waited_nanoseconds_); }

@@ -52,11 +52,13 @@ class Stream {
   //              a loop begins              an element is drawn
   //   untouched  stays                      peeked
   //   peeked     back to start_             sampled, or looped if it is a loop's second
+  //   named      back to start_             looped if it is a loop's second, or else back to start_ first
   //   sampled    back to the epoch's start  sampled, or looped if it is a loop's second
   //   looped     on to the next epoch       looped
   //
-  // A loop over an endless stream changes nothing. The end of an epoch moves on to the next.
-  enum class Phase { untouched, peeked, sampled, looped };
+  // set_epoch turns peeked into named if it names the same epoch, since some trainers draw a batch before they do that.
+  // Apart from there, a loop over an endless stream changes nothing. The end of an epoch moves on to the next.
+  enum class Phase { untouched, peeked, named, sampled, looped };
 
   // How the stream came to `start_`.
   enum class Arrival {
@@ -84,7 +86,9 @@ class Stream {
   const StagePtr last_;
   const std::shared_ptr<Meters> meters_;
   std::atomic<int64_t> waited_nanoseconds_ = 0;
-  int64_t generation_ = fork_generation();
+  const int64_t birth_generation_ = fork_generation();
+  int64_t generation_ = birth_generation_;
+  std::optional<int64_t> checked_generation_;
 
   std::unique_ptr<Locks> locks_ = std::make_unique<Locks>();
   std::shared_ptr<Run> run_;

@@ -64,6 +64,7 @@ Traits Traits::batching() const {
 Traits Traits::merging(const Traits& other) const {
   Traits after = *this;
   after.finite = finite && other.finite;
+  after.shuffled = shuffled || other.shuffled;
   after.costly = costly || other.costly;
   after.even = even || other.even;
   raise_to(after.grouping, other.grouping);

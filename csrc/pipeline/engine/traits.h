@@ -35,6 +35,7 @@ enum class Ranks {
 
 struct Traits {
   bool finite = true;
+  bool shuffled = false;
   bool costly = false;  // its elements carry pending work that belongs on a worker
   bool even = false;    // all ranks get the same number of elements, and later stages must keep it so
   Grouping grouping = Grouping::item;

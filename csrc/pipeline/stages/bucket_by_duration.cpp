@@ -73,8 +73,7 @@ class DurationPlanner final : public BufferingPlanner {
   }
 
   std::optional<Element> emit() override {
-    while (!restored_batches_.empty())
-      line_up(std::move(restored_batches_.extract(restored_batches_.begin()).mapped()));
+    while (!restored_batches_.empty()) line_up_restored(restored_batches_.extract(restored_batches_.begin()).mapped());
     if (input_has_ended()) {
       for (auto& [number, lane] : std::exchange(lanes_, {})) finish(lane);
     }
@@ -134,6 +133,17 @@ class DurationPlanner final : public BufferingPlanner {
   void finish(Lane& lane) {
     merge(lane);
     merge(lane);  // what were copies
+  }
+
+  // Lengths that a transform computes are in no fingerprint, so they may have grown.
+  void line_up_restored(const Clips& clips) {
+    const double longest = std::ranges::max(clips, {}, &Clip::duration).duration;
+    if (longest * static_cast<double>(clips.size()) <= max_total_) return line_up(clips);
+    DurationGrid grid(max_total_, false);
+    for (const Clip& clip : clips) {
+      if (Clips completed = grid.add(clip); !completed.empty()) line_up(std::move(completed));
+    }
+    for (Clips& rest : grid.merge_remainders()) line_up(std::move(rest));
   }
 
   void line_up(Clips clips) {

@@ -13,7 +13,7 @@ class MapPlanner final : public ElementwisePlanner {
 
  private:
   void extend(Element& element) const override {
-    for (Work& work : element.works()) work.then(transform_, meter_, salt() + opening_.branch_salt);
+    for (Work& work : element.works()) work.then(transform_, meter_, salt());
   }
 
   const Transform& transform_;

@@ -144,7 +144,8 @@ class ShardPlanner final : public BufferingPlanner {
 
   // A visit that is longer than the shard goes through a new permutation each time.
   Element item_at(const OpenShard& shard, ItemOfShard place) const {
-    const uint64_t seed = derive(shard.opened->identity(), salt());
+    // Without the branch's salt, since a checkpoint of version 1 counts on this order.
+    const uint64_t seed = derive(shard.opened->identity(), stage_.traits.random_stages);
     const int64_t size = shard.dataset ? shard.dataset->size() : 1;
     const int64_t row = permuted(place.position % size, size, derive(~seed, place.position / size));
     Work work(derive(seed, place.position), meter_, [shard, row, &id_key = options_.id_key] {

@@ -33,12 +33,17 @@ struct Survivors {
   }
 };
 
-std::optional<Element> without_failures(Element element) {
+Survivors survivors_of(Element& element) {
   evaluate(element.works());
   Survivors survivors{element.recipe};
   for (int64_t index = 0; index < std::ssize(element.works()); ++index) {
     if (element.works()[index].failure()) survivors.dropped.push_back(index);
   }
+  return survivors;
+}
+
+std::optional<Element> without_failures(Element element) {
+  const Survivors survivors = survivors_of(element);
   return survivors.pick_from(std::move(element));
 }
 
@@ -50,7 +55,12 @@ class SkipErrorsPlanner final : public BufferingPlanner {
  public:
   struct Own {
     int64_t errors = 0;
-    void fields(auto&& field) { field("errors", errors); }
+    Recipe previous;  // after another skip_errors, whose recipes differ between ranks
+
+    void fields(auto&& field) {
+      field("errors", errors);
+      field("previous", previous);
+    }
   };
 
   struct State {
@@ -68,22 +78,21 @@ class SkipErrorsPlanner final : public BufferingPlanner {
         max_errors_(max_errors),
         needs_stand_ins_(keeps_count && run_.has_peers()),
         state_(saved<State>()) {
-    if (is_regrouping()) state_.previous = {};
+    if (is_regrouping()) last_input() = {};
   }
 
   std::optional<int64_t> count() override { return needs_stand_ins_ ? input().count() : std::nullopt; }
 
  private:
+  Recipe& last_input() {
+    return stage_.inputs.front()->traits.ranks == Ranks::same_pace ? state_.own.previous : state_.previous;
+  }
+
   std::optional<Element> accept(Element& element) override {
-    const Recipe previous = std::exchange(state_.previous, needs_stand_ins_ ? element.recipe : Recipe());
-    evaluate(element.works());
-    size_t failures = 0;
-    for (const Work& work : element.works()) {
-      if (!work.failure()) continue;
-      count_and_log(*work.failure());
-      ++failures;
-    }
-    if (failures < element.works().size()) return without_failures(std::move(element));
+    const Recipe previous = std::exchange(last_input(), needs_stand_ins_ ? element.recipe : Recipe());
+    const Survivors survivors = survivors_of(element);
+    for (const int64_t index : survivors.dropped) count_and_log(*element.works()[index].failure());
+    if (survivors.dropped.size() < element.works().size()) return survivors.pick_from(std::move(element));
     if (!needs_stand_ins_) return std::nullopt;
     if (std::optional<Element> batch = stand_in(previous)) return batch;
     refuse(*element.work().failure(),

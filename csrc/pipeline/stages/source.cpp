@@ -100,6 +100,7 @@ StagePtr source(Call call, DatasetPtr dataset, Order order, std::optional<int64_
   if (dataset->size() == 0) throw ValueError("cannot sample from an empty dataset");
   if (passes && checked_product(*passes, dataset->size()) > kEndlessItems) throw ValueError("epochs is too large");
   Traits traits = Traits().reading(*dataset);
+  traits.shuffled = order != Order::sorted;
   traits.finite = passes.has_value();
   if (!seed) traits.seeding = order == Order::sorted ? Seeding::missing : Seeding::missed;
   if (order == Order::with_replacement) traits.epochs = Epochs::differ;

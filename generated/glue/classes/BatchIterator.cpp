@@ -44,12 +44,12 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 414 "sampler.yaml"
+#line 431 "sampler.yaml"
     python::check_signals();
 #line 50 "glue/classes/BatchIterator.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::ReleasedGil py_gil;
-#line 414 "sampler.yaml"
+#line 431 "sampler.yaml"
     return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
 #line 55 "glue/classes/BatchIterator.cpp"
   }
@@ -63,7 +63,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_BatchIterator() {
-#line 406 "sampler.yaml"
+#line 423 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchIterator_t>(cwrapxx::Module("torchdataxx._C"), "BatchIterator", {
       .doc = "One loop over a `BatchSampler`. It goes on after an error.",
       .final = true,

@@ -8,6 +8,7 @@
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -19,6 +20,7 @@
 #include "../types/State_t.h"
 #include "../types/States_t.h"
 #include "../types/Stats_t.h"
+#include "../types/_Checkpoint_t.h"
 
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
@@ -41,9 +43,9 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 355 "sampler.yaml"
+#line 372 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 47 "glue/classes/BatchSampler.cpp"
+#line 49 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -63,20 +65,20 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& pad_values = *py_arg_pad_values;
       [[maybe_unused]] auto& pad_to_multiple = *py_arg_pad_to_multiple;
-#line 372 "sampler.yaml"
+#line 389 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.stack");
-#line 69 "glue/classes/BatchSampler.cpp"
-#line 369 "sampler.yaml"
+#line 71 "glue/classes/BatchSampler.cpp"
+#line 386 "sampler.yaml"
       py_record.add("pad_values", std::as_const(*py_arg_pad_values), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>>(0)));
-#line 72 "glue/classes/BatchSampler.cpp"
-#line 370 "sampler.yaml"
+#line 74 "glue/classes/BatchSampler.cpp"
+#line 387 "sampler.yaml"
       py_record.add("pad_to_multiple", std::as_const(*py_arg_pad_to_multiple), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>>(1)));
-#line 75 "glue/classes/BatchSampler.cpp"
+#line 77 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 373 "sampler.yaml"
+#line 390 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))), py_self);
-#line 80 "glue/classes/BatchSampler.cpp"
+#line 82 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -92,14 +94,14 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 380 "sampler.yaml"
+#line 397 "sampler.yaml"
     Call py_record("torchdataxx", "BatchSampler.flatten");
-#line 98 "glue/classes/BatchSampler.cpp"
+#line 100 "glue/classes/BatchSampler.cpp"
     [[maybe_unused]] auto& call = py_record;
     CWRAPXX_ALLOW_NARROWING
-#line 381 "sampler.yaml"
+#line 398 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(stages::flatten(call, self.stage()))), py_self);
-#line 103 "glue/classes/BatchSampler.cpp"
+#line 105 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -119,14 +121,14 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
-#line 109 "sampler.yaml"
+#line 126 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.map");
-#line 125 "glue/classes/BatchSampler.cpp"
+#line 127 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 110 "sampler.yaml"
+#line 127 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 130 "glue/classes/BatchSampler.cpp"
+#line 132 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -137,30 +139,30 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
 
 PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(n_threads: int, queue_size: int) -> BatchSampler", "nThreads=n_threads queueSize=queue_size"},
+      {"(n_threads: int | None = None, queue_size: int = 4) -> BatchSampler", "nThreads=n_threads queueSize=queue_size"},
   };
   cwrapxx::Call py_call("torchdataxx.BatchSampler.queue", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n_threads;
+  if (py_call.bind(0, 0, 2)) {
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_n_threads;
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_queue_size;
     if (py_call.load(0, py_arg_n_threads) && py_call.load(1, py_arg_queue_size)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
-#line 116 "sampler.yaml"
+#line 133 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.queue");
-#line 153 "glue/classes/BatchSampler.cpp"
-#line 114 "sampler.yaml"
-      py_record.add("n_threads", std::as_const(*py_arg_n_threads));
-#line 156 "glue/classes/BatchSampler.cpp"
-#line 115 "sampler.yaml"
-      py_record.add("queue_size", std::as_const(*py_arg_queue_size));
-#line 159 "glue/classes/BatchSampler.cpp"
+#line 155 "glue/classes/BatchSampler.cpp"
+#line 131 "sampler.yaml"
+      py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 158 "glue/classes/BatchSampler.cpp"
+#line 132 "sampler.yaml"
+      py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
+#line 161 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 117 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, stages::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 164 "glue/classes/BatchSampler.cpp"
+#line 134 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
+#line 166 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -183,23 +185,23 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
-#line 124 "sampler.yaml"
+#line 141 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.distribute");
-#line 189 "glue/classes/BatchSampler.cpp"
-#line 121 "sampler.yaml"
+#line 191 "glue/classes/BatchSampler.cpp"
+#line 138 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 192 "glue/classes/BatchSampler.cpp"
-#line 122 "sampler.yaml"
+#line 194 "glue/classes/BatchSampler.cpp"
+#line 139 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 195 "glue/classes/BatchSampler.cpp"
-#line 123 "sampler.yaml"
+#line 197 "glue/classes/BatchSampler.cpp"
+#line 140 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 198 "glue/classes/BatchSampler.cpp"
+#line 200 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 125 "sampler.yaml"
+#line 142 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 203 "glue/classes/BatchSampler.cpp"
+#line 205 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -218,17 +220,17 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
-#line 130 "sampler.yaml"
+#line 147 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.skip_errors");
-#line 224 "glue/classes/BatchSampler.cpp"
-#line 129 "sampler.yaml"
+#line 226 "glue/classes/BatchSampler.cpp"
+#line 146 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 227 "glue/classes/BatchSampler.cpp"
+#line 229 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 131 "sampler.yaml"
+#line 148 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 232 "glue/classes/BatchSampler.cpp"
+#line 234 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -247,9 +249,9 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 389 "sampler.yaml"
+#line 406 "sampler.yaml"
     return declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(shared_self)), py_self);
-#line 253 "glue/classes/BatchSampler.cpp"
+#line 255 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -265,9 +267,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 393 "sampler.yaml"
+#line 410 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 271 "glue/classes/BatchSampler.cpp"
+#line 273 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -285,7 +287,7 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     cwrapxx::ReleasedGil py_gil;
 #line 56 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 289 "glue/classes/BatchSampler.cpp"
+#line 291 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -302,7 +304,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 306 "glue/classes/BatchSampler.cpp"
+#line 308 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -334,7 +336,7 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::ReleasedGil py_gil;
 #line 63 "sampler.yaml"
     static_cast<void>(self.close());
-#line 338 "glue/classes/BatchSampler.cpp"
+#line 340 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -353,7 +355,7 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::ReleasedGil py_gil;
 #line 64 "sampler.yaml"
     static_cast<void>(self.close());
-#line 357 "glue/classes/BatchSampler.cpp"
+#line 359 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -374,7 +376,7 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       cwrapxx::ReleasedGil py_gil;
 #line 70 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 378 "glue/classes/BatchSampler.cpp"
+#line 380 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -393,7 +395,7 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 397 "glue/classes/BatchSampler.cpp"
+#line 399 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -411,8 +413,63 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 415 "glue/classes/BatchSampler.cpp"
+#line 417 "glue/classes/BatchSampler.cpp"
       Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler.__reduce__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 96 "sampler.yaml"
+    static_cast<void>(python::refuse_to_pickle());
+#line 436 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
+    Py_RETURN_NONE;
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> _Checkpoint"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler._checkpoint", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::BatchSampler_t::self(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 97 "sampler.yaml"
+    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
+#line 455 "glue/classes/BatchSampler.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(checkpoint: _Checkpoint) -> dict[str, Any]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler._state_dict_at", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Reference<declared::_Checkpoint_t>> py_arg_checkpoint;
+    if (py_call.load(0, py_arg_checkpoint)) {
+      [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 102 "sampler.yaml"
+      return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
+#line 473 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -427,9 +484,9 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.BatchSampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 96 "sampler.yaml"
+#line 103 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 433 "glue/classes/BatchSampler.cpp"
+#line 490 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -443,9 +500,81 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.BatchSampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 100 "sampler.yaml"
+#line 107 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 449 "glue/classes/BatchSampler.cpp"
+#line 506 "glue/classes/BatchSampler.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> Any"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler.sampler", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 113 "sampler.yaml"
+    return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
+#line 523 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> Any"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler.batch_sampler", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 117 "sampler.yaml"
+    return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
+#line 541 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler._is_finite", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 118 "sampler.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
+#line 559 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler._is_distributed", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 119 "sampler.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
+#line 577 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -457,13 +586,13 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_BatchSampler() {
-#line 342 "sampler.yaml"
+#line 359 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchSampler_t>(cwrapxx::Module("torchdataxx._C"), "BatchSampler", {
       .doc = "A stream of lists of items. What has no example here works as on `Sampler`.",
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 467 "glue/classes/BatchSampler.cpp"
+#line 596 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -496,10 +625,11 @@ void cwrapxx_add_BatchSampler() {
       "Args:\n"
       "    rng: Whether to pass a NumPy generator seeded for the item as well.");
   py_class.add_method("queue", py_call_queue,
-      "queue($self, /, n_threads, queue_size)\n"
+      "queue($self, /, n_threads=None, queue_size=4)\n"
       "--\n\n"
       "Runs everything upstream on worker threads. The stream stays the same.\n\n"
       "Args:\n"
+      "    n_threads: By default, the cores that this process may use, divided among the ranks of its machine.\n"
       "    queue_size: The elements that may wait for the consumer, beyond one for each thread.");
   py_class.add_method("distribute", py_call_distribute,
       "distribute($self, /, rank=None, world_size=None, *, even=True)\n"
@@ -566,12 +696,30 @@ void cwrapxx_add_BatchSampler() {
       ">>> second.load_state_dict(first.state_dict())\n"
       ">>> first.sample()[\"key\"] == second.sample()[\"key\"]\n"
       "True");
+  py_class.add_method("__reduce__", py_call___reduce__,
+      "__reduce__($self, /)\n"
+      "--\n\n"
+      "__reduce__() -> None");
+  py_class.add_method("_checkpoint", py_call__checkpoint,
+      "_checkpoint($self, /)\n"
+      "--\n\n"
+      "The position, at far less cost than `state_dict`.");
+  py_class.add_method("_state_dict_at", py_call__state_dict_at,
+      "_state_dict_at($self, /, checkpoint)\n"
+      "--\n\n"
+      "_state_dict_at(checkpoint: _Checkpoint) -> dict[str, Any]");
   py_class.add_method("stats", py_call_stats,
       "stats($self, /)\n"
       "--\n\n"
       "What each stage has done so far, work done ahead included. Print it for a table.");
   py_class.add_property("epoch", py_get_epoch, nullptr,
       "The number of the epoch that the next element comes from.");
+  py_class.add_property("sampler", py_get_sampler, nullptr,
+      "The sampler itself, since trainers call `loader.sampler.set_epoch`.");
+  py_class.add_property("batch_sampler", py_get_batch_sampler, nullptr,
+      "Trainers look for it wherever they find `sampler`. Its `batch_size` is 1, since a draw gives one element.");
+  py_class.add_property("_is_finite", py_get__is_finite, nullptr, nullptr);
+  py_class.add_property("_is_distributed", py_get__is_distributed, nullptr, nullptr);
 }
 
 }  // namespace tdx

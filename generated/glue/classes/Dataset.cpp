@@ -21,6 +21,7 @@
 #include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -36,7 +37,7 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Dataset_t::self(py_self);
 #line 30 "dataset.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 40 "glue/classes/Dataset.cpp"
+#line 41 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -59,7 +60,7 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
         CWRAPXX_ALLOW_NARROWING
 #line 33 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(self.find(key).has_value(), py_self);
-#line 63 "glue/classes/Dataset.cpp"
+#line 64 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -70,7 +71,7 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
         CWRAPXX_ALLOW_NARROWING
 #line 34 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(false, py_self);
-#line 74 "glue/classes/Dataset.cpp"
+#line 75 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -97,7 +98,7 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         CWRAPXX_ALLOW_NARROWING
 #line 40 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(key).unshared()), py_self);
-#line 101 "glue/classes/Dataset.cpp"
+#line 102 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -110,7 +111,7 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         CWRAPXX_ALLOW_NARROWING
 #line 41 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 114 "glue/classes/Dataset.cpp"
+#line 115 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -129,7 +130,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Dataset_t::self(py_self);
 #line 42 "dataset.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 133 "glue/classes/Dataset.cpp"
+#line 134 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -145,7 +146,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     auto&& self = declared::Dataset_t::self(py_self);
 #line 43 "dataset.yaml"
     return declared::Reduction_t::wrap(self.call(), py_self);
-#line 149 "glue/classes/Dataset.cpp"
+#line 150 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -166,7 +167,7 @@ PyObject* py_call_get_item(PyObject* py_self, PyObject* const* py_args, Py_ssize
       CWRAPXX_ALLOW_NARROWING
 #line 52 "dataset.yaml"
       return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 170 "glue/classes/Dataset.cpp"
+#line 171 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -185,7 +186,7 @@ PyObject* py_call_to_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     cwrapxx::ReleasedGil py_gil;
 #line 54 "dataset.yaml"
     return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
-#line 189 "glue/classes/Dataset.cpp"
+#line 190 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -205,15 +206,15 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto& func = *py_arg_func;
 #line 70 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.map");
-#line 209 "glue/classes/Dataset.cpp"
+#line 210 "glue/classes/Dataset.cpp"
 #line 68 "dataset.yaml"
       py_record.add("func", std::as_const(*py_arg_func));
-#line 212 "glue/classes/Dataset.cpp"
+#line 213 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 71 "dataset.yaml"
       return declared::Dataset_t::wrap((map_dataset(call, shared_self, func)), py_self);
-#line 217 "glue/classes/Dataset.cpp"
+#line 218 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -236,7 +237,7 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       CWRAPXX_ALLOW_NARROWING
 #line 79 "dataset.yaml"
       return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
-#line 240 "glue/classes/Dataset.cpp"
+#line 241 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -258,16 +259,16 @@ PyObject* py_call_zip(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto& other = *py_arg_other;
 #line 87 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.zip");
-#line 262 "glue/classes/Dataset.cpp"
+#line 263 "glue/classes/Dataset.cpp"
 #line 85 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 265 "glue/classes/Dataset.cpp"
+#line 266 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 88 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(call, shared_self, other))), py_self);
-#line 271 "glue/classes/Dataset.cpp"
+#line 272 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -289,16 +290,16 @@ PyObject* py_call_merge(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto& other = *py_arg_other;
 #line 97 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.merge");
-#line 293 "glue/classes/Dataset.cpp"
+#line 294 "glue/classes/Dataset.cpp"
 #line 95 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 296 "glue/classes/Dataset.cpp"
+#line 297 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 98 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), py_self);
-#line 302 "glue/classes/Dataset.cpp"
+#line 303 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -320,15 +321,15 @@ PyObject* py_call_prefix(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& prefix = *py_arg_prefix;
 #line 107 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.prefix");
-#line 324 "glue/classes/Dataset.cpp"
+#line 325 "glue/classes/Dataset.cpp"
 #line 105 "dataset.yaml"
       py_record.add("prefix", std::as_const(*py_arg_prefix));
-#line 327 "glue/classes/Dataset.cpp"
+#line 328 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 108 "dataset.yaml"
       return declared::Dataset_t::wrap((prefix_dataset(call, shared_self, prefix)), py_self);
-#line 332 "glue/classes/Dataset.cpp"
+#line 333 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -356,7 +357,7 @@ PyObject* py_call_split(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       CWRAPXX_ALLOW_NARROWING
 #line 124 "dataset.yaml"
       return cwrapxx::Tuple<declared::Dataset_t, declared::Dataset_t>::wrap(py_gil.take_back((split_dataset(shared_self, fraction, seed, by))), py_self);
-#line 360 "glue/classes/Dataset.cpp"
+#line 361 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -378,15 +379,20 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& seed = *py_arg_seed;
 #line 133 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.sample");
-#line 382 "glue/classes/Dataset.cpp"
+#line 383 "glue/classes/Dataset.cpp"
 #line 131 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 385 "glue/classes/Dataset.cpp"
+#line 386 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 134 "dataset.yaml"
+      python::register_as_iterable_dataset();
+#line 391 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
+      CWRAPXX_ALLOW_NARROWING
+#line 135 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample(call, shared_self, seed))), py_self);
-#line 390 "glue/classes/Dataset.cpp"
+#line 396 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -408,20 +414,25 @@ PyObject* py_call_permute_sample(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
       [[maybe_unused]] auto& epochs = *py_arg_epochs;
-#line 145 "dataset.yaml"
+#line 146 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.permute_sample");
-#line 414 "glue/classes/Dataset.cpp"
-#line 142 "dataset.yaml"
-      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 417 "glue/classes/Dataset.cpp"
-#line 143 "dataset.yaml"
-      py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
 #line 420 "glue/classes/Dataset.cpp"
+#line 143 "dataset.yaml"
+      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 423 "glue/classes/Dataset.cpp"
+#line 144 "dataset.yaml"
+      py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
+#line 426 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 146 "dataset.yaml"
+#line 147 "dataset.yaml"
+      python::register_as_iterable_dataset();
+#line 431 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
+      CWRAPXX_ALLOW_NARROWING
+#line 148 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(call, shared_self, seed, epochs))), py_self);
-#line 425 "glue/classes/Dataset.cpp"
+#line 436 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -441,17 +452,22 @@ PyObject* py_call_iterate(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto& seed = *py_arg_seed;
-#line 154 "dataset.yaml"
+#line 156 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.iterate");
-#line 447 "glue/classes/Dataset.cpp"
-#line 152 "dataset.yaml"
+#line 458 "glue/classes/Dataset.cpp"
+#line 154 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 450 "glue/classes/Dataset.cpp"
+#line 461 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 155 "dataset.yaml"
+#line 157 "dataset.yaml"
+      python::register_as_iterable_dataset();
+#line 466 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
+      CWRAPXX_ALLOW_NARROWING
+#line 158 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::iterate(call, shared_self, seed))), py_self);
-#line 455 "glue/classes/Dataset.cpp"
+#line 471 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -469,7 +485,7 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Dataset_t::self(py_self);
 #line 26 "dataset.yaml"
     return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
-#line 473 "glue/classes/Dataset.cpp"
+#line 489 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -491,7 +507,7 @@ void cwrapxx_add_Dataset() {
       "(3, True, {'n': 2}, {'n': 3})",
       .final = true,
   });
-#line 495 "glue/classes/Dataset.cpp"
+#line 511 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n"

@@ -7,6 +7,7 @@
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -21,6 +22,7 @@
 #include "../types/State_t.h"
 #include "../types/States_t.h"
 #include "../types/Stats_t.h"
+#include "../types/_Checkpoint_t.h"
 
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
@@ -43,9 +45,9 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 158 "sampler.yaml"
+#line 175 "sampler.yaml"
     return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 49 "glue/classes/Sampler.cpp"
+#line 51 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -65,14 +67,14 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& func = *py_arg_func;
       [[maybe_unused]] auto& rng = *py_arg_rng;
-#line 109 "sampler.yaml"
+#line 126 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.map");
-#line 71 "glue/classes/Sampler.cpp"
+#line 73 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 110 "sampler.yaml"
+#line 127 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 76 "glue/classes/Sampler.cpp"
+#line 78 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -91,14 +93,14 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& pred = *py_arg_pred;
-#line 174 "sampler.yaml"
+#line 191 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.filter");
-#line 97 "glue/classes/Sampler.cpp"
+#line 99 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 175 "sampler.yaml"
+#line 192 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::filter(call, self.stage(), pred))), py_self);
-#line 102 "glue/classes/Sampler.cpp"
+#line 104 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -109,30 +111,30 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
 
 PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(n_threads: int, queue_size: int) -> Sampler", "nThreads=n_threads queueSize=queue_size"},
+      {"(n_threads: int | None = None, queue_size: int = 4) -> Sampler", "nThreads=n_threads queueSize=queue_size"},
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.queue", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n_threads;
+  if (py_call.bind(0, 0, 2)) {
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_n_threads;
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_queue_size;
     if (py_call.load(0, py_arg_n_threads) && py_call.load(1, py_arg_queue_size)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
-#line 116 "sampler.yaml"
+#line 133 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.queue");
-#line 125 "glue/classes/Sampler.cpp"
-#line 114 "sampler.yaml"
-      py_record.add("n_threads", std::as_const(*py_arg_n_threads));
-#line 128 "glue/classes/Sampler.cpp"
-#line 115 "sampler.yaml"
-      py_record.add("queue_size", std::as_const(*py_arg_queue_size));
-#line 131 "glue/classes/Sampler.cpp"
+#line 127 "glue/classes/Sampler.cpp"
+#line 131 "sampler.yaml"
+      py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
+#line 130 "glue/classes/Sampler.cpp"
+#line 132 "sampler.yaml"
+      py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
+#line 133 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 117 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, stages::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 136 "glue/classes/Sampler.cpp"
+#line 134 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
+#line 138 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -153,20 +155,20 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& batch_size = *py_arg_batch_size;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
-#line 189 "sampler.yaml"
+#line 206 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.batch");
-#line 159 "glue/classes/Sampler.cpp"
-#line 187 "sampler.yaml"
+#line 161 "glue/classes/Sampler.cpp"
+#line 204 "sampler.yaml"
       py_record.add("batch_size", std::as_const(*py_arg_batch_size));
-#line 162 "glue/classes/Sampler.cpp"
-#line 187 "sampler.yaml"
+#line 164 "glue/classes/Sampler.cpp"
+#line 204 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
-#line 165 "glue/classes/Sampler.cpp"
+#line 167 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 190 "sampler.yaml"
+#line 207 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::batch(call, self.stage(), batch_size, drop_last))), py_self);
-#line 170 "glue/classes/Sampler.cpp"
+#line 172 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -194,26 +196,26 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto& partition = *py_arg_partition;
       [[maybe_unused]] auto& drop = *py_arg_drop;
       [[maybe_unused]] auto& drop_last = *py_arg_drop_last;
-#line 202 "sampler.yaml"
+#line 219 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket");
-#line 200 "glue/classes/Sampler.cpp"
-#line 197 "sampler.yaml"
+#line 202 "glue/classes/Sampler.cpp"
+#line 214 "sampler.yaml"
       py_record.add("sort_key", std::as_const(*py_arg_sort_key));
-#line 203 "glue/classes/Sampler.cpp"
-#line 198 "sampler.yaml"
+#line 205 "glue/classes/Sampler.cpp"
+#line 215 "sampler.yaml"
       py_record.add("partition", std::as_const(*py_arg_partition));
-#line 206 "glue/classes/Sampler.cpp"
-#line 199 "sampler.yaml"
+#line 208 "glue/classes/Sampler.cpp"
+#line 216 "sampler.yaml"
       py_record.add("drop", std::as_const(*py_arg_drop), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 209 "glue/classes/Sampler.cpp"
-#line 200 "sampler.yaml"
+#line 211 "glue/classes/Sampler.cpp"
+#line 217 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
-#line 212 "glue/classes/Sampler.cpp"
+#line 214 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 203 "sampler.yaml"
+#line 220 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last))), py_self);
-#line 217 "glue/classes/Sampler.cpp"
+#line 219 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -234,20 +236,20 @@ PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_total = *py_arg_max_total;
       [[maybe_unused]] auto& key = *py_arg_key;
-#line 218 "sampler.yaml"
+#line 235 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket_by_duration");
-#line 240 "glue/classes/Sampler.cpp"
-#line 215 "sampler.yaml"
+#line 242 "glue/classes/Sampler.cpp"
+#line 232 "sampler.yaml"
       py_record.add("max_total", std::as_const(*py_arg_max_total));
-#line 243 "glue/classes/Sampler.cpp"
-#line 216 "sampler.yaml"
+#line 245 "glue/classes/Sampler.cpp"
+#line 233 "sampler.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 246 "glue/classes/Sampler.cpp"
+#line 248 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 219 "sampler.yaml"
+#line 236 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))), py_self);
-#line 251 "glue/classes/Sampler.cpp"
+#line 253 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -268,17 +270,17 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& dataset = *py_arg_dataset;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
-#line 231 "sampler.yaml"
+#line 248 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.zip_dataset");
-#line 274 "glue/classes/Sampler.cpp"
-#line 229 "sampler.yaml"
+#line 276 "glue/classes/Sampler.cpp"
+#line 246 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 277 "glue/classes/Sampler.cpp"
+#line 279 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 232 "sampler.yaml"
+#line 249 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key))), py_self);
-#line 282 "glue/classes/Sampler.cpp"
+#line 284 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -301,23 +303,23 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
-#line 243 "sampler.yaml"
+#line 260 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment");
-#line 307 "glue/classes/Sampler.cpp"
-#line 239 "sampler.yaml"
+#line 309 "glue/classes/Sampler.cpp"
+#line 256 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 310 "glue/classes/Sampler.cpp"
-#line 240 "sampler.yaml"
+#line 312 "glue/classes/Sampler.cpp"
+#line 257 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 313 "glue/classes/Sampler.cpp"
-#line 241 "sampler.yaml"
+#line 315 "glue/classes/Sampler.cpp"
+#line 258 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 316 "glue/classes/Sampler.cpp"
+#line 318 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 244 "sampler.yaml"
+#line 261 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate()))), py_self);
-#line 321 "glue/classes/Sampler.cpp"
+#line 323 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -345,26 +347,26 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
-#line 253 "sampler.yaml"
+#line 270 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_classwise");
-#line 351 "glue/classes/Sampler.cpp"
-#line 251 "sampler.yaml"
+#line 353 "glue/classes/Sampler.cpp"
+#line 268 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 354 "glue/classes/Sampler.cpp"
-#line 251 "sampler.yaml"
+#line 356 "glue/classes/Sampler.cpp"
+#line 268 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
-#line 357 "glue/classes/Sampler.cpp"
-#line 251 "sampler.yaml"
+#line 359 "glue/classes/Sampler.cpp"
+#line 268 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 360 "glue/classes/Sampler.cpp"
-#line 251 "sampler.yaml"
+#line 362 "glue/classes/Sampler.cpp"
+#line 268 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 363 "glue/classes/Sampler.cpp"
+#line 365 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 254 "sampler.yaml"
+#line 271 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate()))), py_self);
-#line 368 "glue/classes/Sampler.cpp"
+#line 370 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -387,23 +389,23 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto& dim = *py_arg_dim;
-#line 263 "sampler.yaml"
+#line 280 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_slicing");
-#line 393 "glue/classes/Sampler.cpp"
-#line 261 "sampler.yaml"
+#line 395 "glue/classes/Sampler.cpp"
+#line 278 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 396 "glue/classes/Sampler.cpp"
-#line 261 "sampler.yaml"
+#line 398 "glue/classes/Sampler.cpp"
+#line 278 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 399 "glue/classes/Sampler.cpp"
-#line 261 "sampler.yaml"
+#line 401 "glue/classes/Sampler.cpp"
+#line 278 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 402 "glue/classes/Sampler.cpp"
+#line 404 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 264 "sampler.yaml"
+#line 281 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim))), py_self);
-#line 407 "glue/classes/Sampler.cpp"
+#line 409 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -431,26 +433,26 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
-#line 276 "sampler.yaml"
+#line 293 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_shard");
-#line 437 "glue/classes/Sampler.cpp"
+#line 439 "glue/classes/Sampler.cpp"
 #line 50 "sampler.yaml"
       py_record.add("shard_path_key", std::as_const(*py_arg_shard_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 440 "glue/classes/Sampler.cpp"
+#line 442 "glue/classes/Sampler.cpp"
 #line 43 "sampler.yaml"
       py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 443 "glue/classes/Sampler.cpp"
+#line 445 "glue/classes/Sampler.cpp"
 #line 44 "sampler.yaml"
       py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 446 "glue/classes/Sampler.cpp"
+#line 448 "glue/classes/Sampler.cpp"
 #line 48 "sampler.yaml"
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 449 "glue/classes/Sampler.cpp"
+#line 451 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 277 "sampler.yaml"
+#line 294 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 454 "glue/classes/Sampler.cpp"
+#line 456 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -478,26 +480,26 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto& open_shards = *py_arg_open_shards;
-#line 289 "sampler.yaml"
+#line 306 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_zip_shard");
-#line 484 "glue/classes/Sampler.cpp"
+#line 486 "glue/classes/Sampler.cpp"
 #line 52 "sampler.yaml"
       py_record.add("shard_path_keys", std::as_const(*py_arg_shard_path_keys));
-#line 487 "glue/classes/Sampler.cpp"
+#line 489 "glue/classes/Sampler.cpp"
 #line 43 "sampler.yaml"
       py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 490 "glue/classes/Sampler.cpp"
+#line 492 "glue/classes/Sampler.cpp"
 #line 44 "sampler.yaml"
       py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 493 "glue/classes/Sampler.cpp"
+#line 495 "glue/classes/Sampler.cpp"
 #line 48 "sampler.yaml"
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 496 "glue/classes/Sampler.cpp"
+#line 498 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 290 "sampler.yaml"
+#line 307 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 501 "glue/classes/Sampler.cpp"
+#line 503 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -520,23 +522,23 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto& cache_suffix = *py_arg_cache_suffix;
       [[maybe_unused]] auto& class_key = *py_arg_class_key;
       [[maybe_unused]] auto& key_key = *py_arg_key_key;
-#line 302 "sampler.yaml"
+#line 319 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.rotary_cache");
-#line 526 "glue/classes/Sampler.cpp"
-#line 298 "sampler.yaml"
+#line 528 "glue/classes/Sampler.cpp"
+#line 315 "sampler.yaml"
       py_record.add("cache_suffix", std::as_const(*py_arg_cache_suffix));
-#line 529 "glue/classes/Sampler.cpp"
-#line 299 "sampler.yaml"
+#line 531 "glue/classes/Sampler.cpp"
+#line 316 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
-#line 532 "glue/classes/Sampler.cpp"
-#line 300 "sampler.yaml"
+#line 534 "glue/classes/Sampler.cpp"
+#line 317 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 535 "glue/classes/Sampler.cpp"
+#line 537 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 303 "sampler.yaml"
+#line 320 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key))), py_self);
-#line 540 "glue/classes/Sampler.cpp"
+#line 542 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -559,23 +561,23 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto& rank = *py_arg_rank;
       [[maybe_unused]] auto& world_size = *py_arg_world_size;
       [[maybe_unused]] auto& even = *py_arg_even;
-#line 124 "sampler.yaml"
+#line 141 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.distribute");
-#line 565 "glue/classes/Sampler.cpp"
-#line 121 "sampler.yaml"
+#line 567 "glue/classes/Sampler.cpp"
+#line 138 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 568 "glue/classes/Sampler.cpp"
-#line 122 "sampler.yaml"
+#line 570 "glue/classes/Sampler.cpp"
+#line 139 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 571 "glue/classes/Sampler.cpp"
-#line 123 "sampler.yaml"
+#line 573 "glue/classes/Sampler.cpp"
+#line 140 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 574 "glue/classes/Sampler.cpp"
+#line 576 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 125 "sampler.yaml"
+#line 142 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 579 "glue/classes/Sampler.cpp"
+#line 581 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -594,17 +596,17 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
-#line 130 "sampler.yaml"
+#line 147 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.skip_errors");
-#line 600 "glue/classes/Sampler.cpp"
-#line 129 "sampler.yaml"
+#line 602 "glue/classes/Sampler.cpp"
+#line 146 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 603 "glue/classes/Sampler.cpp"
+#line 605 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 131 "sampler.yaml"
+#line 148 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 608 "glue/classes/Sampler.cpp"
+#line 610 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -620,14 +622,14 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Sampler.pin_memory", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 321 "sampler.yaml"
+#line 338 "sampler.yaml"
     Call py_record("torchdataxx", "Sampler.pin_memory");
-#line 626 "glue/classes/Sampler.cpp"
+#line 628 "glue/classes/Sampler.cpp"
     [[maybe_unused]] auto& call = py_record;
     CWRAPXX_ALLOW_NARROWING
-#line 322 "sampler.yaml"
+#line 339 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(python::pin_memory(call, self.stage()))), py_self);
-#line 631 "glue/classes/Sampler.cpp"
+#line 633 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -645,14 +647,14 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto& device = *py_arg_device;
-#line 330 "sampler.yaml"
+#line 347 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.to");
-#line 651 "glue/classes/Sampler.cpp"
+#line 653 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 331 "sampler.yaml"
+#line 348 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(python::to_device(call, self.stage(), device))), py_self);
-#line 656 "glue/classes/Sampler.cpp"
+#line 658 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -671,9 +673,9 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 335 "sampler.yaml"
+#line 352 "sampler.yaml"
     return declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<Sampler>>(shared_self)), py_self);
-#line 677 "glue/classes/Sampler.cpp"
+#line 679 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -689,9 +691,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 339 "sampler.yaml"
+#line 356 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
-#line 695 "glue/classes/Sampler.cpp"
+#line 697 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -709,7 +711,7 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     cwrapxx::ReleasedGil py_gil;
 #line 56 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 713 "glue/classes/Sampler.cpp"
+#line 715 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -726,7 +728,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 730 "glue/classes/Sampler.cpp"
+#line 732 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -758,7 +760,7 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::ReleasedGil py_gil;
 #line 63 "sampler.yaml"
     static_cast<void>(self.close());
-#line 762 "glue/classes/Sampler.cpp"
+#line 764 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -777,7 +779,7 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::ReleasedGil py_gil;
 #line 64 "sampler.yaml"
     static_cast<void>(self.close());
-#line 781 "glue/classes/Sampler.cpp"
+#line 783 "glue/classes/Sampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -798,7 +800,7 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       cwrapxx::ReleasedGil py_gil;
 #line 70 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 802 "glue/classes/Sampler.cpp"
+#line 804 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -817,7 +819,7 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 821 "glue/classes/Sampler.cpp"
+#line 823 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -835,8 +837,63 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 839 "glue/classes/Sampler.cpp"
+#line 841 "glue/classes/Sampler.cpp"
       Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler.__reduce__", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 96 "sampler.yaml"
+    static_cast<void>(python::refuse_to_pickle());
+#line 860 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
+    Py_RETURN_NONE;
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> _Checkpoint"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler._checkpoint", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Sampler_t::self(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 97 "sampler.yaml"
+    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
+#line 879 "glue/classes/Sampler.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(checkpoint: _Checkpoint) -> dict[str, Any]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler._state_dict_at", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Reference<declared::_Checkpoint_t>> py_arg_checkpoint;
+    if (py_call.load(0, py_arg_checkpoint)) {
+      [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+#line 102 "sampler.yaml"
+      return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
+#line 897 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -851,9 +908,9 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Sampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 96 "sampler.yaml"
+#line 103 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 857 "glue/classes/Sampler.cpp"
+#line 914 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -867,9 +924,81 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.Sampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 100 "sampler.yaml"
+#line 107 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 873 "glue/classes/Sampler.cpp"
+#line 930 "glue/classes/Sampler.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> Any"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler.sampler", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 113 "sampler.yaml"
+    return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
+#line 947 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> Any"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler.batch_sampler", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 117 "sampler.yaml"
+    return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
+#line 965 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler._is_finite", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 118 "sampler.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
+#line 983 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler._is_distributed", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
+    CWRAPXX_ALLOW_NARROWING
+#line 119 "sampler.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
+#line 1001 "glue/classes/Sampler.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -881,7 +1010,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Sampler() {
-#line 134 "sampler.yaml"
+#line 151 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Sampler_t>(cwrapxx::Module("torchdataxx._C"), "Sampler", {
       .doc = "A stream of items.\n\n"
       "Each method that adds a stage returns a new sampler at the start of its stream, and leaves this one as it is.\n\n"
@@ -895,7 +1024,7 @@ void cwrapxx_add_Sampler() {
       .final = true,
       .release_gil_in_destructor = true,
   });
-#line 899 "glue/classes/Sampler.cpp"
+#line 1028 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -918,10 +1047,11 @@ void cwrapxx_add_Sampler() {
       ">>> [item[\"n\"] for item in numbers.iterate().filter(lambda item: item[\"odd\"])]\n"
       "[1, 3, 5]");
   py_class.add_method("queue", py_call_queue,
-      "queue($self, /, n_threads, queue_size)\n"
+      "queue($self, /, n_threads=None, queue_size=4)\n"
       "--\n\n"
       "Runs everything upstream on worker threads. The stream stays the same.\n\n"
       "Args:\n"
+      "    n_threads: By default, the cores that this process may use, divided among the ranks of its machine.\n"
       "    queue_size: The elements that may wait for the consumer, beyond one for each thread.\n\n"
       ">>> [item[\"n\"] for item in numbers.iterate().queue(4, 8)]\n"
       "[1, 2, 3, 4, 5]");
@@ -1096,12 +1226,30 @@ void cwrapxx_add_Sampler() {
       ">>> second.load_state_dict(first.state_dict())\n"
       ">>> first.sample()[\"key\"] == second.sample()[\"key\"]\n"
       "True");
+  py_class.add_method("__reduce__", py_call___reduce__,
+      "__reduce__($self, /)\n"
+      "--\n\n"
+      "__reduce__() -> None");
+  py_class.add_method("_checkpoint", py_call__checkpoint,
+      "_checkpoint($self, /)\n"
+      "--\n\n"
+      "The position, at far less cost than `state_dict`.");
+  py_class.add_method("_state_dict_at", py_call__state_dict_at,
+      "_state_dict_at($self, /, checkpoint)\n"
+      "--\n\n"
+      "_state_dict_at(checkpoint: _Checkpoint) -> dict[str, Any]");
   py_class.add_method("stats", py_call_stats,
       "stats($self, /)\n"
       "--\n\n"
       "What each stage has done so far, work done ahead included. Print it for a table.");
   py_class.add_property("epoch", py_get_epoch, nullptr,
       "The number of the epoch that the next element comes from.");
+  py_class.add_property("sampler", py_get_sampler, nullptr,
+      "The sampler itself, since trainers call `loader.sampler.set_epoch`.");
+  py_class.add_property("batch_sampler", py_get_batch_sampler, nullptr,
+      "Trainers look for it wherever they find `sampler`. Its `batch_size` is 1, since a draw gives one element.");
+  py_class.add_property("_is_finite", py_get__is_finite, nullptr, nullptr);
+  py_class.add_property("_is_distributed", py_get__is_distributed, nullptr, nullptr);
 }
 
 }  // namespace tdx

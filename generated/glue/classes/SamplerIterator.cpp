@@ -43,12 +43,12 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::SamplerIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 404 "sampler.yaml"
+#line 421 "sampler.yaml"
     python::check_signals();
 #line 49 "glue/classes/SamplerIterator.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::ReleasedGil py_gil;
-#line 404 "sampler.yaml"
+#line 421 "sampler.yaml"
     return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
 #line 54 "glue/classes/SamplerIterator.cpp"
   }
@@ -62,7 +62,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_SamplerIterator() {
-#line 396 "sampler.yaml"
+#line 413 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::SamplerIterator_t>(cwrapxx::Module("torchdataxx._C"), "SamplerIterator", {
       .doc = "One loop over a `Sampler`. It goes on after an error.",
       .final = true,

@@ -27,7 +27,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.StageStats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 420 "sampler.yaml"
+#line 444 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
 #line 33 "glue/classes/StageStats.cpp"
   }
@@ -43,7 +43,7 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.stage", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 422 "sampler.yaml"
+#line 446 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
 #line 49 "glue/classes/StageStats.cpp"
   }
@@ -59,7 +59,7 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.items", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 423 "sampler.yaml"
+#line 447 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
 #line 65 "glue/classes/StageStats.cpp"
   }
@@ -75,7 +75,7 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.drops", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 424 "sampler.yaml"
+#line 448 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
 #line 81 "glue/classes/StageStats.cpp"
   }
@@ -91,7 +91,7 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.StageStats.seconds", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 425 "sampler.yaml"
+#line 449 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
 #line 97 "glue/classes/StageStats.cpp"
   }
@@ -105,7 +105,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_StageStats() {
-#line 416 "sampler.yaml"
+#line 440 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::StageStats_t>(cwrapxx::Module("torchdataxx._C"), "StageStats", {
       .doc = "One row of `Stats`.",
       .final = true,

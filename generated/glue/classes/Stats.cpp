@@ -30,7 +30,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 443 "sampler.yaml"
+#line 467 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
 #line 36 "glue/classes/Stats.cpp"
   }
@@ -46,7 +46,7 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.stages", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 437 "sampler.yaml"
+#line 461 "sampler.yaml"
     return cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self);
 #line 52 "glue/classes/Stats.cpp"
   }
@@ -62,7 +62,7 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.waited", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 438 "sampler.yaml"
+#line 462 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
 #line 68 "glue/classes/Stats.cpp"
   }
@@ -78,7 +78,7 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Stats.padding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 439 "sampler.yaml"
+#line 463 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
 #line 84 "glue/classes/Stats.cpp"
   }
@@ -94,7 +94,7 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Stats.bottleneck", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 441 "sampler.yaml"
+#line 465 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
 #line 100 "glue/classes/Stats.cpp"
   }
@@ -108,7 +108,7 @@ CWRAPXX_END_NARROWING
 }  // namespace
 
 void cwrapxx_add_Stats() {
-#line 427 "sampler.yaml"
+#line 451 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Stats_t>(cwrapxx::Module("torchdataxx._C"), "Stats", {
       .doc = "Where a pipeline's time went.\n\n"
       ">>> batches = numbers.iterate().batch(5).stack()\n"

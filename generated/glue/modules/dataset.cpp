@@ -13,6 +13,7 @@
 #include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/stages.h>
 
 namespace tdx {
 namespace {
@@ -25,13 +26,13 @@ PyObject* py_call_immediate_dataset(PyObject*, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.immediate_dataset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 165 "dataset.yaml"
+#line 168 "dataset.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t, tdx::Entries>> py_arg_items;
-#line 31 "glue/modules/dataset.cpp"
+#line 32 "glue/modules/dataset.cpp"
     if (py_call.load(0, py_arg_items)) {
-#line 158 "dataset.yaml"
+#line 161 "dataset.yaml"
       return declared::Dataset_t::wrap(immediate_dataset(py_arg_items.take()), nullptr);
-#line 35 "glue/modules/dataset.cpp"
+#line 36 "glue/modules/dataset.cpp"
     }
   }
   return py_call.fail();
@@ -48,9 +49,9 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
     cwrapxx::Arg<cwrapxx::Shared<declared::Dataset_t>> py_arg_dataset;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_indices;
     if (py_call.load(0, py_arg_dataset) && py_call.load(1, py_arg_indices)) {
-#line 167 "dataset.yaml"
+#line 170 "dataset.yaml"
       return declared::Dataset_t::wrap(subset(py_arg_dataset.take(), py_arg_indices.take()), py_call.object(0));
-#line 54 "glue/modules/dataset.cpp"
+#line 55 "glue/modules/dataset.cpp"
     }
   }
   return py_call.fail();

@@ -29,7 +29,7 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   };
   cwrapxx::Call py_call("torchdataxx.mix", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
-#line 457 "sampler.yaml"
+#line 481 "sampler.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Shared<declared::Sampler_t>, std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>>> py_arg_samplers;
 #line 35 "glue/modules/sampler.cpp"
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_weights;
@@ -38,15 +38,15 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
       [[maybe_unused]] auto& samplers = *py_arg_samplers;
       [[maybe_unused]] auto& weights = *py_arg_weights;
       [[maybe_unused]] auto& seed = *py_arg_seed;
-#line 464 "sampler.yaml"
+#line 488 "sampler.yaml"
       Call py_record("torchdataxx", "mix");
 #line 44 "glue/modules/sampler.cpp"
-#line 462 "sampler.yaml"
+#line 486 "sampler.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
 #line 47 "glue/modules/sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 465 "sampler.yaml"
+#line 489 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::mix(call, stages_by_name(samplers), weights, seed, keep_speakers_apart))), nullptr);
 #line 52 "glue/modules/sampler.cpp"
       CWRAPXX_END_NARROWING

@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 408 "sampler.yaml"
+#line 425 "sampler.yaml"
 using cwrapxx_BatchIterator_t = Iterator<BatchSampler>;
 #line 12 "glue/types/BatchIterator_t.h"
 }  // namespace tdx

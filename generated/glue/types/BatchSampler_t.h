@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 342 "sampler.yaml"
+#line 359 "sampler.yaml"
 using cwrapxx_BatchSampler_t = BatchSampler;
 #line 12 "glue/types/BatchSampler_t.h"
 }  // namespace tdx

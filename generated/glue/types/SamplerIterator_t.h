@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 398 "sampler.yaml"
+#line 415 "sampler.yaml"
 using cwrapxx_SamplerIterator_t = Iterator<Sampler>;
 #line 12 "glue/types/SamplerIterator_t.h"
 }  // namespace tdx

@@ -6,7 +6,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 134 "sampler.yaml"
+#line 151 "sampler.yaml"
 using cwrapxx_Sampler_t = Sampler;
 #line 12 "glue/types/Sampler_t.h"
 }  // namespace tdx

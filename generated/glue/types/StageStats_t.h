@@ -6,7 +6,7 @@
 #include <pipeline/engine/stats.h>
 
 namespace tdx {
-#line 416 "sampler.yaml"
+#line 440 "sampler.yaml"
 using cwrapxx_StageStats_t = StageStats;
 #line 12 "glue/types/StageStats_t.h"
 }  // namespace tdx

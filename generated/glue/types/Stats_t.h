@@ -6,7 +6,7 @@
 #include <pipeline/engine/stats.h>
 
 namespace tdx {
-#line 427 "sampler.yaml"
+#line 451 "sampler.yaml"
 using cwrapxx_Stats_t = Stats;
 #line 12 "glue/types/Stats_t.h"
 }  // namespace tdx

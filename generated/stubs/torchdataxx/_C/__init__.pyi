@@ -212,6 +212,16 @@ class Sampler:
     @property
     def epoch(self) -> int:
         """The number of the epoch that the next element comes from."""
+    @property
+    def sampler(self) -> Any:
+        """The sampler itself, since trainers call `loader.sampler.set_epoch`."""
+    @property
+    def batch_sampler(self) -> Any:
+        """Trainers look for it wherever they find `sampler`. Its `batch_size` is 1, since a draw gives one element."""
+    @property
+    def _is_finite(self) -> bool: ...
+    @property
+    def _is_distributed(self) -> bool: ...
     def sample(self) -> dict[str, Any]:
         """The next item. At the end of a finite stream it raises `StopIteration`, and moves to the next epoch.
 
@@ -234,10 +244,11 @@ class Sampler:
         >>> [item["n"] for item in numbers.iterate().filter(lambda item: item["odd"])]
         [1, 3, 5]
         """
-    def queue(self, n_threads: int, queue_size: int) -> Sampler:
+    def queue(self, n_threads: int | None = None, queue_size: int = 4) -> Sampler:
         """Runs everything upstream on worker threads. The stream stays the same.
 
         Args:
+            n_threads: By default, the cores that this process may use, divided among the ranks of its machine.
             queue_size: The elements that may wait for the consumer, beyond one for each thread.
 
         >>> [item["n"] for item in numbers.iterate().queue(4, 8)]
@@ -420,6 +431,10 @@ class Sampler:
         >>> first.sample()["key"] == second.sample()["key"]
         True
         """
+    def __reduce__(self) -> None: ...
+    def _checkpoint(self) -> _Checkpoint:
+        """The position, at far less cost than `state_dict`."""
+    def _state_dict_at(self, checkpoint: _Checkpoint) -> dict[str, Any]: ...
     def stats(self) -> Stats:
         """What each stage has done so far, work done ahead included. Print it for a table."""
     zipDataset = zip_dataset
@@ -436,6 +451,16 @@ class BatchSampler:
     @property
     def epoch(self) -> int:
         """The number of the epoch that the next element comes from."""
+    @property
+    def sampler(self) -> Any:
+        """The sampler itself, since trainers call `loader.sampler.set_epoch`."""
+    @property
+    def batch_sampler(self) -> Any:
+        """Trainers look for it wherever they find `sampler`. Its `batch_size` is 1, since a draw gives one element."""
+    @property
+    def _is_finite(self) -> bool: ...
+    @property
+    def _is_distributed(self) -> bool: ...
     def sample(self) -> list[dict[str, Any]]:
         """The next batch. At the end of a finite stream it raises `StopIteration`, and moves to the next epoch.
 
@@ -474,10 +499,11 @@ class BatchSampler:
         Args:
             rng: Whether to pass a NumPy generator seeded for the item as well.
         """
-    def queue(self, n_threads: int, queue_size: int) -> BatchSampler:
+    def queue(self, n_threads: int | None = None, queue_size: int = 4) -> BatchSampler:
         """Runs everything upstream on worker threads. The stream stays the same.
 
         Args:
+            n_threads: By default, the cores that this process may use, divided among the ranks of its machine.
             queue_size: The elements that may wait for the consumer, beyond one for each thread.
         """
     def distribute(
@@ -534,6 +560,10 @@ class BatchSampler:
         >>> first.sample()["key"] == second.sample()["key"]
         True
         """
+    def __reduce__(self) -> None: ...
+    def _checkpoint(self) -> _Checkpoint:
+        """The position, at far less cost than `state_dict`."""
+    def _state_dict_at(self, checkpoint: _Checkpoint) -> dict[str, Any]: ...
     def stats(self) -> Stats:
         """What each stage has done so far, work done ahead included. Print it for a table."""
 
@@ -550,6 +580,11 @@ class BatchIterator:
 
     def __iter__(self) -> Self: ...
     def __next__(self) -> list[dict[str, Any]]: ...
+
+@final
+class _Checkpoint:
+    @property
+    def epoch(self) -> int: ...
 
 @final
 class StageStats:
