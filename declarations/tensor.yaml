@@ -237,7 +237,7 @@ classes:
             doc: A row-major tensor of the same shape, dtype and device.
             allocate: python::row_major_target(py_self)
             fits: is_row_major_like(*python::own_tensor(target), self)
-        expr: "target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)"
+        expr: python::copy_unless_same(target, py_self)
         stateless: also
       to:
         doc: The tensor itself if it is on `device`, and otherwise a row-major copy there, which torch makes.

@@ -29,7 +29,12 @@ void filter_six_periods(const float* weights, int64_t taps, const float* input, 
   auto a0 = hn::Zero(floats), a1 = a0, a2 = a0, a3 = a0, a4 = a0, a5 = a0;
   auto b0 = a0, b1 = a0, b2 = a0, b3 = a0, b4 = a0, b5 = a0;
   const auto for_each_period = [&](auto visit) HWY_ATTR {
-    visit(0, a0, b0), visit(1, a1, b1), visit(2, a2, b2), visit(3, a3, b3), visit(4, a4, b4), visit(5, a5, b5);
+    visit(0, a0, b0);
+    visit(1, a1, b1);
+    visit(2, a2, b2);
+    visit(3, a3, b3);
+    visit(4, a4, b4);
+    visit(5, a5, b5);
   };
   for (const float* end = input + taps; input < end; ++input, weights += 2 * lanes) {
     const auto first = hn::Load(floats, weights), second = hn::Load(floats, weights + lanes);

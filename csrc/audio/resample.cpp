@@ -127,8 +127,11 @@ void Resampler::apply(const Tensor& source, Span output, const Tensor& target) c
   const int64_t skipped = output.start - (origin == 0 ? 0 : origin / down_ * up_);
   for (int64_t channel = 0; output.count > 0 && channel < channels_of(source); ++channel) {
     const Tensor from = channel_of(source, channel), to = channel_of(target, channel);
-    filter_ ? filter_->apply(from, source_start, to, output.start)
-            : apply_soxr(in_rate_, out_rate_, source_start - origin, from, to, skipped);
+    if (filter_) {
+      filter_->apply(from, source_start, to, output.start);
+    } else {
+      apply_soxr(in_rate_, out_rate_, source_start - origin, from, to, skipped);
+    }
   }
 }
 

@@ -15,6 +15,9 @@
 namespace tdx::python {
 namespace {
 
+void require_valid_shape(const Dims& shape) { count_elements(shape); }
+void require_broadcastable(const Tensor& tensor, const Dims& shape) { broadcast_to(tensor, shape); }
+
 using namespace py::literals;
 
 void run_on_host(const Tensor& target, const auto& write) {
@@ -52,7 +55,7 @@ Tensor allocate(Dims shape, Dims strides, DType dtype, Device device, bool pin_m
 }
 
 Tensor allocate_row_major(Dims shape, DType dtype, Device device, bool pin_memory) {
-  count_elements(shape);
+  require_valid_shape(shape);
   Dims strides = contiguous_strides(shape);
   return allocate(std::move(shape), std::move(strides), dtype, device, pin_memory);
 }
@@ -71,12 +74,16 @@ void copy_into(const Tensor& target, const Tensor& source) {
   require_intact(source);
   if (!target.device().is_cpu() || !source.device().is_cpu()) {
     require_writable(target);
-    broadcast_to(source, target.shape());  // for the same error as on the CPU
+    require_broadcastable(source, target.shape());  // for the same error as on the CPU
     const py::object values = to_torch(source);
     to_torch(target).attr("copy_")(may_overlap(target, source) ? values.attr("clone")() : values);
   } else {
     run_on_host(target, [&](ForRanges threads) { assign(target, source, threads); });
   }
+}
+
+void copy_unless_same(py::handle target, py::handle source) {
+  if (!target.is(source)) copy_into(*own_tensor(target), *own_tensor(source));
 }
 
 py::object row_major_target(py::handle object) {

@@ -21,6 +21,8 @@ Tensor allocate_row_major(Dims shape, DType dtype, Device device, bool pin_memor
 Tensor filled(Tensor tensor, bool value);
 
 void copy_into(const Tensor& target, const Tensor& source);
+// Both are Tensors of ours, and may be one object.
+void copy_unless_same(py::handle target, py::handle source);
 
 // These take a Tensor as its Python object, and give that object back if it already suits.
 py::object row_major_target(py::handle tensor);

@@ -67,7 +67,10 @@ std::optional<Tensor> view_through_table(py::handle object) {
   const dlpack::ExchangeTable* table = exchange_table();
   if (!table) return std::nullopt;
   dlpack::Versioned* managed = nullptr;
-  if (table->from_python(object.ptr(), &managed) != 0) return PyErr_Clear(), std::nullopt;
+  if (table->from_python(object.ptr(), &managed) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
   return adopt(managed);
 }
 
@@ -88,7 +91,8 @@ std::optional<Tensor> view_through_capsule(py::handle producer, py::handle strea
   const auto capsule = py::reinterpret_steal<py::object>(request_capsule(producer, stream));
   if (capsule) return adopt_capsule(capsule);
   if (!PyErr_ExceptionMatches(PyExc_BufferError)) throw py::error_already_set();
-  return PyErr_Clear(), std::nullopt;
+  PyErr_Clear();
+  return std::nullopt;
 }
 
 // A write to a copy would not reach the original.
@@ -155,7 +159,10 @@ bool is_tensor_like(py::handle object) {
 
 std::optional<Tensor> try_tensor(py::handle object) {
   if (is_torch_tensor(object)) return view_of_torch(object);
-  if (const Tensor* tensor = own_tensor(object)) return require_intact(*tensor), *tensor;
+  if (const Tensor* tensor = own_tensor(object)) {
+    require_intact(*tensor);
+    return *tensor;
+  }
   if (numpy_array.is_class_of(object)) return view_of_array(object);
   if (PyCapsule_CheckExact(object.ptr())) return adopt_capsule(object);
   // Any other producer's reason for a refusal reaches the caller.

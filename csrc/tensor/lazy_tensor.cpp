@@ -30,7 +30,11 @@ Tensor LazyTensor::value() const& {
 Tensor LazyTensor::value() && { return is_pcm16_ ? value() : std::move(stored_); }
 
 void LazyTensor::write_to(const Tensor& target, Stores stores) const {
-  target.is_contiguous() ? write_to(target.data(), stores) : copy_elements(value(), target);
+  if (target.is_contiguous()) {
+    write_to(target.data(), stores);
+  } else {
+    copy_elements(value(), target);
+  }
 }
 
 void LazyTensor::write_to(std::byte* target, Stores stores) const {
@@ -76,7 +80,11 @@ LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim) {
   int64_t start = 0;
   for (const LazyTensor& part : parts) {
     const Tensor target = joined.narrow(dim, start, part.size(dim));
-    stays_lazy ? copy_elements(part.stored(), target) : part.write_to(target);
+    if (stays_lazy) {
+      copy_elements(part.stored(), target);
+    } else {
+      part.write_to(target);
+    }
     start += part.size(dim);
   }
   return stays_lazy ? LazyTensor::from_pcm16(std::move(joined)) : LazyTensor(std::move(joined));

@@ -127,7 +127,11 @@ void for_each_tile(const Tensor& source, const Tensor& target, const Visit& visi
   }
   if (std::ranges::count(source.shape(), 0) > 0) return;
   const Walk walk(source, target);
-  for_ranges ? walk.run(visit, for_ranges) : walk.run(visit);
+  if (for_ranges) {
+    walk.run(visit, for_ranges);
+  } else {
+    walk.run(visit);
+  }
 }
 
 void for_each_row(const Tensor& source, const Tensor& target, const std::function<void(const Row&)>& visit) {

@@ -29,7 +29,7 @@ std::string encode_utf8(std::u32string_view text) {
   std::string bytes;
   bytes.reserve(text.size());
   for (const char32_t c : text) {
-    int following = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+    int following = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
     bytes += static_cast<char>((following ? 0xff80 >> following : 0) | c >> 6 * following);
     while (following--) bytes += static_cast<char>(0x80 | (c >> 6 * following & 0x3f));
   }

@@ -156,7 +156,7 @@ class ShardFile:
     def _column(self, name: str, kind: str, prefix: str) -> Column:
         values = self._array(f"{prefix}.values")
         if kind == "str":
-            str(memoryview(values), "utf-8")  # raises unless it is UTF-8
+            _require_utf8(values)
         parts = {part: self._array(f"{prefix}.{part}") for part in _PARTS if f"{prefix}.{part}" in self._arrays}
         return Column(name, kind, values.dtype, [values], **parts)
 
@@ -168,3 +168,7 @@ class ShardFile:
     def _require_size(self, size: int) -> None:
         if self._file.nbytes < size:
             raise ValueError(f"it is cut short: it has {self._file.nbytes} bytes, and needs at least {size}")
+
+
+def _require_utf8(text: _Array) -> None:
+    str(memoryview(text), "utf-8")

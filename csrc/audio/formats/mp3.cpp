@@ -52,7 +52,10 @@ class Mp3Decoder final : public FloatDecoder {
   }
 
   bool seek(int64_t frame) override {
-    if (frame == 0) return open(), true;
+    if (frame == 0) {
+      open();
+      return true;
+    }
     // An MP3 frame may keep its bits in earlier ones. This many always hold them, even at the lowest bit rate.
     mpg123_param(mp3_.get(), MPG123_PREFRAMES, info.sample_rate >= 32000 ? 12 : 28, 0);
     return mpg123_seek(mp3_.get(), frame, SEEK_SET) == frame;

@@ -46,7 +46,7 @@ class WavParser {
       }
       // Some writers forget to pad a chunk of odd size.
       const bool is_unpadded = chunk.size % 2 && is_chunk(chunk.next() - 1) && source_.text(chunk.next(), 4) != "data";
-      position = chunk.next() - is_unpadded;
+      position = is_unpadded ? chunk.next() - 1 : chunk.next();
     }
     throw ValueError("the WAV header has no 'data' among its first ", kMostChunks, " chunks");
   }

@@ -57,8 +57,11 @@ void require_same_fields(const std::vector<Item>& items) {
     if (items[row].size() == items[0].size() && std::ranges::all_of(items[row], in_first)) continue;
     std::string unshared;
     for (const auto& [one, other] : {std::pair(&items[0], &items[row]), std::pair(&items[row], &items[0])}) {
-      for (const Field& field : *one)
-        unshared += other->find(field.name) ? "" : concat(unshared.empty() ? "'" : ", '", field.name, "'");
+      for (const Field& field : *one) {
+        if (other->find(field.name)) continue;
+        if (!unshared.empty()) unshared += ", ";
+        unshared += concat("'", field.name, "'");
+      }
     }
     throw ValueError("the fields of ", FieldValues::pair_name(items, row), " differ: only one has ", unshared,
                      "; functional.select() keeps the same fields of each");

@@ -38,7 +38,7 @@ bool text_may_overflow(std::string_view clause) {
     const bool goes_on = (is_letter(c) && is_letter(before) && !starts_capital) || (is_digit(c) && is_digit(before));
     if (!is_space(c) && !goes_on) {
       words += 1;
-      bytes += !is_space(before) || !is_letter(c);
+      if (!is_space(before) || !is_letter(c)) ++bytes;
     }
     if (is_hangul) bytes += 6;
     letters = goes_on ? letters + 1 : 1;
@@ -51,8 +51,9 @@ bool text_may_overflow(std::string_view clause) {
 bool phonemes_may_overflow(std::string_view phonemes) {
   size_t in_clause = 0, in_word = 0;
   for (const char c : phonemes) {
-    in_clause += c == '_' || c == ' ';
-    in_word = c == ' ' ? 0 : in_word + (c == '_');
+    if (c == '_' || c == ' ') ++in_clause;
+    if (c == '_') ++in_word;
+    if (c == ' ') in_word = 0;
     if (in_word >= kWordPhonemes) return true;
   }
   return in_clause >= kClausePhonemes;
@@ -137,7 +138,7 @@ std::string plain_ipa(std::string_view phonemes) {
       at = flag_end;
     } else if (c != '_') {
       ipa += c;
-      at += phonemes.substr(at).starts_with("  ");
+      if (phonemes.substr(at).starts_with("  ")) ++at;
     }
   }
   return ipa;
