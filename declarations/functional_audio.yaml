@@ -12,7 +12,8 @@ functions:
     doc: |
       Decodes the file that a field names or holds, and adds the wave as `[samples, channels]` and its rate as a float.
 
-      An item with the field `offset` gives its `duration` seconds from there.
+      An item with the field `offset` gives its `duration` seconds from there. One with the field `read_speed`, which
+      `change_speed` adds, is played that many times as fast.
     examples: |
       >>> item = F.read_audio_transform(mono=True, sample_rate=16000)({"path": "speech.wav"})
       >>> item["wave"].ndim, item["wave"].dtype, item["sr"]
@@ -67,14 +68,24 @@ functions:
     returns: ItemTransform
 
   change_speed:
-    doc: Plays the wave faster by one of `factors`, picked at random. The pitch changes too, and so does a `duration` field.
+    doc: |
+      Plays the clip faster by one of `factors`, picked at random. The pitch changes too, and so does its `duration`.
+
+      An item that has not been read yet gets the field `read_speed`, which `read_audio_transform` follows.
     examples: |
       >>> clips = tdx.immediate_dataset({"a": {"wave": torch.zeros(1100)}})
       >>> len(clips.sample(seed=0).map(F.change_speed([1.1])).sample()["wave"])
       1000
+      >>> F.change_speed([2.0])({"path": "speech.wav", "duration": 3.0})
+      {'path': 'speech.wav', 'duration': 1.5, 'read_speed': 2.0}
     args:
       factors: {type: "list[float]", default: [0.9, 1.0, 1.1]}
-      wave_key: *wave_key
+      wave_key: {type: str, default: wave, doc: "`wave_ref` goes with `duration_ref`, and likewise for other endings."}
+      path_key:
+        type: str | None
+        default: None
+        keyword_only: true
+        doc: The field with the clip's file. `None` means `path`, or `path_ref` for the wave `wave_ref`.
     returns: ItemTransform
 
   add_noise:

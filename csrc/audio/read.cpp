@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "audio/clip_fields.h"
 #include "audio/resample.h"
 #include "audio/samples.h"
 #include "support/parallel.h"
@@ -38,6 +39,30 @@ Tensor decode(Decoder& decoder, Span span) {
   return decoder.read(span);
 }
 
+double speed_of(const Item& item, const ClipFields& fields) {
+  const double speed = optional_number(item, fields.read_speed()).value_or(1);
+  if (!(speed >= 0.01 && speed <= 100)) {
+    throw ValueError("the field '", fields.read_speed(), "' must be from 0.01 to 100, not ", speed);
+  }
+  return speed;
+}
+
+// Whole nanoseconds undo the rounding error of change_speed's division, which could move the end by a sample.
+double as_recorded(double duration, double speed) {
+  return speed == 1 ? duration : std::round(duration * speed * 1e9) / 1e9;
+}
+
+Span segment_of(const Item& item, const ClipFields& fields, double speed, const Info& info) {
+  const std::optional<double> offset = optional_number(item, fields.offset());
+  if (!offset) return {0, info.frames};
+  std::optional<double> duration = optional_number(item, fields.duration());
+  if (duration) duration = as_recorded(*duration, speed);
+  if (duration && *offset + *duration > info.duration() + kMostOvershoot) {
+    throw ValueError("the segment ends at ", *offset + *duration, " s, but the file at ", info.duration(), " s");
+  }
+  return frames_within(info, *offset, duration);
+}
+
 struct ReadTransform {
   std::string path_key, wave_key, sr_key;
   DType dtype;
@@ -46,39 +71,23 @@ struct ReadTransform {
   std::optional<int64_t> crop;
   bool keep_bytes;
 
-  // A field `path_ref`, as rotary_cache adds it, goes with `offset_ref` and `duration_ref`.
-  std::string suffix = path_key.starts_with("path") ? path_key.substr(4) : "";
   std::string start_key = wave_key + "_start";
-
-  Span segment_of(const Item& item, const Info& info) const {
-    const std::string own = item.find("offset" + suffix) ? suffix : "";
-    if (own.empty() && path_key != "path" && item.find("path")) return {0, info.frames};  // it is that file's offset
-    const auto seconds = [&](const std::string& name) -> std::optional<double> {
-      const Value* value = item.find(name);
-      return value && !std::holds_alternative<None>(*value) ? std::optional(item.number(name)) : std::nullopt;
-    };
-    const std::optional<double> offset = seconds("offset" + own);
-    if (!offset) return {0, info.frames};
-    const std::optional<double> duration = seconds("duration" + own);
-    if (duration && *offset + *duration > info.duration() + kMostOvershoot) {
-      throw ValueError("the segment ends at ", *offset + *duration, " s, but the file at ", info.duration(), " s");
-    }
-    return frames_within(info, *offset, duration);
-  }
 
   // `random` is used only to crop.
   void operator()(Item& item, Random& random) const {
     with_decoder(item, path_key, [&](Decoder& decoder) {
       decoder.confirm_length();
-      const Span segment = segment_of(item, decoder.info);
+      const ClipFields fields = ClipFields::of_path(item, path_key);
+      const double speed = speed_of(item, fields);
+      const Span segment = segment_of(item, fields, speed, decoder.info);
       const double rate = sample_rate.value_or(decoder.info.sample_rate);
-      const Resampler resampler(decoder.info.sample_rate, rate, segment.count);
+      const Resampler resampler = Resampler::at_speed(speed, decoder.info.sample_rate, rate, segment.count);
       const Span window = random_window(resampler.output_frames(), crop.value_or(INT64_MAX), random);
 
       const Span needed = resampler.support(window);
       Tensor wave = decode(decoder, {segment.start + needed.start, needed.count});
       if (mono) wave = mix_down(wave);
-      if (rate != decoder.info.sample_rate) wave = resampler.apply(wave, window, dtype);
+      if (!resampler.changes_nothing()) wave = resampler.apply(wave, window, dtype);
       item.set(wave_key, as_samples(std::move(wave), dtype));
       item.set(sr_key, rate);
       if (crop) item.set(start_key, window.start);

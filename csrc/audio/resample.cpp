@@ -105,6 +105,13 @@ Resampler::Resampler(double in_rate, double out_rate, int64_t frames)
   if (up_ > 0 && PolyphaseFilter::is_fastest(up_, down_)) filter_ = filter_for(up_, down_);
 }
 
+Resampler Resampler::at_speed(double speed, double in_rate, double out_rate, int64_t frames) {
+  if (speed == 1) return {in_rate, out_rate, frames};
+  // Six decimals make 1.1 the ratio of whole numbers that it is meant to be.
+  constexpr double kScale = 1e6;
+  return {in_rate * std::round(speed * kScale), out_rate * kScale, frames};
+}
+
 Span Resampler::reach(Span output) const {
   constexpr int64_t kFilterReach = 160;  // at the lower rate; more than either filter needs
   // A window must start where an input and an output fall together, and with other ratios only the first two do.
@@ -115,14 +122,14 @@ Span Resampler::reach(Span output) const {
 }
 
 Span Resampler::support(Span output) const {
-  if (in_rate_ == out_rate_) return output;
+  if (changes_nothing()) return output;
   const Span wanted = reach(output);
   const int64_t start = std::clamp<int64_t>(wanted.start, 0, frames_);
   return {start, std::clamp(wanted.end(), start, frames_) - start};
 }
 
 void Resampler::apply(const Tensor& source, Span output, const Tensor& target) const {
-  if (in_rate_ == out_rate_) return convert_samples(source, target);
+  if (changes_nothing()) return convert_samples(source, target);
   const int64_t source_start = support(output).start, origin = reach(output).start;
   const int64_t skipped = output.start - (origin == 0 ? 0 : origin / down_ * up_);
   for (int64_t channel = 0; output.count > 0 && channel < channels_of(source); ++channel) {
@@ -159,6 +166,13 @@ void resample(const Tensor& wave, double in_rate, double out_rate, const Tensor&
 LazyTensor resample_lazy(const LazyTensor& wave, double in_rate, double out_rate) {
   if (in_rate == out_rate) return wave;
   const Resampler resampler = resampler_for(wave.stored(), in_rate, out_rate);
+  return resampler.apply(wave.stored(), {0, resampler.output_frames()}, wave.dtype());
+}
+
+LazyTensor play_at_speed(const LazyTensor& wave, double speed) {
+  require_within_limit(wave.size(0), 1);
+  const Resampler resampler = Resampler::at_speed(speed, 1, 1, wave.size(0));
+  if (resampler.changes_nothing()) return wave;
   return resampler.apply(wave.stored(), {0, resampler.output_frames()}, wave.dtype());
 }
 

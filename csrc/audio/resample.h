@@ -12,7 +12,10 @@ void require_rate(std::string_view name, double rate);
 class Resampler {
  public:
   Resampler(double in_rate, double out_rate, int64_t frames);
+  // It also plays the clip `speed` times as fast.
+  static Resampler at_speed(double speed, double in_rate, double out_rate, int64_t frames);
 
+  bool changes_nothing() const { return in_rate_ == out_rate_; }
   // The length of the whole result, rounded half up.
   int64_t output_frames() const { return output_frames_; }
   // The part of the clip that the frames `output` of the result depend on.
@@ -40,5 +43,6 @@ void resample(const Tensor& wave, double in_rate, double out_rate, const Tensor&
 
 // Keeps the dtype that the wave stands for.
 LazyTensor resample_lazy(const LazyTensor& wave, double in_rate, double out_rate);
+LazyTensor play_at_speed(const LazyTensor& wave, double speed);
 
 }  // namespace tdx::audio

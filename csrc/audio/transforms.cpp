@@ -46,20 +46,6 @@ TransformPtr normalize_peak(Call call, double peak, std::string wave_key) {
   });
 }
 
-TransformPtr change_speed(Call call, std::vector<double> factors, std::string wave_key) {
-  if (factors.empty()) throw ValueError("factors must not be empty");
-  for (const double factor : factors) {
-    if (!(factor >= 0.1 && factor <= 10)) throw ValueError("a speed factor must be from 0.1 to 10, not ", factor);
-  }
-  return make_transform(std::move(call), [=](Item& item, Random& random) {
-    // Six decimals make 1.1 the ratio of whole numbers that it is meant to be.
-    constexpr double kRate = 1e6;
-    const double factor = factors[random.below(std::ssize(factors))];
-    item.set(wave_key, resample_lazy(wave_of(item, wave_key), std::round(factor * kRate), kRate));
-    if (item.find("duration")) item.set("duration", item.number("duration") / factor);
-  });
-}
-
 TransformPtr aligned_crop(Call call, int64_t size, int64_t hop_length,
                           std::variant<std::string, std::vector<std::string>> frames_key, std::string wave_key) {
   // How a clip's ends are padded changes its number of frames by a few.

@@ -15,7 +15,9 @@ TransformPtr resample_transform(Call call, double sample_rate, std::string wave_
 
 TransformPtr normalize_peak(Call call, double peak, std::string wave_key);
 
-TransformPtr change_speed(Call call, std::vector<double> factors, std::string wave_key);
+// An item that has no wave yet is marked, so that reading its file changes the speed.
+TransformPtr change_speed(Call call, std::vector<double> factors, std::string wave_key,
+                          std::optional<std::string> path_key);
 
 TransformPtr aligned_crop(Call call, int64_t size, int64_t hop_length,
                           std::variant<std::string, std::vector<std::string>> frames_key, std::string wave_key);

@@ -1,0 +1,31 @@
+#include "audio/clip_fields.h"
+
+#include "support/errors.h"
+
+namespace tdx::audio {
+
+ClipFields ClipFields::of_path(const Item& item, std::string_view path_key) { return of(item, path_key, "path"); }
+
+ClipFields ClipFields::of_wave(const Item& item, std::string_view wave_key) { return of(item, wave_key, "wave"); }
+
+ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_view usual_key) {
+  if (key == usual_key) return ClipFields("");
+  for (size_t start = 1; start < key.size(); ++start) {
+    const bool is_within_word = key[start] >= 'a' && key[start] <= 'z';
+    if (is_within_word) continue;
+    const ClipFields fields(key.substr(start));
+    if (item.find(fields.offset()) || item.find(fields.duration()) || item.find(fields.read_speed())) return fields;
+  }
+  // The plain names go with the usual key, if the item has that too.
+  if (!item.find(usual_key)) return ClipFields("");
+  const std::string prefix = concat(usual_key, "_");
+  return ClipFields(concat("_", key.starts_with(prefix) ? key.substr(prefix.size()) : key));
+}
+
+std::optional<double> optional_number(const Item& item, std::string_view name) {
+  const Value* value = item.find(name);
+  if (!value || std::holds_alternative<None>(*value)) return std::nullopt;
+  return item.number(name);
+}
+
+}  // namespace tdx::audio

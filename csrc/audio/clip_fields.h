@@ -1,0 +1,32 @@
+// The fields that go with a file or a wave. An item may hold several clips: rotary_cache adds `path_ref` and
+// `duration_ref` beside `path` and `duration`.
+#pragma once
+
+#include "item/item.h"
+
+namespace tdx::audio {
+
+class ClipFields {
+ public:
+  static ClipFields of_path(const Item& item, std::string_view path_key);
+  static ClipFields of_wave(const Item& item, std::string_view wave_key);
+
+  // Where the clip starts, in seconds of its file.
+  std::string offset() const { return "offset" + suffix_; }
+  // How long it lasts, in seconds at its new speed.
+  std::string duration() const { return "duration" + suffix_; }
+  // How many times faster than recorded its file is read. Manifests use the plain name "speed" for other things.
+  std::string read_speed() const { return "read_speed" + suffix_; }
+  std::string sample_rate() const { return "sr" + suffix_; }
+
+ private:
+  explicit ClipFields(std::string_view suffix) : suffix_(suffix) {}
+  static ClipFields of(const Item& item, std::string_view key, std::string_view usual_key);
+
+  std::string suffix_;
+};
+
+// Nothing if the field is missing or None.
+std::optional<double> optional_number(const Item& item, std::string_view name);
+
+}  // namespace tdx::audio
