@@ -8,7 +8,14 @@ templates:
   - &language
     type: str
     default: en-us
-    doc: A language from `espeak-ng --voices`.
+    doc: A name that `espeak-ng -v` takes, such as `en`, `en-us` or `German`.
+  - &lower
+    type: bool | None
+    default: None
+    keyword_only: true
+    doc: >-
+      Whether to read the text in lower case, since espeak-ng spells out some words in capitals, such as "IT".
+      `None` does so for a text of several words that is all in capitals.
   - &diphthongs
     type: bool
     default: true
@@ -48,6 +55,7 @@ functions:
     args:
       text: str
       language: *language
+      lower: *lower
     returns: str
     release_gil: true
   phonemize_transform:
@@ -59,11 +67,7 @@ functions:
       text_key: {type: str, default: text}
       ipa_key: {type: str, default: ipa}
       language: *language
-      lower:
-        type: bool
-        default: false
-        keyword_only: true
-        doc: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as "IT".
+      lower: *lower
     record: Call
     returns: ItemTransform
     release_gil: true

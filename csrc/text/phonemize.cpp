@@ -83,13 +83,30 @@ void check_line(std::u32string_view line) {
   }
 }
 
+// There capitals mark no abbreviation, yet espeak-ng would spell out words such as "IT". A lone word may well be one.
+bool is_phrase_in_capitals(std::u32string_view line) {
+  int n_words = 0;
+  bool is_in_word = false;
+  for (const char32_t c : line) {
+    if (is_space(c)) is_in_word = false;
+    if (!is_letter(c)) continue;
+    if (!is_capital(c)) return false;
+    if (!is_in_word) ++n_words;
+    is_in_word = true;
+  }
+  return n_words > 1;
+}
+
+void require_voice(const std::string& language) { borrow_espeak(language); }
+
 }  // namespace
 
-std::string phonemize(std::string_view text, const std::string& language) {
-  const std::u32string line = decode_utf8(text);
+std::string phonemize(std::string_view text, const std::string& language, std::optional<bool> lower) {
+  std::u32string line = decode_utf8(text);
   check_line(line);
-  auto phrases = split_phrases(line);
   const auto espeak = borrow_espeak(language);
+  if (lower.has_value() ? *lower : is_phrase_in_capitals(line)) line = lower_case(std::move(line), espeak->language());
+  auto phrases = split_phrases(line);
   for (auto& phrase : phrases) {
     if (!phrase.words.empty()) phrase.ipa = pronounce(*espeak, phrase.words);
   }
@@ -108,12 +125,10 @@ std::string phonemize(std::string_view text, const std::string& language) {
 }
 
 TransformPtr phonemize_transform(Call call, std::string text_key, std::string ipa_key, std::string language,
-                                 bool lower) {
-  borrow_espeak(language);  // so that a missing library or voice is reported now
-  return make_transform(std::move(call), [=](Item& item) {
-    const auto& text = item.text(text_key);
-    item.set(ipa_key, lower ? phonemize(lower_case(text, language), language) : phonemize(text, language));
-  });
+                                 std::optional<bool> lower) {
+  require_voice(language);
+  return make_transform(std::move(call),
+                        [=](Item& item) { item.set(ipa_key, phonemize(item.text(text_key), language, lower)); });
 }
 
 }  // namespace tdx::text

@@ -8,9 +8,10 @@
 
 namespace tdx::text {
 
-std::string phonemize(std::string_view text, const std::string& language);
+// Without `lower`, a text is read in lower case if it is several words, all in capitals.
+std::string phonemize(std::string_view text, const std::string& language, std::optional<bool> lower);
 
 TransformPtr phonemize_transform(Call call, std::string text_key, std::string ipa_key, std::string language,
-                                 bool lower);
+                                 std::optional<bool> lower);
 
 }  // namespace tdx::text

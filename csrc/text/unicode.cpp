@@ -8,6 +8,16 @@
 #include "support/errors.h"
 
 namespace tdx::text {
+namespace {
+
+locale_t unicode_locale() {
+  static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (!locale)
+    throw RuntimeError("telling capitals from small letters needs the locale C.UTF-8, which this system lacks");
+  return locale;
+}
+
+}  // namespace
 
 std::u32string decode_utf8(std::string_view text) {
   std::u32string decoded(text.size(), 0);
@@ -36,13 +46,20 @@ std::string encode_utf8(std::u32string_view text) {
   return bytes;
 }
 
-std::string lower_case(std::string_view text, std::string_view language) {
-  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (!unicode) throw RuntimeError("lower case needs the locale C.UTF-8, which this system lacks");
+std::u32string lower_case(std::u32string text, std::string_view language) {
   const bool has_dotless_i = language == "tr" || language == "az";
-  std::u32string letters = decode_utf8(text);
-  for (char32_t& c : letters) c = c == 'I' && has_dotless_i ? U'ı' : static_cast<char32_t>(towlower_l(c, unicode));
-  return encode_utf8(letters);
+  for (char32_t& c : text) {
+    c = c == 'I' && has_dotless_i ? U'ı' : static_cast<char32_t>(towlower_l(c, unicode_locale()));
+  }
+  return text;
+}
+
+bool is_capital(char32_t c) { return c < 0x80 ? is_between(c, 'A', 'Z') : iswupper_l(c, unicode_locale()); }
+
+bool is_letter(char32_t c) {
+  if (c < 0x80) return is_ascii_letter(c);
+  const bool is_modifier = is_between(c, 0x2b0, 0x36f);  // such as the apostrophe U+02BC, and accents
+  return !is_modifier && iswalpha_l(c, unicode_locale());
 }
 
 std::string name_character(char32_t c) {

@@ -12,7 +12,10 @@ inline void require_utf8(std::string_view text) { decode_utf8(text); }
 std::string encode_utf8(std::u32string_view text);
 
 // The language matters to "I", whose small letter has no dot in Turkish and Azerbaijani.
-std::string lower_case(std::string_view text, std::string_view language);
+std::u32string lower_case(std::u32string text, std::string_view language);
+bool is_capital(char32_t c);
+// In any script.
+bool is_letter(char32_t c);
 
 // As "'ж' (U+0436)".
 std::string name_character(char32_t c);

@@ -250,11 +250,20 @@ def test_an_implausible_rate_is_refused_before_any_work(run, manifest, out, rate
 
 
 def test_transcripts_in_capitals_are_phonemized_in_lower_case(run, manifest, out):
-    manifest.write_text("0.flac|WHY IT MIGHT\n1.flac|Why IT might")
+    manifest.write_text("0.flac|WHY IT MIGHT\n1.flac|Why IT might\n2.flac|US")
     run("pack", manifest, out, "--phonemize")
     assert [(item["text"], item["ipa"]) for item in tdx.load_shards(out).to_map().values()] == [
         ("WHY IT MIGHT", text.phonemize("why it might")),
         ("Why IT might", text.phonemize("Why IT might")),
+        ("US", text.phonemize("US", lower=False)),
     ]
     assert "differs in --phonemize;" in run("pack", manifest, out, status=1)
     assert "differs in --language;" in run("pack", manifest, out, "--language", "en-gb", status=1)
+
+
+def test_a_rows_read_speed_is_applied_once(run, manifest, out):
+    rows = manifest.with_name("rows.jsonl")
+    rows.write_text(json.dumps({"audio_filepath": "3.flac", "duration": 0.5, "read_speed": 2.0}))
+    run("pack", rows, out)
+    item = F.read_audio_transform()(tdx.load_shards(out)[0])
+    assert (len(item["wave"]), item["duration"]) == (8000, 0.5)

@@ -1,6 +1,8 @@
 import functools
 import pickle
 import random
+import re
+import subprocess
 
 import pytest
 from phonemizer.backend import EspeakBackend
@@ -139,7 +141,7 @@ def test_text_that_espeak_would_misread_is_refused(line, language, message):
         text.phonemize(line, language=language)
 
 
-@pytest.mark.parametrize("language", ["klingon", "", "gmw/en"])
+@pytest.mark.parametrize("language", ["elvish", "", "all", "variant", "f3", "+f3", "mb-en1", "../phontab"])
 def test_an_unknown_voice_is_refused_when_the_transform_is_built(language):
     with pytest.raises(ValueError, match=r"Choose one of: .*en-gb.*fr-fr"):
         text.phonemize_transform("text", "ipa", language=language)
@@ -151,7 +153,7 @@ def test_the_transform_pickles():
     assert transform({"words": "hola"}) == {"words": "hola", "sounds": "ˈola"}
 
 
-@pytest.mark.parametrize("language", ["en", "EN_US"])
+@pytest.mark.parametrize("language", ["en_gb", "EN_US"])
 def test_close_voices_are_suggested(language):
     with pytest.raises(ValueError, match=r"Choose one of: (en-[\w-]+, )*en-us(, en-[\w-]+)*$"):
         text.phonemize("hi", language)
@@ -165,3 +167,59 @@ def test_lower_reads_capitals_as_words(language, capitals, small):
     lowering = pickle.loads(pickle.dumps(text.phonemize_transform(language=language, lower=True)))
     assert lowering({"text": capitals}) == {"text": capitals, "ipa": text.phonemize(small, language)}
     assert text.phonemize_transform(language=language)({"text": capitals})["ipa"] == text.phonemize(capitals, language)
+    assert text.phonemize(capitals, language) == text.phonemize(small, language)
+
+
+def test_capitals_follow_the_voice_by_any_of_its_names():
+    assert text.phonemize("ILIK İKİ", "Turkish") == backend("tr").phonemize(["ılık iki"], strip=True)[0]
+
+
+@pytest.mark.parametrize("line", ["WHY IT MIGHT HURT US", "IT'S 12, ISN'T IT?", "TELL\nUS"])
+def test_a_phrase_in_capitals_is_read_as_words_unless_lower_is_false(line):
+    as_words, as_written = backend("en-us").phonemize([line.lower(), line], strip=True)
+    assert as_words != as_written
+    for lower, expected in {None: as_words, True: as_words, False: as_written}.items():
+        transform = pickle.loads(pickle.dumps(text.phonemize_transform(lower=lower)))
+        assert text.phonemize(line, lower=lower) == transform({"text": line})["ipa"] == expected
+
+
+@pytest.mark.parametrize("line", ["FBI", "US", " IT. ", "US 66", "Why IT might", "the US FBI"])
+def test_other_capitals_are_still_spelled(line):
+    assert_equals_phonemizer([line])
+    assert text.phonemize(line, lower=True) == backend("en-us").phonemize([line.lower()], strip=True)[0]
+
+
+def test_capitals_among_a_script_that_has_none_are_still_spelled():
+    line = "US और IT"
+    assert text.phonemize(line, "hi") == text.phonemize(line, "hi", lower=False) != text.phonemize(line.lower(), "hi")
+
+
+def voice_names():
+    names = {"EN-us", "en-au", "de-at", "es-mx", "en+f3", "fr-fr+m1", "klingon", "English (America)", "German"}
+    listing = subprocess.run(["espeak-ng", "--voices"], capture_output=True, text=True, check=True).stdout
+    for row in listing.splitlines()[1:]:
+        _, language, _, name, file, *_ = row.split()
+        names |= {language, name.replace("_", " "), file, file.rpartition("/")[2], *re.findall(r"\((\S+) \d+\)", row)}
+    return sorted(names)
+
+
+def test_every_name_gives_the_voice_that_the_espeak_command_uses():
+    line, compared = "tara 73 water", 0
+    for name in voice_names():
+        command = subprocess.run(["espeak-ng", "-q", "--ipa", "-v", name, line], capture_output=True, text=True)
+        if command.returncode == 0:
+            expected = re.sub(r"\(.*?\)", "", command.stdout)
+            assert letters_of(text.phonemize(line, name)) == letters_of(expected), name
+            compared += 1
+    assert compared > 300
+
+
+def letters_of(ipa):
+    """The command also prints ties and sentence stress. In tonal languages it adds tones, and repeats their vowels."""
+    letters = re.sub(r"[\sˈˌ\u0361\u200d]", "", ipa)
+    is_tonal = re.search(r"\d", letters)
+    return list(dict.fromkeys(re.sub(r"\d", "", letters))) if is_tonal else letters
+
+
+def test_a_listed_language_that_the_command_refuses_works_too():
+    assert text.phonemize("tsalagi", "chr-US-Qaaa-x-west") == text.phonemize("tsalagi", "chr")

@@ -29,11 +29,7 @@ class ClipPacker:
             F.read_audio_transform(as_float32=as_float32, mono=settings.mono, sample_rate=settings.sample_rate)
             for as_float32 in (True, False)
         )
-        self._phonemize = None
-        if settings.language:
-            self._phonemize = {
-                lower: text.phonemize_transform(language=settings.language, lower=lower) for lower in (False, True)
-            }
+        self._phonemize = text.phonemize_transform(language=settings.language) if settings.language else None
 
     def __call__(self, item: Item) -> tuple[Item, str]:
         """The packed item, and the name of its encoding."""
@@ -47,9 +43,9 @@ class ClipPacker:
 
         packed = {**item, "path": wav, "duration": len(wave) / rate}
         packed.pop("offset", None)
+        packed.pop("read_speed", None)
         if self._phonemize:
             if "text" not in item:
                 raise ValueError("it has no text to phonemize")
-            # Where all is in capitals they mark no abbreviation, yet espeak-ng would spell out words such as "IT".
-            packed["ipa"] = self._phonemize[item["text"].isupper()]({"text": item["text"]})["ipa"]
+            packed["ipa"] = self._phonemize({"text": item["text"]})["ipa"]
         return packed, "float WAV" if is_float else f"{bits}-bit WAV"

@@ -3,22 +3,15 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <set>
 
 #include "support/errors.h"
 #include "text/espeak/crash_guard.h"
+#include "text/espeak/voice_names.h"
 
 namespace tdx::text {
 namespace {
 
 constexpr int kUtf8 = 1, kIpaWithUnderscores = 2 | '_' << 8;
-
-// The first members of espeak_VOICE.
-struct ListedVoice {
-  const char* name;
-  const char* languages;  // a byte of priority, then the main language
-  const char* file;
-};
 
 constexpr std::string_view kHowToInstall =
     ". Install espeak-ng with one of:\n"
@@ -30,13 +23,6 @@ constexpr std::string_view kHowToInstall =
 const char* setting(const char* name, const char* fallback) {
   const char* value = std::getenv(name);
   return value && *value ? value : fallback;
-}
-
-// "en", from "en-us" or "EN_US".
-std::string without_region(std::string_view language) {
-  std::string code(language.substr(0, language.find_first_of("-_")));
-  for (char& c : code) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return code;
 }
 
 }  // namespace
@@ -83,12 +69,14 @@ std::vector<Espeak::Clause> Espeak::read(const std::string& text) {
 }
 
 Espeak::Voice Espeak::load_voice(const std::string& language) {
-  const std::string file = find_voice(language);
   library_.restore(without_voice_);
-  if (library_.function<int(const char*)>("espeak_SetVoiceByName")(file.c_str()) != 0) {
+  const std::optional<ListedVoice> listed = find_voice(library_, language);
+  if (!listed) throw RuntimeError("espeak-ng has no voices", kHowToInstall);
+  library_.restore(without_voice_);
+  if (library_.function<int(const char*)>("espeak_SetVoiceByName")(listed->file.c_str()) != 0) {
     throw RuntimeError("espeak-ng cannot load its voice for '", language, "'", kHowToInstall);
   }
-  Voice voice{language};
+  Voice voice{listed->languages.front()};
   for (const auto block : library_.new_blocks()) {
     if (!voice.replacements) voice.replacements = Replacements::find_in(block);
   }
@@ -98,22 +86,6 @@ Espeak::Voice Espeak::load_voice(const std::string& language) {
     throw RuntimeError("espeak-ng has no dictionary for '", language, "'", kHowToInstall);
   }
   return voice;
-}
-
-std::string Espeak::find_voice(const std::string& language) {
-  library_.restore(without_voice_);
-  std::set<std::string_view> known;
-  for (auto voice = library_.function<const ListedVoice**(const void*)>("espeak_ListVoices")(nullptr); *voice;
-       ++voice) {
-    if (language == (*voice)->languages + 1) return (*voice)->file;
-    known.insert((*voice)->languages + 1);
-  }
-  if (known.empty()) throw RuntimeError("espeak-ng has no voices", kHowToInstall);
-  std::set<std::string_view> close = known;
-  std::erase_if(close, [wanted = without_region(language)](auto name) { return without_region(name) != wanted; });
-  std::string list;
-  for (const auto name : close.empty() ? known : close) list += concat(list.empty() ? "" : ", ", name);
-  throw ValueError("espeak-ng has no voice for the language '", language, "'. Choose one of: ", list);
 }
 
 }  // namespace tdx::text

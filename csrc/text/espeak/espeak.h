@@ -22,6 +22,7 @@ class Espeak {
   // Makes it as it was when it had just loaded `language`. espeak-ng remembers things from one call to the next, such
   // as that a verb is due, so without this a result would depend on which lines the instance had seen.
   void reset(const std::string& language);
+  // The voice's main language, by whatever name it was chosen.
   std::string_view language() const { return voice_->language; }
 
   // Cuts `text` where espeak-ng does. The same thread has called `reset`, and crashes are being caught.
@@ -35,7 +36,6 @@ class Espeak {
   };
 
   Voice load_voice(const std::string& language);
-  std::string find_voice(const std::string& language);
 
   PrivateLibrary library_;
   const char* (*text_to_phonemes_)(const void** text, int encoding, int format);
