@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from torchdataxx.shards import _remote, save_shard
+
 
 @pytest.fixture
 def same():
@@ -29,3 +31,20 @@ def items():
         "a": {"wave": torch.zeros(0, 2, dtype=torch.int16), "text": "", "n": 1.5, "ok": True, "file": b"\0\xffab"},
         "ü": {"wave": torch.tensor(0.25), "key": "x", "n": 7, "ok": False},
     }
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache for remote shards, which are retried without delay."""
+    monkeypatch.setenv("TORCHDATAXX_CACHE", str(tmp_path))
+    monkeypatch.setattr(_remote, "_RETRY_DELAYS", (0, 0, 0, 0))
+    return tmp_path / "shard-cache"
+
+
+@pytest.fixture
+def shard(tmp_path):
+    def content(n):
+        save_shard({f"k{n}": {"n": n, "blob": bytes(100_000)}}, tmp_path / "new")
+        return (tmp_path / "new").read_bytes()
+
+    return content

@@ -4,32 +4,20 @@ import http.server
 import pickle
 import socket
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from streams import run_script
+from streams import eventually, run_script
 
-from torchdataxx.shards import _remote, list_shards, load_shard, load_shards, save_shard
+import torchdataxx as tdx
+from torchdataxx.shards import _stores, list_shards, load_shard, load_shards
 
 fsspec = pytest.importorskip("fsspec")
+aiohttp = pytest.importorskip("aiohttp")
 pytest.importorskip("s3fs")
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("TORCHDATAXX_CACHE", str(tmp_path))
-    monkeypatch.setattr(_remote, "_RETRY_DELAYS", (0, 0, 0, 0))
-    return tmp_path / "shard-cache"
-
-
-@pytest.fixture
-def shard(tmp_path):
-    def content(n):
-        save_shard({f"k{n}": {"n": n, "blob": bytes(100_000)}}, tmp_path / "new")
-        return (tmp_path / "new").read_bytes()
-
-    return content
+pytestmark = pytest.mark.usefixtures("cache")
 
 
 @pytest.fixture
@@ -68,7 +56,25 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.downloads[self.path] += 1
-        self.wfile.write(self.respond(self.server.faults))
+        self.server.headers_seen = self.headers
+        pace = self.server.paces.pop(0) if self.server.paces else None
+        if pace == "silent":
+            return self.wait_for_hang_up()
+        body = self.respond(self.server.faults)
+        if pace == "stall":
+            self.wfile.write(body[:1000])
+            self.wait_for_hang_up()
+        elif pace == "slow":
+            for start in range(0, len(body), 4000):
+                self.wfile.write(body[start : start + 4000])
+                time.sleep(0.1)
+        else:
+            self.wfile.write(body)
+
+    def wait_for_hang_up(self):
+        self.server.stalled.set()
+        self.rfile.read()
+        self.server.hung_up.set()
 
     def respond(self, faults):
         content, fault = self.server.files.get(self.path, b""), faults.pop(0) if faults else None
@@ -86,6 +92,7 @@ def web(shard):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {f"/{n}": shard(n) for n in range(6)}
         server.downloads, server.faults, server.head_faults = Counter(), [], []
+        server.paces, server.stalled, server.hung_up = [], threading.Event(), threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/{{}}".format
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -147,6 +154,47 @@ def test_a_stalled_download_holds_up_neither_close_nor_exit(web, ending):
             {ending}
         """
         assert run_script(script) == "k0"
+
+
+@pytest.mark.parametrize("chain", ["", "simplecache::"])
+def test_a_slow_download_is_not_restarted(web, monkeypatch, chain):
+    monkeypatch.setattr(aiohttp.client, "DEFAULT_TIMEOUT", aiohttp.ClientTimeout(total=1))  # in place of 300 s
+    monkeypatch.setattr(_stores, "_STALL_SECONDS", 1.5)
+    web.paces = ["slow"] * 9  # 2.6 s each
+    assert load_shard(chain + web.url(0)).keys == ["k0"]
+    assert web.downloads["/0"] == 1
+
+
+@pytest.mark.parametrize("pace", ["stall", "silent"])
+def test_a_stalled_download_times_out_and_starts_again(web, monkeypatch, pace):
+    monkeypatch.setattr(_stores, "_STALL_SECONDS", 1)
+    web.paces = [pace]
+    assert load_shard(web.url(0))["k0"]["blob"] == bytes(100_000)
+    assert web.downloads["/0"] == 2
+
+
+def test_the_users_own_http_settings_hold(web, monkeypatch):
+    settings = {"headers": {"X-Team": "speech"}, "timeout": aiohttp.ClientTimeout(sock_read=0.2)}
+    monkeypatch.setitem(fsspec.config.conf, "http", {"client_kwargs": settings})
+    monkeypatch.setattr(_stores, "_STALL_SECONDS", 3600)
+    web.paces = ["stall"]
+    assert load_shard(web.url(0)).keys == ["k0"]
+    assert web.headers_seen["X-Team"] == "speech"
+
+
+@pytest.mark.parametrize("pace", ["stall", "silent"])
+def test_close_ends_a_stalled_download_so_that_the_next_sampler_can_have_the_shard(web, cache, monkeypatch, pace):
+    monkeypatch.setattr(_stores, "_STALL_SECONDS", 3600)
+    shards = tdx.immediate_dataset({str(n): {"path": web.url(n), "shard_id": n} for n in range(2)})
+    load_shard(web.url(0))
+    web.paces = [pace]
+    first = shards.iterate().sample_shard().queue(2, 2)
+    assert first.sample()["key"] == "k0"
+    assert web.stalled.wait(30)
+    first.close()
+    assert web.hung_up.wait(30)
+    assert eventually(lambda: not list(cache.glob("*.download")))
+    assert [item["key"] for item in shards.iterate().sample_shard()] == ["k0", "k1"]
 
 
 def test_processes_download_each_shard_once(web):

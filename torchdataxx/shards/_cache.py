@@ -19,7 +19,7 @@ _WAIT_FOR_ROOM = 0.05
 
 @dataclass(frozen=True)
 class Cache:
-    """Holds `<name>.shard`, and `<name>.<size>.download` while one arrives. It touches no other files."""
+    """Holds `<name>.shard`, and `<name>.<size>.<token>.download` while one arrives. It touches no other files."""
 
     folder: Path
     limit: int
@@ -39,7 +39,9 @@ class Cache:
         """Maps the entry, downloading it if no one has. `name` is hexadecimal, and `size` is within the limit."""
         # Shards may come from a private bucket.
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        entry, partial = self.folder / f"{name}.shard", self.folder / f"{name}.{size}.download"
+        entry = self.folder / f"{name}.shard"
+        # An abandoned transfer may still write to its file, so no other gets that name.
+        partial = self.folder / f"{name}.{size}.{os.urandom(8).hex()}.download"
         with locked(self._lock_of(name)):
             with locked(self._folder_lock):
                 if entry.exists():

@@ -4,22 +4,20 @@ import hashlib
 import re
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from torchdataxx._C import _Array, _check_interrupt
 from torchdataxx.shards._cache import Cache
+from torchdataxx.shards._stores import POLL_SECONDS, Remote, in_thread, remote_at, version_of
 
 _Result = TypeVar("_Result")
 
 _URL = re.compile(r"(\w+::)*[A-Za-z][\w+.-]*://")
-_INTERRUPT_LATENCY = 0.05
 _RETRY_DELAYS = (0.2, 1, 5, 25)
 # A file that arrives damaged twice is damaged where it is stored.
 _DOWNLOADS_OF_A_DAMAGED_FILE = 2
-# What the file systems call a file's version. Their other details can change while the file doesn't.
-_VERSION_KEYS = ("size", "ETag", "etag", "generation", "mtime", "last_modified", "Last-Modified", "blob_id", "created")
 
 
 def is_url(path: object) -> bool:
@@ -30,38 +28,38 @@ def fetch(url: str, check: Callable[[_Array], None]) -> _Array:
     """The file, mapped from the cache. `check` raises ValueError if a new download is damaged."""
     failures = 0
 
-    def attempt(system: Any, path: str) -> _Array:
+    def attempt(remote: Remote) -> _Array:
         def download(target: Path) -> None:
             nonlocal failures
-            system.get_file(path, str(target))
+            remote.download(target)
             try:
                 check(_Array.map(target))
             except ValueError as error:
                 failures += 1
                 raise error if failures == _DOWNLOADS_OF_A_DAMAGED_FILE else OSError(str(error)) from None
 
-        details = system.info(path)
+        details = remote.details()
         if details["type"] == "directory":
             raise IsADirectoryError(f"'{url}' is a folder; open it with load_shards or list_shards")
         if details["size"] is None:
             raise ValueError(f"the server doesn't tell the size of '{url}', which the cache must know")
         require_room(details["size"], f"the shard '{url}'", "pack smaller shards")
-        version = repr([url, *(str(details.get(key)) for key in _VERSION_KEYS)])
+        version = repr([url, *version_of(details)])
         return Cache.from_environment().get(hashlib.sha256(version.encode()).hexdigest(), details["size"], download)
 
     return _request(url, attempt)
 
 
 def read(url: str) -> bytes:
-    return bytes(_request(url, lambda system, path: system.cat_file(path)))
+    return _request(url, lambda remote: remote.read())
 
 
 def size(url: str) -> int:
-    return int(_request(url, lambda system, path: system.size(path)) or 0)
+    return _request(url, lambda remote: int(remote.details()["size"] or 0))
 
 
 def names(url: str) -> list[str]:
-    return [path.rpartition("/")[2] for path in _request(url, lambda system, path: system.ls(path, detail=False))]
+    return _request(url, lambda remote: remote.names())
 
 
 def require_room(n_bytes: int, what: str, advice: str) -> None:
@@ -72,32 +70,15 @@ def require_room(n_bytes: int, what: str, advice: str) -> None:
         )
 
 
-def _request(url: str, action: Callable[[Any, str], _Result]) -> _Result:
-    """A transfer can't be interrupted, so it gets a thread that `close()` and exit need not wait for."""
+def _request(url: str, action: Callable[[Remote], _Result]) -> _Result:
+    """The action gets a thread that `close()` and exit need not wait for. Once abandoned, it lets go of the cache."""
+    remote = remote_at(url)
+    result = in_thread(lambda: _retrying(url, lambda: action(remote), remote.abandoned))
     try:
-        from fsspec.core import url_to_fs
-    except ImportError:
-        raise ImportError(f"reading '{url}' needs fsspec: pip install 'torchdataxx[s3]'") from None
-    system, path = url_to_fs(url)
-    result: Future[_Result] = Future()
-    abandoned = threading.Event()
-
-    def attempt() -> _Result:
-        system.invalidate_cache()
-        return action(system, path)
-
-    def work() -> None:
-        try:
-            result.set_result(_retrying(url, attempt, abandoned))
-        except BaseException as error:
-            result.set_exception(error)
-
-    threading.Thread(target=work, name="torchdataxx-fetch", daemon=True).start()
-    try:
-        while not wait([result], _INTERRUPT_LATENCY).done:
+        while not wait([result], POLL_SECONDS).done:
             _check_interrupt()
     finally:
-        abandoned.set()
+        remote.abandoned.set()
     return result.result()
 
 
