@@ -87,7 +87,7 @@ def log_mel(
 
     The preset fixes the method, and gives every number that is left as `None`. Sizes count samples. A wave at another
     rate than `sample_rate` is an error. `pad_to` first pads the wave with zeros to that length, and refuses a longer
-    one.
+    one. The lengths that `stack` adds still count only the clip's own frames.
 
     >>> item = F.read_audio_transform(mono=True, sample_rate=16000)({"path": "speech.wav"})
     >>> tdx.features.log_mel("whisper", n_mels=128, pad_to=480_000)(item)["mel"].shape
@@ -107,7 +107,7 @@ def _build(name: str, preset: str, keys: dict[str, str], options: dict[str, Any]
     _check_sizes(changes)
     recipe = replace(_RECIPES[preset], **changes)
     native = {**vars(recipe), **keys, **_framing(preset, recipe), "pad_to": recipe.pad_to or 0}
-    native["scales_as_whisper"] = preset == "whisper"
+    native["is_whisper"] = preset == "whisper"
     if name == "log_mel":
         native["filters"] = _mel_filters(preset, recipe).astype(np.float32)
     return _spectral_transform(f"features.{name}", {"preset": preset, **keys, **changes}, native, _fft)

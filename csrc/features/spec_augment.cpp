@@ -46,7 +46,7 @@ TransformPtr spec_augment(Call call, std::string key, int64_t freq_masks, int64_
       const audio::Span mask = draw_mask(frames, widest, random);
       std::fill_n(data + mask.start * bins, mask.count * bins, filler);
     }
-    item.set(key, masked);
+    item.set(key, LazyTensor(masked).with_own_rows(item.lazy_tensor(key).own_rows()));
   });
 }
 

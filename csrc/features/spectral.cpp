@@ -26,13 +26,13 @@ class SpectralTransform {
                  recipe.integer("pad_after"),     std::get<bool>(recipe.at("remove_offset")),
                  recipe.number("preemphasis")},
         level_{std::get<bool>(recipe.at("is_power")), recipe.number("epsilon")},
-        scales_as_whisper_(std::get<bool>(recipe.at("scales_as_whisper"))),
+        is_whisper_(std::get<bool>(recipe.at("is_whisper"))),
         fft_(std::move(fft)) {
     if (recipe.find("filters")) bank_.emplace(recipe.tensor("filters"), recipe.number("floor"));
   }
 
   void operator()(Item& item) const {
-    const Tensor wave = padded(mono_wave_of(item));
+    const Tensor clip = mono_wave_of(item), wave = padded(clip);
     const int64_t frames = framing_.count(wave.size(0)), step = std::max<int64_t>(kBlockSamples / framing_.n_fft, 1);
     const Tensor features = Tensor::empty({frames, bank_ ? bank_->bands() : bins()}, DType::float32);
     for (int64_t first = 0; first < frames; first += step) {
@@ -45,12 +45,18 @@ class SpectralTransform {
         write_levels(spectrum, level_, target);
       }
     }
-    if (bank_ && scales_as_whisper_) scale_as_whisper(features);
-    item.set(out_key_, features);
+    if (bank_ && is_whisper_) scale_as_whisper(features);
+    item.set(out_key_, LazyTensor(features).with_own_rows(own_frames(clip.size(0))));
   }
 
  private:
   int64_t bins() const { return framing_.n_fft / 2 + 1; }
+
+  int64_t own_frames(int64_t samples) const {
+    // Whisper's attention mask covers every frame whose centre lies in the clip.
+    if (is_whisper_) return (samples + framing_.hop_length - 1) / framing_.hop_length;
+    return framing_.count(samples);
+  }
 
   Tensor mono_wave_of(const Item& item) const {
     if (const double rate = item.number(sr_key_); rate != sample_rate_) {
@@ -90,7 +96,7 @@ class SpectralTransform {
   Framing framing_;
   Level level_;
   std::optional<MelBank> bank_;
-  bool scales_as_whisper_;
+  bool is_whisper_;
   TransformPtr fft_;
 };
 

@@ -17,7 +17,21 @@ LazyTensor LazyTensor::from_pcm16(Tensor samples) {
 LazyTensor LazyTensor::narrow(int64_t dim, int64_t start, int64_t length) const {
   LazyTensor part(stored_.narrow(dim, start, length));
   part.is_pcm16_ = is_pcm16_;
-  return part;
+  if (!is_padded()) return part;
+  const bool cuts_rows = wrap_dim(dim, stored_.ndim()) == 0;
+  return part.with_own_rows(cuts_rows ? own_rows() - start : own_rows());
+}
+
+LazyTensor LazyTensor::with_own_rows(int64_t rows) const {
+  LazyTensor padded = *this;
+  padded.padding_rows_ = size(0) - std::clamp<int64_t>(rows, 0, size(0));
+  return padded;
+}
+
+LazyTensor LazyTensor::clone() const {
+  LazyTensor copy = *this;
+  copy.stored_ = stored_.clone();
+  return copy;
 }
 
 Tensor LazyTensor::value() const& {
@@ -87,7 +101,9 @@ LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim) {
     }
     start += part.size(dim);
   }
-  return stays_lazy ? LazyTensor::from_pcm16(std::move(joined)) : LazyTensor(std::move(joined));
+  const LazyTensor result = stays_lazy ? LazyTensor::from_pcm16(std::move(joined)) : LazyTensor(std::move(joined));
+  if (dim == 0) return result;
+  return result.with_own_rows(std::ranges::max(parts, {}, &LazyTensor::own_rows).own_rows());
 }
 
 }  // namespace tdx

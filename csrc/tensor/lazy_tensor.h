@@ -7,7 +7,7 @@
 namespace tdx {
 
 // Most speech is stored as 16-bit samples and wanted as floats. Putting off that conversion lets `stack` write it
-// straight into the batch, and halves what buffers hold. Nobody can tell a LazyTensor from its value.
+// straight into the batch, and halves what buffers hold. Nobody can tell such a LazyTensor from its value.
 class LazyTensor {
  public:
   LazyTensor(Tensor tensor) : stored_(std::move(tensor)) {}
@@ -18,6 +18,15 @@ class LazyTensor {
   const Dims& shape() const { return stored_.shape(); }
   int64_t size(int64_t dim) const { return stored_.size(dim); }
   LazyTensor narrow(int64_t dim, int64_t start, int64_t length) const;
+
+  // How many rows come before the padding, where a transform has padded dimension 0. `stack` gives it as the length.
+  int64_t own_rows() const { return size(0) - padding_rows_; }
+  // The same values, of which all rows from `rows` on are padding.
+  LazyTensor with_own_rows(int64_t rows) const;
+  bool is_padded() const { return padding_rows_ > 0; }
+
+  // The same in row-major memory of its own.
+  LazyTensor clone() const;
 
   // For code that can do the scaling as it reads.
   bool is_pcm16() const { return is_pcm16_; }
@@ -34,9 +43,10 @@ class LazyTensor {
  private:
   Tensor stored_;
   bool is_pcm16_ = false;
+  int64_t padding_rows_ = 0;
 };
 
-// The parts agree in dtype and in every dimension but `dim`.
+// The parts agree in dtype and in every dimension but `dim`. Joined along dimension 0, their padding counts as content.
 LazyTensor concatenate(const std::vector<LazyTensor>& parts, int64_t dim);
 
 // `length` elements from `start` on, continuing at the beginning when the end is reached.

@@ -101,10 +101,14 @@ void stack_tensors(const FieldValues& column, const Padding& padding, Collated& 
   const Tensor lengths = Tensor::empty({column.size()}, DType::int64);
   const std::span<int64_t> length(lengths.data<int64_t>(), column.size());
   if (has_time) {
-    for (int64_t row = 0; row < column.size(); ++row) length[row] = tensor_at(row).size(0);
+    int64_t longest = 0;
+    for (int64_t row = 0; row < column.size(); ++row) {
+      length[row] = tensor_at(row).own_rows();
+      longest = std::max(longest, tensor_at(row).size(0));
+    }
     const auto chosen = padding.multiples.find(column.name());
     const int64_t multiple = chosen == padding.multiples.end() ? padding.multiple : chosen->second;
-    shape[0] = checked_sum(std::ranges::max(length), multiple - 1) / multiple * multiple;
+    shape[0] = checked_sum(longest, multiple - 1) / multiple * multiple;
   }
   shape.insert(shape.begin(), column.size());
   Tensor stacked = Tensor::empty(std::move(shape), dtype);
