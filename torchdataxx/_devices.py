@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ._torch_internals import note_fresh
+
 if TYPE_CHECKING:
     import torch
 
@@ -13,9 +15,16 @@ Item = dict[str, Any]
 
 
 def _for_tensors(change: Callable[[torch.Tensor], torch.Tensor], item: Item) -> Item:
+    """`change` returns its argument, or a copy."""
     import torch
 
-    return {name: change(value) if isinstance(value, torch.Tensor) else value for name, value in item.items()}
+    changed = dict(item)
+    for name, value in item.items():
+        if isinstance(value, torch.Tensor):
+            changed[name] = change(value)
+            if changed[name] is not value:
+                note_fresh(changed[name])  # or the engine would copy it again
+    return changed
 
 
 def pinner() -> Callable[[Item], Item]:
@@ -28,15 +37,22 @@ def pinner() -> Callable[[Item], Item]:
 
     def pin(item: Item) -> Item:
         with torch.cuda.device(device):  # or each rank's workers would open a context on GPU 0
-            return _for_tensors(torch.Tensor.pin_memory, item)
+            return _for_tensors(lambda tensor: tensor.contiguous().pin_memory(), item)
 
     return pin
+
+
+def _existing_device(device: str | int | torch.device) -> torch.device:
+    """With its index, since "cuda" would mean GPU 0 to a worker. It raises if there is no such device."""
+    import torch
+
+    return torch.empty(0, device=device).device
 
 
 def mover(device: str | int | torch.device) -> Callable[[Item], Item]:
     import torch
 
-    target = torch.empty(0, device=device).device  # it raises now if there is no such device, and settles the index
+    target = _existing_device(device)
     if target.type != "cuda":
         return functools.partial(_for_tensors, lambda tensor: tensor.to(target))
     copies, training = torch.cuda.Stream(target), torch.cuda.current_stream(target)  # type: ignore[no-untyped-call]
@@ -47,9 +63,10 @@ def mover(device: str | int | torch.device) -> Callable[[Item], Item]:
         return moved
 
     def move(item: Item) -> Item:
-        with torch.cuda.stream(copies):
+        # A new thread is on GPU 0. Changing streams touches the current device, which would open a context there.
+        with torch.cuda.device(target), torch.cuda.stream(copies):
             moved = _for_tensors(copy, item)
-        copies.synchronize()  # this worker waits, so the batch is whole when the consumer gets it
+            copies.synchronize()  # this worker waits, so the batch is whole when the consumer gets it
         return moved
 
     return move

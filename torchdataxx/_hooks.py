@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import ctypes
 import logging
 import os
 import sys
@@ -18,6 +17,7 @@ from ._checkpoints import load_state, save_state
 from ._devices import mover, pinner
 from ._files import write_atomically
 from ._pickling import reduce_call, reduce_subclass
+from ._torch_internals import forbid_resizing, owns_storage, prepare_worker, torch_library
 from .errors import PipelineError
 from .shards._fingerprint import fingerprint_shards
 
@@ -27,12 +27,16 @@ if TYPE_CHECKING:
 __all__ = [
     "encode_path",
     "fingerprint_shards",
+    "forbid_resizing",
     "load_state",
     "mover",
+    "owns_storage",
     "pinner",
+    "prepare_worker",
     "reduce_call",
     "reduce_subclass",
     "save_state",
+    "torch_library",
 ]
 
 
@@ -87,19 +91,6 @@ def open_shard(path: str) -> _C.Dataset:
     return load_shard(path)
 
 
-def prepare_worker() -> None:
-    """Keeps torch from starting a team of threads in this one. `torch.set_num_threads` would affect other threads."""
-    if "torch" not in sys.modules:
-        return
-    import torch
-
-    torch.get_num_threads()  # torch sets a thread up at its first call, which would undo what follows
-    library = ctypes.CDLL(torch._C.__file__)
-    for name in ("omp_set_num_threads", "MKL_Set_Num_Threads_Local"):
-        if hasattr(library, name):
-            getattr(library, name)(1)
-
-
 def generator(seed: int) -> np.random.Generator:
     import numpy as np
 
@@ -113,15 +104,3 @@ def plain_array(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 def plain_scalar(scalar: np.generic) -> object:
     """Dates would turn into bare ints, so they stay as they are."""
     return scalar.item() if scalar.dtype.kind in "biufUS" else scalar
-
-
-def owns_storage(tensor: object, lent_by_us: bool) -> bool:
-    """Whether no other tensor or array views its memory. Storage that torch borrowed cannot be resized."""
-    import numpy as np
-    import torch
-
-    if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
-        return isinstance(tensor, np.ndarray) and tensor.flags.owndata
-    storage = tensor.untyped_storage()
-    users: int = torch._C._storage_Use_Count(storage._cdata)
-    return users == 2 and (lent_by_us or storage.resizable())  # the tensor, and `storage` here

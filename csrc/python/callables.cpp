@@ -5,6 +5,7 @@
 #include "python/dlpack.h"
 #include "python/errors.h"
 #include "python/hooks.h"
+#include "python/padded_fields.h"
 #include "python/tensors.h"
 #include "python/values.h"
 #include "support/errors.h"
@@ -32,21 +33,35 @@ py::object invoke(const PythonObject& function, const py::tuple& arguments) {
   return call(function.object(), arguments);
 }
 
-// Whether the callable that returned this tensor has kept no way to reach its memory. If it has, as when it returns
-// a constant or fills a cache, we must take a copy before it runs again.
-bool is_given_away(py::handle tensor, const std::vector<py::object>& lent) {
-  const bool was_lent = std::ranges::any_of(lent, [&](const py::object& ours) { return ours.is(tensor); });
-  return is_known_tensor(tensor) && tensor.ref_count() == 1 + was_lent && hooks->owns_storage(tensor, was_lent);
+// A tensor that a callable was given.
+struct Loan {
+  py::object tensor;
+  const std::byte* address;
+};
+
+const std::byte* address_of(py::handle tensor) {
+  const std::optional<Tensor> view = try_tensor(tensor);
+  return view ? view->address() : nullptr;
 }
 
-Item take_result(py::object result, const std::vector<py::object>& lent) {
+// Whether the callable that returned this tensor has kept no way to reach its memory. If it has, as when it returns
+// a constant or fills a cache, we must take a copy before it runs again.
+bool is_given_away(py::handle tensor, const std::vector<Loan>& loans) {
+  if (!is_known_tensor(tensor)) return false;
+  const auto loan = std::ranges::find_if(loans, [&](const Loan& one) { return one.tensor.is(tensor); });
+  if (loan == loans.end()) return tensor.ref_count() == 1 && hooks->owns_storage(tensor, false);
+  // The result and the loan both refer to it. `set_` may have given it other memory.
+  return tensor.ref_count() == 2 && hooks->owns_storage(tensor, address_of(tensor) == loan->address);
+}
+
+Item take_result(py::object result, const std::vector<Loan>& loans) {
   if (!is_mapping(result))
     throw TypeError("a transform must return the item as a dict, not ", Py_TYPE(result.ptr())->tp_name);
   std::vector<std::pair<size_t, Reference>> given;
   if (PyDict_CheckExact(result.ptr()) && result.ref_count() == 1) {
     size_t index = 0;
     for (const auto& [name, value] : py::reinterpret_borrow<py::dict>(result)) {
-      if (is_given_away(value, lent)) given.emplace_back(index, share(value));
+      if (is_given_away(value, loans)) given.emplace_back(index, share(value));
       ++index;
     }
   }
@@ -58,20 +73,23 @@ Item take_result(py::object result, const std::vector<py::object>& lent) {
     storage->borrowed = false;
     if (is_torch_tensor(original.get())) storage->torch_tensor = std::move(original);
   }
-  item.unshare();
   return item;
 }
 
 void run_transform(const PythonObject& function, Item& item, std::optional<uint64_t> seed) {
+  PaddedFields padded(item);
   py::dict argument = lend_item(item);
-  std::vector<py::object> lent;
+  padded.note_addresses(argument);
+  std::vector<Loan> loans;
   for (const auto& [name, value] : argument) {
-    if (is_torch_tensor(value)) lent.push_back(py::reinterpret_borrow<py::object>(value));
+    if (is_torch_tensor(value)) loans.push_back({py::reinterpret_borrow<py::object>(value), address_of(value)});
   }
   py::object result =
       invoke(function, seed ? py::make_tuple(argument, hooks->generator(*seed)) : py::tuple(py::make_tuple(argument)));
   argument.release().dec_ref();
-  item = take_result(std::move(result), lent);
+  item = take_result(std::move(result), loans);
+  padded.restore_in(item);
+  item.unshare();
 }
 
 }  // namespace

@@ -50,6 +50,8 @@ struct Hooks {
   Hook<py::object(py::handle array)> plain_array{table, "plain_array"};
   Hook<py::object(py::handle scalar)> plain_scalar{table, "plain_scalar"};
   Hook<bool(py::handle tensor, bool lent_by_us)> owns_storage{table, "owns_storage"};
+  Hook<void(py::handle tensor)> forbid_resizing{table, "forbid_resizing"};
+  Hook<std::string()> torch_library{table, "torch_library"};
   Hook<py::object(uint64_t seed)> generator{table, "generator"};
   Hook<void(py::handle path, py::bytes content)> write_file{table, "write_file"};
 

@@ -1,6 +1,7 @@
 #include "python/lasting_views.h"
 
 #include "python/dlpack.h"
+#include "python/hooks.h"
 #include "python/names.h"
 #include "python/tensors.h"
 #include "support/errors.h"
@@ -8,17 +9,10 @@
 namespace tdx::python {
 namespace {
 
-constinit Name untyped_storage("untyped_storage"), data_ptr("data_ptr"), nbytes("nbytes"), resizable("resizable"),
-    is_pinned("is_pinned"), detach("detach"), numpy("numpy");
+constinit Name untyped_storage("untyped_storage"), data_ptr("data_ptr"), nbytes("nbytes"), is_pinned("is_pinned");
 
 uintptr_t address_of(py::handle torch_storage) {
   return reinterpret_cast<uintptr_t>(PyLong_AsVoidPtr(data_ptr.call_on(torch_storage).ptr()));
-}
-
-// torch offers this only as a side effect of lending a tensor to NumPy, which has no bfloat16.
-void forbid_resizing(py::handle tensor, DType dtype) {
-  const py::object plain = detach.call_on(tensor);
-  numpy.call_on(dtype == DType::bfloat16 ? plain.attr("view")(to_torch(DType::int16)) : plain);
 }
 
 }  // namespace
@@ -38,7 +32,7 @@ Tensor lasting_view(py::handle object) {
       throw ValueError("the tensor's storage has been resized, and no longer holds its elements");
     }
     storage.pinned = is_pinned.call_on(object).ptr() == Py_True;  // torch's DLPack tensors don't say
-    if (resizable.call_on(torch_storage).ptr() == Py_True) forbid_resizing(object, tensor.dtype());
+    hooks->forbid_resizing(object);
   }
   return tensor;
 }

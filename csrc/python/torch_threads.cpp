@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include "python/hooks.h"
 #include "python/tensors.h"
 #include "support/errors.h"
 
@@ -29,8 +30,7 @@ void for_ranges(int64_t count, const std::function<void(int64_t, int64_t)>& body
 
 ForRanges torch_threads() {
   if (!parallel_for && torch_module_if_loaded()) {
-    const std::string path = py::str(torch_module().attr("_C").attr("__file__"));
-    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    void* library = dlopen(hooks->torch_library().c_str(), RTLD_LAZY | RTLD_NOLOAD);
     parallel_for = library ? reinterpret_cast<ParallelFor>(dlsym(library, "torch_parallel_for")) : nullptr;
   }
   return parallel_for.value_or(nullptr) ? for_ranges : nullptr;

@@ -194,6 +194,87 @@ def test_a_fresh_tensor_from_a_callable_is_not_copied():
     assert [item["x"].data_ptr(), item["fresh"].data_ptr()] == addresses
 
 
+def test_a_fresh_tensor_is_not_copied_just_because_numpy_has_seen_it():
+    addresses = []
+
+    def make(item):
+        fresh = torch.ones(100)
+        addresses.append(fresh.numpy().ctypes.data)
+        assert not fresh.untyped_storage().resizable()
+        return {"x": fresh}
+
+    received = numbers(1).iterate().map(make).sample()["x"]
+    assert received.add_(1).data_ptr() == addresses[0]
+
+
+WAYS_BACK = {
+    "array": torch.Tensor.numpy,
+    "dlpack": np.from_dlpack,
+    "view": lambda tensor: tensor[:],
+    "storage": torch.Tensor.untyped_storage,
+}
+
+
+@pytest.mark.parametrize("is_lent", [False, True])
+@pytest.mark.parametrize("way_back", WAYS_BACK.values(), ids=WAYS_BACK)
+def test_a_tensor_is_copied_if_the_callable_can_still_reach_it(way_back, is_lent):
+    kept, addresses = [], []
+
+    def keep(item):
+        tensor = item["x"] if is_lent else torch.ones(3)
+        kept.append(way_back(tensor))
+        addresses.append(tensor.data_ptr())
+        return {"x": tensor}
+
+    assert numbers(1).iterate().map(keep).sample()["x"].data_ptr() != addresses[0]
+
+
+def in_lent_tensor(item, array):
+    return item["x"].set_(torch.from_numpy(array))
+
+
+BORROWERS = {
+    "from_numpy": lambda _, array: torch.from_numpy(array),
+    "from_dlpack": lambda _, array: torch.from_dlpack(array),
+    "frombuffer": lambda _, array: torch.frombuffer(array, dtype=torch.int64),
+    "set_": in_lent_tensor,
+}
+
+
+@pytest.mark.parametrize("borrow", BORROWERS.values(), ids=BORROWERS)
+def test_a_callable_may_reuse_memory_that_torch_has_borrowed(borrow):
+    scratch = np.zeros(1, np.int64)
+
+    def fill(item):
+        scratch[0] = item["n"]
+        return {"x": borrow(item, scratch)}
+
+    assert numbers(3).iterate().map(fill).batch(3).stack().sample()["x"].tolist() == [[0], [1], [2]]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del torch._C._storage_Use_Count",
+        "torch._C._storage_Use_Count = lambda _: 2",
+        "del torch._lazy_clone",
+        "torch._lazy_clone = lambda tensor: tensor",
+    ],
+)
+def test_tensors_are_copied_where_torchs_internals_have_changed(change):
+    printed = run_script(f"""
+        {change}
+        scratch = torch.zeros(1)
+        def fill(item):
+            scratch[0] = item["n"]
+            return {{"view": scratch.detach(), "borrowed": torch.from_numpy(scratch.numpy())}}
+        items = tdx.immediate_dataset({{str(n): {{"n": n}} for n in range(3)}})
+        batch = items.iterate().map(fill).batch(3).stack().sample()
+        print(batch["view"].tolist(), batch["borrowed"].tolist())
+    """)
+    assert printed == "[[0.0], [1.0], [2.0]] [[0.0], [1.0], [2.0]]"
+
+
 def test_held_batches_are_never_overwritten():
     dataset = tdx.immediate_dataset({f"{n:02}": {"x": torch.full((300_000,), n)} for n in range(24)})
     held = [batch["x"][1, 5:] for batch in dataset.iterate().batch(2).stack().queue(2, 2)]
