@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import torch
 
+_TORCH_ALIGNMENT = 64
+
 _fresh_storages: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
 
 
@@ -25,18 +27,23 @@ def note_fresh(tensor: torch.Tensor) -> None:
 
 def owns_storage(tensor: object, lent_by_us: bool) -> bool:
     """Whether the caller's reference to a tensor or array is the only way to its memory. In doubt it is not."""
-    import numpy as np
     import torch
 
-    if isinstance(tensor, np.ndarray):
-        return tensor.flags.owndata
-    if not isinstance(tensor, torch.Tensor) or tensor.layout != torch.strided:
+    if not isinstance(tensor, torch.Tensor):
+        import numpy as np
+
+        return isinstance(tensor, np.ndarray) and tensor.flags.owndata
+    if tensor.layout != torch.strided or not _can_count_users() or not _is_only_user(tensor):
         return False
-    if not (_can_count_users() and _is_only_user(tensor)):
-        return False
-    if lent_by_us or tensor.untyped_storage() in _fresh_storages:
+    if lent_by_us:
         return True
-    return tensor.is_cpu and _can_tell_borrowed_memory() and _is_allocated_by_torch(tensor)
+    storage = tensor.untyped_storage()
+    if storage in _fresh_storages:
+        return True
+    # Most borrowed memory gives itself away by its address, which spares it the slower refusal below.
+    if not tensor.is_cpu or storage.data_ptr() % _TORCH_ALIGNMENT != 0:
+        return False
+    return _can_tell_borrowed_memory() and _is_allocated_by_torch(tensor)
 
 
 def _is_only_user(tensor: torch.Tensor) -> bool:
@@ -96,10 +103,11 @@ def _is_allocated_by_torch(tensor: torch.Tensor) -> bool:
 def _can_tell_borrowed_memory() -> bool:
     import numpy as np
     import torch
+    from torch.utils.dlpack import from_dlpack
 
     own, array = torch.empty(1, device="cpu"), np.empty(1)
     address = own.data_ptr()
-    borrowed = (torch.from_numpy(array), torch.from_dlpack(array), torch.frombuffer(array, dtype=torch.uint8))
+    borrowed = (torch.from_numpy(array), from_dlpack(array), torch.frombuffer(array, dtype=torch.uint8))
     try:
         knows_own = _is_allocated_by_torch(own) and own.data_ptr() == address
         return knows_own and not any(map(_is_allocated_by_torch, borrowed))

@@ -242,8 +242,9 @@ BORROWERS = {
 
 
 @pytest.mark.parametrize("borrow", BORROWERS.values(), ids=BORROWERS)
-def test_a_callable_may_reuse_memory_that_torch_has_borrowed(borrow):
-    scratch = np.zeros(1, np.int64)
+@pytest.mark.parametrize("start", [0, 1], ids=["aligned as torch's own", "not aligned"])
+def test_a_callable_may_reuse_memory_that_torch_has_borrowed(borrow, start):
+    scratch = torch.zeros(8, dtype=torch.int64).numpy()[start : start + 1]
 
     def fill(item):
         scratch[0] = item["n"]
