@@ -19,6 +19,10 @@ class Settings:
     pcm16: bool
     language: str | None
 
+    def require_usable(self) -> None:
+        """Raises for an unknown voice or an impossible rate."""
+        ClipPacker(self)
+
 
 class ClipPacker:
     """Puts a WAV file's bytes in `path`, so that `read_audio_transform` reads the item as it did before."""

@@ -12,7 +12,7 @@ import numpy as np
 from torchdataxx import functional as F
 from torchdataxx._C import Dataset
 from torchdataxx._files import PARTIAL_FILES, locked
-from torchdataxx.cli.clips import ClipPacker, Settings
+from torchdataxx.cli.clips import Settings
 from torchdataxx.cli.jobs import Job, Outcome
 from torchdataxx.shards import _index
 from torchdataxx.shards._index import Index
@@ -23,7 +23,7 @@ class Plan:
     def __init__(self, corpus: Dataset, settings: Settings, shard_minutes: float, seed: int, folder: Path) -> None:
         self.corpus, self._settings, self._folder = corpus, settings, folder
         self._keys = corpus.keys
-        ClipPacker(settings)  # an unknown voice fails now, and not once for each clip
+        settings.require_usable()  # now, and not once for each clip
         if settings.language and "text" not in corpus[0]:
             raise ValueError("this corpus has no text to phonemize")
 
