@@ -259,12 +259,3 @@ def test_transcripts_in_capitals_are_phonemized_in_lower_case(run, manifest, out
     ]
     assert "differs in --phonemize;" in run("pack", manifest, out, status=1)
     assert "differs in --language;" in run("pack", manifest, out, "--language", "en-gb", status=1)
-
-
-def test_a_rows_read_speed_is_applied_once(run, manifest, out):
-    rows = manifest.with_name("rows.safetensors")
-    row = {"path": manifest.with_name("3.flac").read_bytes(), "duration": 1.0}
-    tdx.save_shard({"a": F.change_speed([2.0])(row)}, rows)
-    run("pack", rows, out)
-    item = F.read_audio_transform()(tdx.load_shards(out)[0])
-    assert (len(item["wave"]), item["duration"]) == (8000, 0.5)

@@ -47,7 +47,6 @@ class ClipPacker:
 
         packed = {**item, "path": wav, "duration": len(wave) / rate}
         packed.pop("offset", None)
-        packed.pop("read_speed", None)
         if self._phonemize:
             if "text" not in item:
                 raise ValueError("it has no text to phonemize")
