@@ -250,11 +250,12 @@ def test_an_implausible_rate_is_refused_before_any_work(run, manifest, out, rate
 
 
 def test_transcripts_in_capitals_are_phonemized_in_lower_case(run, manifest, out):
-    manifest.write_text("0.flac|WHY IT MIGHT\n1.flac|Why IT might")
+    manifest.write_text("0.flac|WHY IT MIGHT\n1.flac|Why IT might\n2.flac|US")
     run("pack", manifest, out, "--phonemize")
     assert [(item["text"], item["ipa"]) for item in tdx.load_shards(out).to_map().values()] == [
         ("WHY IT MIGHT", text.phonemize("why it might")),
         ("Why IT might", text.phonemize("Why IT might")),
+        ("US", text.phonemize("US", lower=False)),
     ]
     assert "differs in --phonemize;" in run("pack", manifest, out, status=1)
     assert "differs in --language;" in run("pack", manifest, out, "--language", "en-gb", status=1)

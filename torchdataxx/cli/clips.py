@@ -19,6 +19,10 @@ class Settings:
     pcm16: bool
     language: str | None
 
+    def require_usable(self) -> None:
+        """Raises for an unknown voice or an impossible rate."""
+        ClipPacker(self)
+
 
 class ClipPacker:
     """Puts a WAV file's bytes in `path`, so that `read_audio_transform` reads the item as it did before."""
@@ -29,11 +33,7 @@ class ClipPacker:
             F.read_audio_transform(as_float32=as_float32, mono=settings.mono, sample_rate=settings.sample_rate)
             for as_float32 in (True, False)
         )
-        self._phonemize = None
-        if settings.language:
-            self._phonemize = {
-                lower: text.phonemize_transform(language=settings.language, lower=lower) for lower in (False, True)
-            }
+        self._phonemize = text.phonemize_transform(language=settings.language) if settings.language else None
 
     def __call__(self, item: Item) -> tuple[Item, str]:
         """The packed item, and the name of its encoding."""
@@ -50,6 +50,5 @@ class ClipPacker:
         if self._phonemize:
             if "text" not in item:
                 raise ValueError("it has no text to phonemize")
-            # Where all is in capitals they mark no abbreviation, yet espeak-ng would spell out words such as "IT".
-            packed["ipa"] = self._phonemize[item["text"].isupper()]({"text": item["text"]})["ipa"]
+            packed["ipa"] = self._phonemize({"text": item["text"]})["ipa"]
         return packed, "float WAV" if is_float else f"{bits}-bit WAV"
