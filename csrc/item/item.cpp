@@ -92,7 +92,7 @@ void Item::unshare() {
     if (lazy->is_pcm16()) {
       *lazy = lazy->value();
     } else if (!lazy->stored().is_exclusive() || !lazy->stored().is_contiguous()) {
-      *lazy = lazy->stored().clone();
+      *lazy = lazy->clone();
     }
   }
 }

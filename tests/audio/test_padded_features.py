@@ -59,6 +59,7 @@ LATER = {
     "python": (lambda item: item, "mel", [10, 250]),
     "python scales": (lambda item: item | {"mel": item["mel"].half() * 2}, "mel", [10, 250]),
     "python renames": (lambda item: {"x": item["mel"]}, "x", [10, 250]),
+    "python cuts": (lambda item: {"x": item["mel"][:100]}, "x", [10, 100]),
     "python transposes": (lambda item: {"mel": item["mel"].T}, "mel", [80, 80]),
     "python replaces": (lambda item: {"mel": torch.ones(77, 2)}, "mel", [77, 77]),
 }
@@ -71,6 +72,7 @@ def test_the_length_follows_the_field_through_later_transforms(transform, field,
 
 
 def test_both_clips_of_a_pair_keep_their_lengths():
-    batch = stacked(clips([160, 320, 480]).map(WHISPER).rotary_cache("_ref", "speaker"), pad_to_multiple={"mel": 64})
+    pairs = clips([160, 320, 480]).map(WHISPER).rotary_cache("_ref", "speaker").map(dict).queue(2, 2)
+    batch = stacked(pairs, pad_to_multiple={"mel": 64})
     assert (batch["mel_lens"].tolist(), batch["mel_ref_lens"].tolist()) == ([2, 3], [1, 2])
     assert batch["mel"].shape == (2, 320, 80)

@@ -16,6 +16,7 @@ from ._model import Contents, Pipeline, Place, Stage, State, name_of
 
 _SOURCES = ("iterate", "permute_sample", "sample")
 _ANY_SIZE = r"([\d.e+-]+|\[\[.*\]\])"
+_FORMER_DEFAULTS = [("phonemize_transform", "lower", False)]  # which its lines left out
 _MASK = 2**64 - 1
 
 
@@ -128,7 +129,8 @@ def _call_pattern(call: dict[str, Any], any_size: Any = ()) -> str:
     arguments = [_value_pattern(value) for value in call["positional"]]
     for name, value in call["keywords"].items():
         text = _ANY_SIZE if name in any_size else _value_pattern(value)
-        arguments.append(f"(?:(?:, )?{name}={text})" + ("?" if name in call["defaults"] else ""))
+        was_default = (call["call"], name, value) in _FORMER_DEFAULTS
+        arguments.append(f"(?:(?:, )?{name}={text})" + ("?" if name in call["defaults"] or was_default else ""))
     return rf"{call['call']}\({''.join(arguments)}\)"
 
 
