@@ -5,7 +5,7 @@ CORPUS ?=
 PYTEST_FLAGS ?=
 
 BUILD_PACKAGES := pkg-config libsndfile1-dev libflac-dev libmpg123-dev libvorbis-dev libsoxr-dev libhwy-dev espeak-ng ccache
-TEST_PACKAGES := libxxhash-dev golang-go
+TEST_PACKAGES := libxxhash-dev libeigen3-dev libhnswlib-dev libleveldb-dev libtinyxml2-dev golang-go
 OUR_CPP = $(shell git ls-files '*.h' '*.c' '*.cpp' ':!generated')
 
 ifneq ($(VENV),)
@@ -20,7 +20,7 @@ PY := "$(BIN)python"
 GENERATE := $(PY) -m cwrapxx generate declarations --out generated
 CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
 
-.PHONY: demo test lint format generate build bench sanitize soak wheel test-install clean
+.PHONY: demo test lint format generate build bench sanitize soak wheel test-install test-generator clean
 
 demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
 	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
@@ -57,6 +57,12 @@ bench: build $(NEEDS_BENCH)  ## Times the loader and the generated calls beside 
 sanitize: build $(NEEDS_TEST)
 	scripts/sanitize address,undefined asan $(addprefix tests/,pipeline tensor audio text corpora shards cli test_speech.py)
 	scripts/sanitize thread tsan tests/pipeline tests/test_speech.py
+
+test-generator: $(NEEDS_TEST)  ## Tests cwrapxx with the other compiler and pybind11 release, and on more random types.
+	scripts/install-packages clang-16 libclang-rt-16-dev
+	$(PY) -m pip install --quiet --upgrade --target build/pybind11-3.0 'pybind11==3.0.*'
+	CC=clang-16 CXX=clang++-16 $(PY) -m pytest codegen/tests
+	PYTHONPATH="$(abspath build/pybind11-3.0)" CWRAPXX_SAMPLES=8 $(PY) -m pytest codegen/tests
 
 soak: build
 	$(PY) -m benchmarks.soak

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ inline std::vector<std::int64_t> count_to(std::int64_t end) {
   std::iota(values.begin(), values.end(), 0);
   return values;
 }
+
+inline double first_and_last(std::span<const double> values) { return values.front() + values.back(); }
 
 inline std::map<std::string, std::int64_t> same(std::map<std::string, std::int64_t> table) { return table; }
 

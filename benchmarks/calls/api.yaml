@@ -43,3 +43,11 @@ functions:
     args:
       table: dict[str, int]
     returns: dict[str, int]
+  first_and_last:
+    args:
+      values: NDArray[float, 1]
+    returns: float
+  count_to_array:
+    cpp: count_to
+    args: {end: int}
+    returns: NDArray[int, 1]

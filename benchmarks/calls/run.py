@@ -34,6 +34,13 @@ CALLS: Cases = {
 CREATION: Cases = {
     "Returning a new object": ("mirror(p)", "dot(result, p) == 4"),
     "Constructor": ("Point(3.0, 4.0)", "result.sum() == 7"),
+}
+ARRAYS: Cases = {
+    "NumPy array in": ("first_and_last(x)", "result == 99"),
+    "New NumPy array out": ("count_to_array(100)", "result.dtype == 'int64' and (result == x).all()"),
+}
+ARRAY_SETUP = "import numpy; x = numpy.arange(100.0)"
+CONTAINERS: Cases = {
     "List of 100 floats in": ("total(floats)", "result == sum(floats)"),
     "List of 100 ints out": ("count_to(100)", "result == list(range(100))"),
     "Dict of 10 in and out": ("same(table)", "result == table"),
@@ -108,13 +115,17 @@ def main() -> None:
     print(f"{'Nanoseconds a call':28}{'cwrapxx':>8}{'pybind11':>10}{'nanobind':>17}")
     calls = report(CALLS, SETUP, "with_", ["pybind11", "nanobind"])
     creation = report(CREATION, SETUP, "with_", ["pybind11", "nanobind"])["pybind11"]
+    arrays = report(ARRAYS, ARRAY_SETUP, "with_", ["pybind11", "nanobind"])
+    others = report(CONTAINERS, SETUP, "with_", ["pybind11", "nanobind"])["pybind11"]
     if tensors:
-        creation += report(TENSORS, TENSOR_SETUP, "tensors_with_", ["pybind11"])["pybind11"]
+        others += report(TENSORS, TENSOR_SETUP, "tensors_with_", ["pybind11"])["pybind11"]
     print(
         f"\nFirst five, geometric mean over pybind11: {statistics.geometric_mean(calls['pybind11']):.2f}x (target 4x)"
     )
     print(f"First five, least against nanobind: {min(calls['nanobind']):.2f}x (target above 1x)")
-    print(f"The others, least against pybind11: {min(creation):.2f}x (target 1x)")
+    print(f"New objects, least against pybind11: {min(creation):.2f}x (target 2x)")
+    print(f"Arrays, least against either: {min(map(min, arrays.values())):.2f}x (target above 1x)")
+    print(f"The others, least against pybind11: {min(others):.2f}x (target 1x)")
 
 
 if __name__ == "__main__":

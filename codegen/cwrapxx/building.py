@@ -13,11 +13,16 @@ from os import PathLike
 from pathlib import Path
 
 from cwrapxx.faults import UsageError
-from cwrapxx.generator import declaration_files, load, render
+from cwrapxx.generator import declaration_files, load, plugins_for, render
 from cwrapxx.output import Output
 from cwrapxx.plugins import Plugin
 
 CMAKE_DIR = Path(__file__).parent / "cmake"
+# By what the compiler's or the linker's report holds.
+_ADVICE = {
+    "copier_unless_copy_is_false": "C++ claims that a class can be copied, but it can't; give it 'copy: false'.",
+    "multiple definition of": "If a header defines these without 'inline', add 'one_unit: true' to a declaration file.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +32,8 @@ class BuildOptions:
     library_dirs: Sequence[Path] = ()
     libraries: Sequence[str] = ()
     definitions: Sequence[str] = ()
+    jobs: int | None = None
+    """How many files to compile at once. Ninja chooses by default."""
 
 
 def build(
@@ -40,8 +47,10 @@ def build(
     for path in (*options.sources, *options.include_dirs, *options.library_dirs):
         if not path.exists():
             raise UsageError(f"{path} does not exist")
+    if options.jobs is not None and options.jobs < 1:
+        raise UsageError(f"the number of jobs must be at least 1, not {options.jobs}")
     extension = load(files, plugins)
-    output = render(extension, plugins)
+    output = render(extension, plugins_for(folder, plugins))
     output.write(folder)
     _compile(folder, options, [file.parent for file in files])
     stubs = {name.removeprefix("stubs/"): text for name, text in output.files.items() if name.startswith("stubs/")}
@@ -76,7 +85,8 @@ def _compile(out: Path, options: BuildOptions, declaration_dirs: Sequence[Path])
         (work / "CMakeCache.txt").unlink(missing_ok=True)
         _run(configure, out)
         stamp.write_text(wanted, "utf-8")
-    _run([_tool("ninja"), "-C", str(work), "--quiet"], out)
+    jobs = [f"-j{options.jobs}"] if options.jobs else []
+    _run([_tool("ninja"), "-C", str(work), "--quiet", *jobs], out)
 
 
 def _tool(name: str) -> str:
@@ -92,6 +102,7 @@ def _run(command: Sequence[str], out: Path) -> None:
     done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
     report = (done.stdout + done.stderr).strip()
     if done.returncode != 0:
-        raise UsageError(f"the build failed:\n{report}")
+        advice = "".join(f"\n{text}" for sign, text in _ADVICE.items() if sign in report)
+        raise UsageError(f"the build failed:\n{report}{advice}")
     if "warning:" in report:
         print(report, file=sys.stderr)

@@ -13,7 +13,7 @@ from cwrapxx import __version__
 from cwrapxx.building import CMAKE_DIR, BuildOptions, build
 from cwrapxx.comparing import compare
 from cwrapxx.faults import DeclarationError, UsageError
-from cwrapxx.generator import load, render
+from cwrapxx.generator import load, plugins_for, render
 from cwrapxx.plugins import load_plugin
 from cwrapxx.reading.schema import json_schema
 from cwrapxx.starter import create_project
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _generate(given: argparse.Namespace) -> int:
-    output = render(load(given.declarations, given.plugins), given.plugins)
+    output = render(load(given.declarations, given.plugins), plugins_for(given.out, given.plugins))
     if not given.check:
         output.write(given.out)
     elif differences := output.differences(given.out):
@@ -49,7 +49,12 @@ def _generate(given: argparse.Namespace) -> int:
 
 def _build(given: argparse.Namespace) -> None:
     options = BuildOptions(
-        sources=given.source, include_dirs=given.I, library_dirs=given.L, libraries=given.l, definitions=given.D
+        sources=given.source,
+        include_dirs=given.I,
+        library_dirs=given.L,
+        libraries=given.l,
+        definitions=given.D,
+        jobs=given.jobs,
     )
     build(given.declarations, given.out, options, given.plugins)
 
@@ -97,6 +102,7 @@ def _parser() -> argparse.ArgumentParser:
         "--c-abi", action="append_const", dest="plugins", const="cwrapxx.backends.c:C_ABI", help="write a C library too"
     )
     generating.add_argument("--check", action="store_true", help="write nothing, and fail with a diff if DIR is stale")
+    building.add_argument("-j", "--jobs", type=int, metavar="N", help="compile at most this many files at once")
     for flag, kind, placeholder, summary in (
         ("--source", Path, "FILE", "compile this C or C++ file too"),
         ("-I", Path, "DIR", "look for headers here, as well as beside the declarations"),

@@ -20,13 +20,16 @@ from cwrapxx.model import (
     Extension,
     Form,
     Function,
+    Language,
     Module,
     NamedType,
     Overload,
     Property,
     Record,
     Type,
+    Virtual,
 )
+from cwrapxx.model.languages import seen_from
 from cwrapxx.model.specificity import Specificity
 
 Member = Module | Declaration | EnumValue
@@ -44,7 +47,8 @@ class Change(NamedTuple):
 
 
 def compare(old: Extension, new: Extension) -> list[Change]:
-    return sorted(set(_Comparison(old, new).changes()), key=lambda change: (not change.breaking, change))
+    comparison = _Comparison(seen_from(Language.PYTHON, old), seen_from(Language.PYTHON, new))
+    return sorted(set(comparison.changes()), key=lambda change: (not change.breaking, change))
 
 
 class _Version:
@@ -58,7 +62,7 @@ class _Version:
     def _members(self) -> Iterator[tuple[str, Member]]:
         for module in self.extension.modules:
             yield module.public_name, module
-            for name, declared in _spelled(module.public_name, module.members):
+            for name, declared in _spelled(module.public_name, [*module.members, *module.enums, *module.classes]):
                 yield name, declared
                 if isinstance(declared, Enum):
                     yield from ((f"{name}.{value.name}", value) for value in declared.values)
@@ -77,7 +81,7 @@ class _Version:
         declared = self.extension.types.get(type_.name)
         if isinstance(declared, Alias) and not declared.recursive:
             return self._comparable(declared.target)
-        if isinstance(declared, Record) and not declared.converter:
+        if isinstance(declared, Record) and not declared.builtin:
             self._types[f"<{declared.python}>"] = declared
             return Type(f"<{declared.python}>")
         return replace(type_, items=tuple(map(self._comparable, type_.items)))
@@ -100,7 +104,7 @@ class _Comparison:
         for name in old.keys() ^ new.keys():
             parent = name.rpartition(".")[0]
             if (parent in old) == (parent in new):
-                must_override = isinstance(added := new.get(name), Function) and added.virtual == "pure"
+                must_override = isinstance(added := new.get(name), Function) and added.virtual is Virtual.PURE
                 yield Change(name, name in old or must_override, "removed" if name in old else "added")
 
     def _member(self, old: Member, new: Member) -> Iterator[Finding]:
@@ -111,6 +115,7 @@ class _Comparison:
         elif isinstance(old, Property) and isinstance(new, Property):
             yield from self._result(old.getter.return_type, new.getter.return_type)
             yield from _ability("be set", bool(old.setter), bool(new.setter))
+            yield from _ability("be used without an object", old.is_static, new.is_static)
             if old.setter and new.setter and not self._covers(new.setter, old.setter):
                 yield True, "can no longer be set to every value that it could"
         elif isinstance(old, Constant) and isinstance(new, Constant):
@@ -119,6 +124,7 @@ class _Comparison:
             yield True, f"stood for {old.cpp} and now stands for {new.cpp}"
         elif isinstance(old, Enum) and isinstance(new, Enum):
             yield from _ability("be combined with |", old.flags, new.flags)
+            yield from _ability("be used as an int", old.integer, new.integer)
         elif isinstance(old, Class | ExceptionClass) and isinstance(new, Class | ExceptionClass):
             yield from self._class(old, new)
 
@@ -128,6 +134,7 @@ class _Comparison:
             yield from _ability(f"stand for a {base}", base in before, base in after)
         if isinstance(old, Class) and isinstance(new, Class):
             yield from _ability("be subclassed", not old.final, not new.final)
+            yield from _ability("be copied", old.copyable is not False, new.copyable is not False)
             yield from _ability("be hashed", not old.unhashable, not new.unhashable)
             yield from _ability("export a buffer", bool(old.buffer), bool(new.buffer))
 

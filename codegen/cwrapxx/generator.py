@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from cwrapxx.backends import BUILTIN_BACKENDS
+from cwrapxx.backends.c import C_ABI, has_c_library
 from cwrapxx.faults import DeclarationError, Faults, UsageError
 from cwrapxx.model import Extension
 from cwrapxx.model.builtin_types import BUILTIN_TYPES
@@ -43,12 +44,17 @@ def render(extension: Extension, plugins: Sequence[Plugin] = ()) -> Output:
     return Output(files, list(backends))
 
 
+def plugins_for(out: Path, plugins: Sequence[Plugin]) -> Sequence[Plugin]:
+    """A C library that is already there is kept up to date too, since it would otherwise go stale unseen."""
+    return [*plugins, C_ABI] if has_c_library(out) else plugins
+
+
 def generate(
     declarations: Iterable[str | PathLike[str]], out: str | PathLike[str], plugins: Sequence[Plugin] = ()
 ) -> Extension:
     """Brings the outputs under `out` up to date."""
     extension = load(declarations, plugins)
-    render(extension, plugins).write(Path(out))
+    render(extension, plugins_for(Path(out), plugins)).write(Path(out))
     return extension
 
 

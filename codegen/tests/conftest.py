@@ -3,7 +3,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import FIXTURES, REPOSITORY
+from support import EIGEN, FIXTURES, REPOSITORY
 
 import cwrapxx
 
@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _warnings_are_errors():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CXXFLAGS", "-Wall -Wextra -Werror", prepend=" ")
+        patch.setenv("CXXFLAGS", f"-Wall -Wextra -Werror -isystem {EIGEN}", prepend=" ")
         yield
 
 
@@ -54,6 +54,36 @@ _objects = _kit_module("objects", "kit._C.objects")
 _forms = _kit_module("forms", "kit._C.forms")
 _recorded = _kit_module("recorded", "kit._C.recorded")
 _traps = _kit_module("traps", "kit._C.traps")
+
+
+@pytest.fixture(scope="session")
+def safety_folder(compiled):
+    return compiled(FIXTURES / "safety")
+
+
+@pytest.fixture(scope="session")
+def safety(safety_folder):
+    return importlib.import_module("safety")
+
+
+@pytest.fixture(scope="session")
+def conversions(safety):
+    return safety.conversions
+
+
+@pytest.fixture(scope="session")
+def grids_folder(compiled):
+    return compiled(FIXTURES / "arrays")
+
+
+@pytest.fixture(scope="session")
+def features_folder(compiled):
+    return compiled(FIXTURES / "features")
+
+
+@pytest.fixture(scope="session")
+def neighbour_folder(compiled, features_folder):
+    return compiled(FIXTURES / "neighbour")
 
 
 @pytest.fixture(scope="session")

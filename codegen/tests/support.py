@@ -10,7 +10,9 @@ import cwrapxx
 FIXTURES = Path(__file__).parent / "fixtures"
 REPOSITORY = Path(__file__).parents[2]
 MANUAL = REPOSITORY / "docs" / "cwrapxx"
+EIGEN = Path("/usr/include/eigen3")
 GENERATOR = Path(cwrapxx.__file__).parents[1]
+IMPORT_PATH = os.pathsep.join(filter(None, [str(GENERATOR), os.environ.get("PYTHONPATH")]))
 
 
 def python(*arguments, cwd=None, check=True, **environment):
@@ -18,7 +20,7 @@ def python(*arguments, cwd=None, check=True, **environment):
     done = subprocess.run(
         [sys.executable, *map(str, arguments)],
         cwd=cwd,
-        env=os.environ | {"PYTHONPATH": str(GENERATOR)} | environment,
+        env=os.environ | {"PYTHONPATH": IMPORT_PATH} | environment,
         capture_output=True,
         text=True,
         timeout=600,

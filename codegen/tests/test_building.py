@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import FIXTURES, GENERATOR, MANUAL, python
+from support import FIXTURES, IMPORT_PATH, MANUAL, python
 
 import cwrapxx
 from cwrapxx.cli import main
@@ -73,10 +73,52 @@ def test_a_compiler_error_points_to_the_declaration(geometry, declaration):
         path.write_text(original, "utf-8")
 
 
+UNSAFE = {
+    "in another type than is declared": [
+        ("void f(std::optional<int>);", "{args: {x: int | None}}"),
+        ("void f(std::tuple<float, int>);", "{args: {x: 'tuple[float, int32]'}}"),
+        ("void f(std::function<short()>);", "{args: {x: 'Callable[[], int]'}}"),
+    ],
+    "C++ holds a whole number": [("", "{args: {x: {type: 'list[float]', cpp_type: 'std::vector<int>'}}, expr: 0}")],
+    "to this span would be lost": [("", "{args: {x: {type: 'list[int]', cpp_type: 'std::span<int>'}}, expr: 0}")],
+    "to this copy would be lost": [
+        ("", "{args: {x: {type: 'NDArray[float, 1, writable]', cpp_type: 'std::vector<double>'}}, expr: 0}")
+    ],
+    "C++ can write to this array": [
+        ("", "{args: {x: {type: 'NDArray[float, 1]', cpp_type: 'std::span<double>'}}, expr: 0}")
+    ],
+    "other numbers than the declared dtype": [("std::vector<float> f();", "{returns: 'NDArray[float, 1]'}")],
+}
+
+
+def test_what_cannot_be_made_safe_does_not_compile(declare, tmp_path):
+    cases = [(message, *case) for message, listed in UNSAFE.items() for case in listed]
+    headers = "".join(f"#include <{name}>\n" for name in ("functional", "optional", "span", "tuple", "vector"))
+    declare(headers + "\n".join(cpp.replace(" f(", f" f{n}(") for n, (_, cpp, _) in enumerate(cases)), "unsafe.h")
+    functions = "".join(f"  f{number}: {declared}\n" for number, (_, _, declared) in enumerate(cases))
+    with pytest.raises(cwrapxx.UsageError) as caught:
+        cwrapxx.build([declare(f"module: m\nincludes: unsafe.h\nfunctions:\n{functions}")], tmp_path / "out")
+    report = str(caught.value)
+    assert [message for message in UNSAFE if message not in report] == []
+    assert set(re.findall(r"api.yaml:(\d+):", report)) == {str(4 + number) for number in range(len(cases))}
+
+
+def test_the_build_says_what_to_declare(declare, tmp_path):
+    headers = "#pragma once\n#include <memory>\n#include <vector>\n"
+    declare(headers + "struct Box { std::vector<std::unique_ptr<int>> items; };", "box.h")
+    text = "module: m\nincludes: box.h\nclasses:\n  Box: {init: {}}"
+    with pytest.raises(cwrapxx.UsageError, match=r"(?s)api.yaml:4:.*give it 'copy: false'"):
+        cwrapxx.build([declare(text)], tmp_path / "out")
+    assert (
+        main(["build", str(declare(text.replace("init: {}", "copy: false"))), "--out", str(tmp_path / "out"), "-j1"])
+        == 0
+    )
+
+
 def test_the_tutorial(tmp_path):
     """A block after a bold file name is written or appended to that file, and the other blocks are run."""
     blocks = re.findall(r"(?:\*\*`(\S+)`\*\*[^\n]*\n\n)?```(\w+)\n(.*?)```", (MANUAL / "tutorial.md").read_text(), re.S)
-    environment = os.environ | {"PYTHONPATH": str(GENERATOR)}
+    environment = os.environ | {"PYTHONPATH": IMPORT_PATH}
     prelude = f'set -e; python() {{ "{sys.executable}" "$@"; }}; cwrapxx() {{ python -m cwrapxx "$@"; }}\n'
     output, steps = "", 0
     for name, language, text in blocks:
@@ -109,7 +151,7 @@ def test_the_starter_project_installs_and_regenerates(tmp_path):
     assert (site / "my_demo" / "py.typed").exists()
 
     edit(project / "declarations" / "core.yaml", "  greet:\n", "  welcome:\n    cpp: greet\n")
-    subprocess.run(["cmake", "--build", work], check=True, env=os.environ | {"PYTHONPATH": str(GENERATOR)})
+    subprocess.run(["cmake", "--build", work], check=True, env=os.environ | {"PYTHONPATH": IMPORT_PATH})
     assert python("-c", "import _core; print(_core.welcome('back'))", cwd=work).stdout == "Hello, back!\n"
     assert "def welcome" in (project / "src" / "my_demo" / "_core.pyi").read_text()
 
@@ -120,6 +162,7 @@ def test_the_starter_project_installs_and_regenerates(tmp_path):
         (["init", "2fast"], "can't be the name of a Python package"),
         (["init", "taken"], "taken is not empty"),
         (["build", "taken", "--out", "out", "--source", "absent.cpp"], "absent.cpp does not exist"),
+        (["build", "taken", "--out", "out", "-j", "0"], "must be at least 1"),
         (["generate", ".", "--out", "out"], "there are no declaration files"),
         (["generate", "taken", "--out", "taken/api.yaml"], "Not a directory"),
         (["generate", "taken", "--out", "out", "--plugin", "absent.py:x"], "can't load the plugin"),

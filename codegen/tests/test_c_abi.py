@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import FIXTURES, GENERATOR, MANUAL, python, tree
+from support import FIXTURES, IMPORT_PATH, MANUAL, python, tree
 
 import cwrapxx
 from cwrapxx.backends.c import C_ABI
@@ -53,7 +53,7 @@ def test_c_gets_right_results_and_nothing_leaks(shop, case):
 
 
 def test_the_manuals_example_builds_with_cmake_and_links_no_python(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(GENERATOR))
+    monkeypatch.setenv("PYTHONPATH", IMPORT_PATH)
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.18)
         project(example C CXX)

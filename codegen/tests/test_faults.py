@@ -37,7 +37,6 @@ CASES = {
     "an argument needs 'type'": "functions:\n  f:\n    args:\n      a:  #!",
     "'cpp' doesn't go with 'expr'": "functions:\n  f:\n    expr: 1\n    cpp: g  #!",
     "unknown key 'constructor' in a class; did you mean 'init'?": "classes:\n  C:\n    constructor: {}  #!",
-    "declare nested types under the file's 'enums'": "classes:\n  C:\n    enums: {}  #!",
     # Names
     "write 'Inner: {cpp: Outer::Inner}'": "classes:\n  Outer::Inner:  #!",
     "a C++ name is expected here, not 'true'": "classes:\n  C:\n    properties: {p: {type: int, setter: true}}  #!",
@@ -129,7 +128,31 @@ CASES = {
           f:
             args: {a: "Unique[C]"}  #!""",
     "'record' is not for a virtual": "classes:\n  C:\n    methods:\n      f: {virtual: true, record: R}  #!",
+    "'invalidates' needs a self": "functions:\n  f:\n    invalidates: true  #!",
+    "'inout' is not for an object": "classes: {C: {}}\nfunctions:\n  f:\n    args: {a: {type: C, inout: true}}  #!",
+    # Arrays
+    "an array can't hold 'str'": "constants:\n  c: NDArray[str]  #!",
+    "'writeable' means nothing in an array": "constants:\n  c: NDArray[float, 1, writeable]  #!",
+    "an array has one order": "constants:\n  c: NDArray[float, C, F]  #!",
+    "an array's rank is a number up to 8": "constants:\n  c: NDArray[float, 9]  #!",
+    "'n + 1' is not a size": "constants:\n  c: NDArray[float, (n + 1,)]  #!",
+    "an array has no default": "functions:\n  f:\n    args: {a: {type: 'NDArray[int]', default: [1]}}  #!",
+    "can't share sizes": "functions:\n  f:\n    args:\n      a: list[NDArray[int, (n,)]]  #!",
+    "'n' is also the name of a size": "functions:\n  f:\n    args:\n      a: NDArray[int, (n,)]\n      n: str  #!",
+    "'where' gives the size 'n', which no array here has": "functions:\n  f:  #!\n    where: {n: 1}",
+    "the shape of the output 'a' is not known": """
+        functions:
+          f:
+            args: {a: {type: "NDArray[int, (n,)]", out: true}}  #!""",
+    # Statuses
+    "a status needs 'ok'": "statuses:\n  S: {message: m}  #!\nfunctions: {f: {returns: S}}",
+    "'Oops' is not a built-in or declared exception": "statuses:\n  S: {ok: o, message: m, raises: Oops}  #!",
+    "'int' is already the name of a type": "statuses:\n  int: {ok: o, message: m}  #!",
     # Classes and exceptions
+    "'container' is a list[T] or a dict[K, V]": "classes:\n  C:\n    container: int  #!",
+    "'init' is for the extension that binds this type": "classes:\n  C:\n    from: other\n    init: {}  #!",
+    "the name 'Inner' is already used": "classes:\n  C:\n    classes: {Inner: {}}\n    methods: {Inner: {}}  #!",
+    "'noexcept' is for a virtual method": "classes:\n  C:\n    methods:\n      f: {noexcept: true}  #!",
     "the base 'Bse' is not a declared class; did you mean 'Base'?": "classes:\n  Base:\n  C: {bases: Bse}  #!",
     "the base 'Base' is final": "classes:\n  Base: {final: true}\n  C: {bases: Base}  #!",
     "'C' derives from itself": "classes:\n  C: {bases: C}  #!",

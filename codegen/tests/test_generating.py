@@ -108,6 +108,14 @@ def test_check_writes_nothing_and_shows_a_diff(declare, tmp_path, capsys):
     assert tree(tmp_path / "out") == before
 
 
+def test_check_fails_for_a_stale_c_library_without_being_told_of_it(declare, tmp_path):
+    command = ["generate", str(declare("module: m\nfunctions: {f: {c: only}}")), "--out", str(tmp_path / "out")]
+    assert [main([*command, "--c-abi"]), main([*command, "--check"])] == [0, 0]
+    declare("module: m\nfunctions: {g: {c: only}}")
+    assert [main([*command, "--check"]), main(command), main([*command, "--check"])] == [1, 0, 0]
+    assert "m_g(" in (tmp_path / "out" / "c" / "include" / "m.h").read_text()
+
+
 def test_a_fault_writes_nothing_and_shows_no_traceback(declare, tmp_path):
     declare("module: m\nconstants:\n  c: itn\n")
     done = python("-m", "cwrapxx", "generate", "api.yaml", "--out", "out", cwd=tmp_path, check=False)

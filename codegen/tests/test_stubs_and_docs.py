@@ -1,10 +1,14 @@
 """The stubs before three checkers, and the docs' examples before doctest."""
 
 import inspect
+import os
+import re
 import sys
 
 import pytest
-from support import python
+from support import MANUAL, python
+
+import cwrapxx
 
 USAGE = """
 from collections.abc import Iterator
@@ -29,6 +33,31 @@ values.of_json({"a": [1, None]})
 values.checksum(objects.Bag([1]))
 values.apply_on_thread(lambda: 5)
 """
+# The lines that end in a comment must be refused.
+NEWER_USAGE = """
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from typing_extensions import assert_type
+
+import features
+import grids
+import neighbour
+
+floats, whole = np.ones(2, np.float32), np.ones(2, np.int8)
+assert_type(grids.same(floats), NDArray[np.float32])
+assert_type(grids.same(whole), NDArray[np.int8])
+grids.sum(torch.ones(2))
+grids.negate(whole)  # Another dtype.
+assert_type(features.Mixer().mode, features.Mixer.Mode)
+assert_type(features.Mixer.latency, int)
+assert_type(neighbour.middle_c(), features.Note)
+assert_type(features.look_up(0), str)
+features.Pianist()
+features.Player()  # Abstract.
+features.Student()  # Abstract.
+features.Mixer.channels = 1  # Read-only.
+"""
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +81,40 @@ def test_strict_mypy_and_pyright(kit_folder, xxh_folder, mypy_settings):
     assert "Success" in python("-m", "mypy", "--config-file", mypy_settings, *files, cwd=kit_folder).stdout
     assert "0 errors" in python("-m", "pyright", "--pythonpath", sys.executable, *files, cwd=kit_folder).stdout
     python("usage.py", cwd=kit_folder)
+
+
+def test_the_stubs_of_arrays_and_of_nested_static_and_abstract_members(
+    safety_folder, grids_folder, features_folder, neighbour_folder, mypy_settings, tmp_path
+):
+    folders = {
+        "safety": safety_folder,
+        "grids": grids_folder,
+        "features": features_folder,
+        "neighbour": neighbour_folder,
+    }
+    path = os.pathsep.join(map(str, folders.values()))
+    found = {"PYTHONPATH": path, "MYPYPATH": os.pathsep.join(str(each / "stubs") for each in folders.values())}
+    options = ["--mypy-config-file", mypy_settings]
+    assert "Success" in python("-m", "mypy.stubtest", *folders, *options, cwd=tmp_path, **found).stdout
+
+    (tmp_path / "usage.py").write_text(NEWER_USAGE + "import safety\nsafety.Link()  # No constructor.\n")
+    lines = (tmp_path / "usage.py").read_text().splitlines()
+    refused = {str(number) for number, line in enumerate(lines, 1) if "#" in line}
+    for checker in (["mypy", "--config-file", mypy_settings], ["pyright", "--pythonpath", sys.executable]):
+        report = python("-m", *checker, "usage.py", cwd=tmp_path, check=False, **found).stdout
+        assert set(re.findall(r"\.pyi?:(\d+):.* error:", report)) == refused, report
+
+
+@pytest.mark.parametrize("page", ["arrays.md", "lifetimes.md"])
+def test_the_examples_of_the_manual_run(page, tmp_path):
+    """A block after a bold file name is appended to that file."""
+    text = (MANUAL / page).read_text("utf-8")
+    for name, code in re.findall(r"\*\*`(\S+)`\*\*[^\n]*\n\n```\w+\n(.*?)```", text, re.S):
+        with (tmp_path / name).open("a") as file:
+            file.write(code)
+    cwrapxx.build([tmp_path], tmp_path / "out")
+    report = python("-m", "doctest", "-v", "-o", "ELLIPSIS", MANUAL / page, cwd=tmp_path / "out").stdout
+    assert f"{text.count('>>> ')} passed" in report
 
 
 def test_everything_has_a_signature_at_run_time(kit, values, calls, objects, forms, traps):

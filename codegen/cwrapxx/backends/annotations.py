@@ -9,7 +9,21 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from cwrapxx.model import Alias, Argument, Direction, Extension, Form, Overload, Passing, Record, Type
+from cwrapxx.model import (
+    Alias,
+    Argument,
+    Array,
+    Class,
+    Direction,
+    Enum,
+    Extension,
+    Form,
+    Order,
+    Overload,
+    Passing,
+    Record,
+    Type,
+)
 
 
 class Symbol(NamedTuple):
@@ -25,8 +39,10 @@ class Symbol(NamedTuple):
         return self.alias or self.name or self.module.partition(".")[0]
 
 
-RECURSIVE_ALIASES = "<recursive aliases>"
-"""The module of an alias that exists only in annotations."""
+STUB_ONLY = "<stub only>"
+"""The module of what exists only in annotations, such as a recursive alias."""
+TENSOR = Symbol(STUB_ONLY, "Tensor")
+"""A protocol that a stub defines, for arrays that aren't NumPy's."""
 
 _STRING_OR_NAME = re.compile(r"""[bB]?'(?:\\.|[^\\'])*'|[bB]?"(?:\\.|[^\\"])*"|(?<![.\w])([A-Za-z_]\w*)\b(?!=)""")
 _CONTAINERS = {
@@ -41,10 +57,11 @@ _CONTAINERS = {
 
 
 class Annotations:
-    def __init__(self, extension: Extension, spell: Callable[[Symbol], str] = lambda symbol: symbol.spelling) -> None:
-        """`spell` is told of every name that is written, and may choose another."""
+    def __init__(self, extension: Extension, spell: Callable[[Symbol], str] | None = None) -> None:
+        """A stub gives `spell`, which is told of every name that is written, and may choose another."""
         self._types = extension.types
-        self.spell = spell
+        self._is_for_checkers = spell is not None
+        self.spell = spell or (lambda symbol: symbol.spelling)
         self.of = functools.cache(self._of)
         self.recursive: dict[str, tuple[Alias, Direction]] = {}
         """The recursive aliases that have been written."""
@@ -52,6 +69,8 @@ class Annotations:
     def _of(self, type_: Type, direction: Direction) -> str:
         if type_.form is Form.NAMED:
             return self._named(type_.name, direction)
+        if type_.array:
+            return self._checked_array(type_.array, direction) if self._is_for_checkers else _shown(type_.array)
         items = [self.of(*part) for part in type_.parts(direction)]
         if type_.form is Form.UNION:
             return " | ".join(dict.fromkeys(member for item in items for member in _members(item)))
@@ -61,8 +80,19 @@ class Annotations:
             # Whatever a callback returns is dropped where C++ wants nothing.
             result = self.spell(Symbol("builtins", "object")) if items[-1] == "None" else items[-1]
             items = [f"[{', '.join(items[:-1])}]", result]
-        container = self.spell(_CONTAINERS[type_.form][direction is Direction.OUT])
-        return f"{container}[{', '.join(items)}{', ...' * (type_.form is Form.OPEN_TUPLE)}]"
+        if type_.form is Form.OPEN_TUPLE:
+            items.append("...")
+        as_argument, as_result = _CONTAINERS[type_.form]
+        return f"{self.spell(as_argument if direction is Direction.IN else as_result)}[{', '.join(items)}]"
+
+    def _checked_array(self, array: Array, direction: Direction) -> str:
+        scalar = "bool_" if array.dtype == "bool" else array.dtype
+        own = f"{self.spell(Symbol('numpy.typing', 'NDArray'))}[{self.spell(Symbol('numpy'))}.{scalar}]"
+        return own if direction is Direction.OUT else f"{own} | {self.spell(TENSOR)} | {self.source('memoryview')}"
+
+    def _declared(self, declared: Class | Enum) -> str:
+        outermost, dot, rest = declared.name.partition(".")
+        return self.spell(Symbol(declared.origin or declared.source.module, outermost)) + dot + rest
 
     def _named(self, name: str, direction: Direction) -> str:
         declared = self._types[name]
@@ -70,10 +100,10 @@ class Annotations:
             text = (direction is Direction.OUT and declared.python_result) or declared.python
             return self.source(text, _imported(declared.imports))
         if not isinstance(declared, Alias):
-            return self.spell(Symbol(declared.source.module, name))
+            return self._declared(declared)
         if not declared.recursive:
             return self.of(declared.target, direction)
-        spelling = self.spell(Symbol(RECURSIVE_ALIASES, name if direction is Direction.IN else f"{name}Result"))
+        spelling = self.spell(Symbol(STUB_ONLY, name if direction is Direction.IN else f"{name}Result"))
         self.recursive[spelling] = declared, direction
         return spelling
 
@@ -94,8 +124,8 @@ class Annotations:
                 return found[0]
             if imported and name in imported:
                 return self.spell(imported[name])
-            if (declared := self._types.get(name)) and not isinstance(declared, Record | Alias):
-                return self.spell(Symbol(declared.source.module, name))
+            if isinstance(declared := self._types.get(name), Class | Enum):
+                return self._declared(declared)
             return self.spell(Symbol("builtins", name)) if hasattr(builtins, name) else name
 
         return _STRING_OR_NAME.sub(respell, text)
@@ -112,7 +142,8 @@ class Annotations:
             default = "" if parameter.default is None else f" = {self.source(parameter.default)}"
             return f"{parameter.name}: {self.of_parameter(parameter)}{default}"
 
-        return [first] * bool(first) + with_markers(overload.parameters, written)
+        listed = with_markers(overload.parameters, written)
+        return [first, *listed] if first else listed
 
     def signature(self, overload: Overload) -> str:
         return f"({', '.join(self.parameters(overload))}) -> {self.of(overload.return_type, Direction.OUT)}"
@@ -127,9 +158,24 @@ def with_markers(parameters: Iterable[Argument], write: Callable[[Argument], str
             written.append("/")
         if parameter.passing is Passing.KEYWORD_ONLY and last < Passing.VARIADIC:
             written.append("*")
-        written.append("*" * (parameter.passing is Passing.VARIADIC) + write(parameter))
+        written.append(f"*{write(parameter)}" if parameter.passing is Passing.VARIADIC else write(parameter))
         last = parameter.passing
-    return written + ["/"] * (last is Passing.POSITIONAL_ONLY)
+    return [*written, "/"] if last is Passing.POSITIONAL_ONLY else written
+
+
+def _shown(array: Array) -> str:
+    """As it is declared, which says more than a type checker can use."""
+    parts = [array.dtype]
+    if array.shape and any(size is not None for size in array.shape):
+        sizes = ["_" if size is None else str(size) for size in array.shape]
+        parts.append(f"({', '.join(sizes)})" if len(sizes) > 1 else f"({sizes[0]},)")
+    elif array.shape is not None:
+        parts.append(str(len(array.shape)))
+    if array.order is not Order.C:
+        parts.append(array.order.value)
+    if array.writable:
+        parts.append("writable")
+    return f"NDArray[{', '.join(parts)}]"
 
 
 def introspectable(default: str) -> str:

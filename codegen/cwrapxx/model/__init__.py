@@ -17,12 +17,15 @@ from cwrapxx.model.api import (
     Property,
     Record,
     Source,
+    Stateless,
+    Virtual,
 )
-from cwrapxx.model.signatures import Argument, Call, CallKind, Overload, Passing, Result, Role
-from cwrapxx.model.types import NONE, Direction, Form, Type
+from cwrapxx.model.signatures import Argument, Call, CallKind, Effect, Language, Overload, Passing, Result, Role, Status
+from cwrapxx.model.types import NONE, Array, Builtin, Direction, Form, Order, Type
 
 __all__ = [
-    "NONE", "Alias", "Argument", "BufferExport", "Call", "CallKind", "Class", "Constant", "Declaration", "Direction",
-    "Enum", "EnumValue", "ExceptionClass", "Extension", "Form", "Function", "FunctionKind", "Module", "NamedType",
-    "Overload", "Passing", "Property", "Record", "Result", "Role", "Source", "Type",
+    "NONE", "Alias", "Argument", "Array", "BufferExport", "Builtin", "Call", "CallKind", "Class", "Constant",
+    "Declaration", "Direction", "Effect", "Enum", "EnumValue", "ExceptionClass", "Extension", "Form", "Function",
+    "FunctionKind", "Language", "Module", "NamedType", "Order", "Overload", "Passing", "Property", "Record", "Result",
+    "Role", "Source", "Stateless", "Status", "Type", "Virtual",
 ]  # fmt: skip

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cwrapxx.faults import Position
-from cwrapxx.model.signatures import Overload
-from cwrapxx.model.types import Direction, Type
+from cwrapxx.model.signatures import CallKind, Language, Overload, Role
+from cwrapxx.model.types import Array, Builtin, Direction, Form, Type
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,8 @@ class Source:
     includes: tuple[str, ...] = ()
     on_import: str = ""
     record: str = ""
-    c: str = "true"
+    one_unit: bool = False
+    languages: Language = Language.BOTH
     c_prefix: str = ""
 
 
@@ -35,6 +36,7 @@ _NO_FILE = Source(stem="cwrapxx_builtin")
 @dataclass(frozen=True, kw_only=True)
 class Declaration:
     name: str
+    """That of a nested class or enum is `Outer.Inner`."""
     position: Position = _NOWHERE
     source: Source = _NO_FILE
     doc: str = ""
@@ -42,13 +44,22 @@ class Declaration:
     aliases: tuple[str, ...] = ()
     includes: tuple[str, ...] = ()
     defined_if: str = ""
-    c: str = "true"
-    """Whether the C ABI has it: true, false or only. A function's overloads each say so themselves."""
+    languages: Language = Language.BOTH
+    """A function's overloads each say so themselves."""
+
+    @property
+    def outer(self) -> str:
+        """The class that it is nested in."""
+        return self.name.rpartition(".")[0]
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Record(Declaration):
-    """A type that is converted at the border. The built-in ones name a converter where others have snippets."""
+    """A type that is converted at the border. The built-in ones have a kind where others have snippets."""
 
     cpp: str
     python: str
@@ -61,11 +72,19 @@ class Record(Declaration):
     allocate: str = ""
     fits: str = ""
     on_import: str = ""
-    converter: str = ""
-    """A converter in the runtime. `{}` in it stands for the C++ type."""
+    links_torch: bool = False
+    builtin: Builtin | None = None
+    also_takes: tuple[Builtin, ...] = ()
+    """The kinds of types whose values are all valid as arguments of this one."""
+    dtype: str = ""
+    """NumPy's name for it, if an array can hold it."""
     bounds: tuple[int, int] | None = None
     """The least and greatest value of a whole number."""
-    argument_only: bool = False
+    overflows_at: float = float("inf")
+    writable: bool = False
+    strided: bool = False
+    gives_way: bool = False
+    """A project may use its name for a type of its own."""
     c_type: Type | None = None
     c_unpack: str = ""
     c_wrap: str = ""
@@ -93,6 +112,14 @@ class Enum(Declaration):
     cpp: str
     values: tuple[EnumValue, ...]
     flags: bool = False
+    integer: bool = False
+    origin: str = ""
+    """The module of another extension that binds it."""
+
+    @property
+    def base(self) -> str:
+        """Its base in Python's enum module."""
+        return ("Int" if self.integer else "") + ("Flag" if self.flags else "Enum")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,13 +145,25 @@ class FunctionKind(enum.Enum):
     """A method that gives NotImplemented for an operand that it doesn't take."""
 
 
+class Virtual(enum.Enum):
+    IMPLEMENTED = enum.auto()
+    PURE = enum.auto()
+
+
+class Stateless(enum.Enum):
+    ALSO = "also"
+    ONLY = "only"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Function(Declaration):
     overloads: tuple[Overload, ...]
     kind: FunctionKind = FunctionKind.FUNCTION
     wrapper: str = ""
-    virtual: str = ""
-    stateless: str = ""
+    virtual: Virtual | None = None
+    noexcept: bool = False
+    """What its override raises must not reach C++."""
+    stateless: Stateless | None = None
     stateless_doc: str = ""
 
     @property
@@ -144,6 +183,14 @@ class Function(Declaration):
 class Property(Declaration):
     getter: Overload
     setter: Overload | None = None
+
+    @property
+    def is_field(self) -> bool:
+        return self.getter.call.kind is CallKind.FIELD
+
+    @property
+    def is_static(self) -> bool:
+        return not self.getter.receiver
 
     @property
     def accessors(self) -> tuple[Overload, ...]:
@@ -169,6 +216,13 @@ class Class(Declaration):
     destructor: str = ""
     """The function that frees an opaque handle."""
     release_gil_in_destructor: bool = False
+    abstract: bool = False
+    copyable: bool | None = None
+    """None where the declaration doesn't say."""
+    holds: str = ""
+    """C++ that calls `visit` with the Python objects that it holds, beyond those in its fields."""
+    origin: str = ""
+    """The module of another extension that binds it."""
     methods: tuple[Function, ...] = ()
     properties: tuple[Property, ...] = ()
     buffer: BufferExport | None = None
@@ -178,6 +232,10 @@ class Class(Declaration):
 
     def method(self, name: str) -> Function | None:
         return next((method for method in self.methods if method.name == name), None)
+
+    @property
+    def is_abstract(self) -> bool:
+        return self.abstract or any(method.virtual is Virtual.PURE for method in self.methods)
 
     @property
     def unhashable(self) -> bool:
@@ -207,6 +265,8 @@ class Module:
     classes: tuple[Class, ...] = ()
     functions: tuple[Function, ...] = ()
     constants: tuple[Constant, ...] = ()
+    imported: tuple[Class | Enum, ...] = ()
+    """Types that other extensions bind."""
 
     @property
     def new_exceptions(self) -> tuple[ExceptionClass, ...]:
@@ -214,7 +274,12 @@ class Module:
 
     @property
     def members(self) -> tuple[Declaration, ...]:
-        return (*self.enums, *self.new_exceptions, *self.classes, *self.functions, *self.constants)
+        declared = (*self.enums, *self.new_exceptions, *self.classes, *self.functions, *self.constants)
+        return tuple(each for each in declared if not each.outer)
+
+    def nested_in(self, outer: Class) -> tuple[Class | Enum, ...]:
+        types: list[Class | Enum] = [*self.enums, *self.classes]
+        return tuple(each for each in types if each.outer == outer.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,8 +287,6 @@ class Extension:
     modules: tuple[Module, ...]
     """The extension's own module comes first, and each parent before its submodules."""
     records: tuple[Record | Alias, ...]
-    in_c: Extension | None = None
-    """The extension as C sees it. The last pass sets this, and takes out what is for C only."""
 
     @property
     def name(self) -> str:
@@ -233,7 +296,7 @@ class Extension:
     def types(self) -> Mapping[str, NamedType]:
         declared: list[NamedType] = [*self.records]
         for module in self.modules:
-            declared += [*module.enums, *module.classes]
+            declared += [*module.enums, *module.classes, *module.imported]
         return {each.name: each for each in declared}
 
     @cached_property
@@ -249,6 +312,62 @@ class Extension:
     def class_of(self, type_: Type) -> Class | None:
         found = self.types.get(type_.name)
         return found if isinstance(found, Class) else None
+
+    def enum_of(self, type_: Type) -> Enum | None:
+        found = self.types.get(type_.name)
+        return found if isinstance(found, Enum) else None
+
+    def builtin_of(self, type_: Type) -> Builtin | None:
+        found = self.types.get(type_.name)
+        return found.builtin if isinstance(found, Record) else None
+
+    def array_of(self, type_: Type) -> Array | None:
+        alias = self.types.get(type_.name)
+        return alias.target.array if isinstance(alias, Alias) else type_.array
+
+    def parts_of(self, type_: Type) -> set[Type]:
+        """The type and all that it is made of."""
+        return {part for part, _ in self.reach([(type_, Direction.IN)])}
+
+    def has_class(self, type_: Type) -> bool:
+        return any(map(self.class_of, self.parts_of(type_)))
+
+    def has_array(self, type_: Type) -> bool:
+        return any(part.form is Form.ARRAY for part in self.parts_of(type_))
+
+    def size_names(self, overload: Overload) -> list[str]:
+        """The names in the shapes of its arrays that have a value before the call."""
+
+        def names_in(*types: Type) -> list[str]:
+            return [name for type_ in types if (array := self.array_of(type_.core)) for name in array.names]
+
+        given = overload.with_role(Role.INPUT, Role.OUTPUT)
+        wanted = names_in(*(each.type for each in overload.arguments), overload.result.type)
+        known = [name for name, _ in overload.where] + names_in(*(each.type for each in given))
+        known += [each.name for each in given if self.builtin_of(each.type) is Builtin.INTEGER]
+        return [name for name in dict.fromkeys(known) if name in wanted]
+
+    def ancestry(self, name: str) -> list[Class]:
+        """A class and then its ancestors, nearest first."""
+        return [found for each in self.lineage(name) if (found := self.class_of(Type(each)))]
+
+    def is_pickled(self, name: str) -> bool:
+        return any(each.picklable or each.method("__reduce__") for each in self.ancestry(name))
+
+    def gains_copy_methods(self, name: str) -> bool:
+        """Whether a class is the first in its line to get `__copy__` and `__deepcopy__` unasked."""
+        declared, *ancestors = self.ancestry(name)
+        if declared.copyable is False or declared.destructor or declared.origin or self.is_pickled(name):
+            return False
+        own = (each for each in ancestors if not each.origin)
+        return not any(each.method("__copy__") or each.copyable is not False for each in own)
+
+    def virtual_methods(self, name: str) -> list[Function]:
+        """Those that a Python subclass may override, each as the nearest class declares it."""
+        found: dict[str, Function] = {}
+        for owner in self.ancestry(name):
+            found = {method.name: method for method in owner.methods if method.virtual} | found
+        return list(found.values())
 
     def bases_of(self, name: str) -> tuple[str, ...]:
         declared = self.exceptions.get(name) or self.class_of(Type(name))
@@ -277,7 +396,7 @@ class Extension:
                 yield constant.type, Direction.OUT, constant.position
             for declared in module.classes:
                 # An override in Python sees the same values going the other way.
-                for overload in (method.overloads[0] for method in declared.methods if method.virtual):
+                for overload in (each for method in declared.methods if method.virtual for each in method.overloads):
                     yield from ((type_, way.opposite, position) for type_, way, position in overload.slots())
 
     def reach(self, roots: Iterable[tuple[Type, Direction]]) -> set[tuple[Type, Direction]]:

@@ -10,6 +10,23 @@ from cwrapxx.faults import Position
 from cwrapxx.model.types import NONE, Direction, Form, Type
 
 
+class Language(enum.Flag):
+    """Who sees a declaration."""
+
+    PYTHON = enum.auto()
+    C = enum.auto()
+    BOTH = PYTHON | C
+
+
+class Effect(enum.Enum):
+    """What a call may do to an object, and so whether the object may be a read-only one."""
+
+    INFERRED = "whatever the C++ allows"
+    CONST = "nothing: C++ is given it as const"
+    READS = "nothing, as the generator knows"
+    WRITES = "change it"
+
+
 class Passing(enum.IntEnum):
     """How Python gives an argument, in the order that the kinds appear in a signature."""
 
@@ -46,6 +63,11 @@ class Argument:
     value: str = ""
     """C++: a constant's value, a result's first value, or the place of an output. For a record, the call's name."""
     recorded: bool = True
+    effect: Effect = Effect.INFERRED
+    inout: bool = False
+    """Python gives its first value, C++ changes it, and it is returned."""
+    is_allocated: bool = False
+    """It is an output that the caller has left out."""
     sizes: bool = False
     holds_outputs: bool = False
     """It is `out`, so C++ must write into the caller's own objects."""
@@ -63,6 +85,8 @@ class CallKind(enum.Enum):
     METHOD = enum.auto()
     CONSTRUCTOR = enum.auto()
     EXPRESSION = enum.auto()
+    FIELD = enum.auto()
+    ASSIGNMENT = enum.auto()
     NOTHING = enum.auto()
 
 
@@ -70,7 +94,20 @@ class CallKind(enum.Enum):
 class Call:
     kind: CallKind
     target: str = ""
-    """The C++ function, member, class or expression."""
+    """The C++ function, member, class, expression or field."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """How to tell from a result that the call has failed. Its C++ sees the result as `status`."""
+
+    position: Position
+    ok: str
+    message: str
+    raises: tuple[tuple[str, str], ...]
+    """Exceptions, each with its condition. The last has none."""
+    type: Type = NONE
+    """What the result is to the caller, where it is more than a status."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +120,13 @@ class Result:
     keep_alive: tuple[str, ...] = ()
     ends_iteration: bool = False
     """C++ gives an optional, and an empty one raises StopIteration."""
+    is_duplicate: bool = False
+    """It is a copy of self, even where C++ gives a reference."""
+    frozen: bool = False
+    """It looks like a part of its owner but is a copy, so it must refuse changes."""
+    read_only: bool = False
+    """It is a field that Python may not set."""
+    status: Status | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,8 +143,15 @@ class Overload:
     after: str = ""
     release_gil: bool = False
     keep_alive: tuple[str, ...] = ()
+    stores: tuple[str, ...] = ()
+    """Arguments that are copied into self, which must keep alive whatever they point into."""
+    effect: Effect = Effect.INFERRED
+    invalidates: bool = False
+    """What was borrowed from self can no longer be used."""
+    where: tuple[tuple[str, str], ...] = ()
+    """Sizes of arrays, each with the C++ that gives it."""
     defined_if: str = ""
-    c: str = "true"
+    languages: Language = Language.BOTH
     c_name: str = ""
 
     @property
@@ -109,9 +160,14 @@ class Overload:
         return self.with_role(Role.INPUT, Role.EXTRA)
 
     @property
+    def filled(self) -> tuple[Argument, ...]:
+        """The arguments through which C++ gives results."""
+        return tuple(argument for argument in self.arguments if argument.role is Role.RESULT or argument.inout)
+
+    @property
     def returned(self) -> tuple[Type, ...]:
         own = () if self.result.type == NONE else (self.result.type,)
-        return own + tuple(argument.type for argument in self.with_role(Role.RESULT))
+        return own + tuple(argument.type for argument in self.filled)
 
     @property
     def return_type(self) -> Type:

@@ -7,18 +7,11 @@ from typing import TypeVar
 
 from cwrapxx.model.api import Alias, Class, NamedType, Record
 from cwrapxx.model.signatures import Argument, Overload, Passing
-from cwrapxx.model.types import Form, Type
+from cwrapxx.model.types import Array, Builtin, Form, Type
 
 T = TypeVar("T")
 
 _SEQUENCES = (Form.LIST, Form.OPEN_TUPLE)
-_BUFFERS = {"Buffer", "WritableBuffer", "StridedBuffer"}
-_ALSO_TAKES = {
-    "float": {"float32", "bool"},
-    "float32": {"float", "bool"},
-    "Path": {"str", "bytes"},
-    **{name: {*_BUFFERS, "bytes"} for name in _BUFFERS},
-}
 
 
 class Specificity:
@@ -55,7 +48,7 @@ class Specificity:
         return self.covers(second, first) and not self.covers(first, second)
 
     def _takes(self, wide: Type, narrow: Type) -> bool:
-        if wide == narrow or wide.name == "object":
+        if wide == narrow or self._is_object(wide):
             return True
         if (wide, narrow) != (bare := (self._bare(wide), self._bare(narrow))):
             return self.takes(*bare)
@@ -65,12 +58,17 @@ class Specificity:
             return any(self.takes(item, narrow) for item in wide.items)
         if wide.form is narrow.form is Form.NAMED:
             return self._takes_named(self._types[wide.name], self._types[narrow.name])
+        if wide.array and narrow.array:
+            return _takes_array(wide.array, narrow.array)
         if wide.form is narrow.form is Form.CALLABLE:
             return True  # A callable's signature can't be seen at run time.
         if wide.form in _SEQUENCES and narrow.form in (wide.form, Form.TUPLE, Form.OPEN_TUPLE):
             return all(self.takes(wide.items[0], item) for item in narrow.items)
         alike = wide.form is narrow.form and len(wide.items) == len(narrow.items)
         return alike and all(map(self.takes, wide.items, narrow.items))
+
+    def _is_object(self, type_: Type) -> bool:
+        return isinstance(record := self._types.get(type_.name), Record) and record.builtin is Builtin.OBJECT
 
     def _bare(self, type_: Type) -> Type:
         if isinstance(alias := self._types.get(type_.name), Alias):
@@ -84,11 +82,17 @@ class Specificity:
             return False
         if wide.bounds and narrow.bounds:
             return wide.bounds[0] <= narrow.bounds[0] and narrow.bounds[1] <= wide.bounds[1]
-        if wide.bounds:
-            return narrow.name == "bool"
-        if narrow.bounds:
-            return wide.name in ("float", "float32")
-        return narrow.name in _ALSO_TAKES.get(wide.name, ())
+        return narrow.builtin in wide.also_takes
+
+
+def _takes_array(wide: Array, narrow: Array) -> bool:
+    if wide.dtype != narrow.dtype or (wide.writable and not (narrow.writable and wide.order is narrow.order)):
+        return False
+    if wide.shape is None or narrow.shape is None:
+        return wide.shape is None
+    if len(wide.shape) != len(narrow.shape):
+        return False
+    return all(own == other for own, other in zip(wide.shape, narrow.shape, strict=True) if isinstance(own, int))
 
 
 def ordered(items: Sequence[T], goes_before: Callable[[T, T], bool]) -> list[T]:

@@ -19,6 +19,47 @@ class Form(enum.Enum):
     ITERATOR = "Iterator"
     SHARED = "Shared"
     UNIQUE = "Unique"
+    ARRAY = "NDArray"
+
+
+class Builtin(enum.Enum):
+    """What a built-in type's values are."""
+
+    NONE = enum.auto()
+    BOOL = enum.auto()
+    INTEGER = enum.auto()
+    ADDRESS = enum.auto()
+    REAL = enum.auto()
+    COMPLEX = enum.auto()
+    TEXT = enum.auto()
+    BYTES = enum.auto()
+    PATH = enum.auto()
+    DURATION = enum.auto()
+    TIME = enum.auto()
+    BUFFER = enum.auto()
+    OBJECT = enum.auto()
+
+
+class Order(enum.Enum):
+    C = "C"
+    F = "F"
+    STRIDED = "strided"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Array:
+    dtype: str
+    """NumPy's name for its numbers."""
+    element: str
+    """C++'s."""
+    shape: tuple[int | str | None, ...] | None = None
+    """Each size is fixed, shared by name, or free. Without a shape, the rank is free too."""
+    order: Order = Order.C
+    writable: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [size for size in self.shape or () if isinstance(size, str)]
 
 
 class Direction(enum.Enum):
@@ -36,6 +77,7 @@ class Type:
     form: Form = Form.NAMED
     items: tuple[Type, ...] = ()
     """What is between the brackets or the bars. A callable's result comes last."""
+    array: Array | None = None
 
     @staticmethod
     def of(form: Form, *items: Type) -> Type:

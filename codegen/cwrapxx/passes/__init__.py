@@ -1,7 +1,8 @@
 """Passes over the model. Each takes an extension and gives one, as a plugin's passes do."""
 
+from cwrapxx.passes.array_checks import check_arrays
 from cwrapxx.passes.base_checks import check_base_order
-from cwrapxx.passes.languages import split_languages
+from cwrapxx.passes.language_checks import check_languages
 from cwrapxx.passes.name_checks import check_names
 from cwrapxx.passes.outputs import expand_outputs
 from cwrapxx.passes.overload_order import order_overloads
@@ -16,6 +17,7 @@ BUILTIN_PASSES = (
     order_overloads,
     check_names,
     check_types,
+    check_arrays,
     check_base_order,
-    split_languages,
+    check_languages,
 )

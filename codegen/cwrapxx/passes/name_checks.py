@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from cwrapxx import limits
 from cwrapxx.faults import Faults, Position, suggest
-from cwrapxx.model import Class, Declaration, Enum, Extension, Overload, Type
+from cwrapxx.model import Class, Declaration, Enum, Extension, Overload
 
 Named = tuple[str, Position]
 
@@ -33,7 +33,7 @@ def check_names(extension: Extension, faults: Faults) -> Extension:
         for enum in module.enums:
             unique("the name", ((value.name, value.position) for value in enum.values))
         for declared in module.classes:
-            unique("the name", _spellings([*declared.methods, *declared.properties]))
+            unique("the name", _spellings([*declared.methods, *declared.properties, *module.nested_in(declared)]))
             _check_shown(declared, extension, faults)
     for overload in extension.overloads():
         unique("the argument name", _keywords(overload))
@@ -50,7 +50,7 @@ def _qualified(declared: Class | Enum) -> str:
 
 
 def _spellings(declarations: Iterable[Declaration]) -> list[Named]:
-    return [(name, each.position) for each in declarations for name in (each.name, *each.aliases)]
+    return [(name, each.position) for each in declarations for name in (each.short_name, *each.aliases)]
 
 
 def _keywords(overload: Overload) -> list[Named]:
@@ -60,8 +60,7 @@ def _keywords(overload: Overload) -> list[Named]:
 def _check_shown(declared: Class, extension: Extension, faults: Faults) -> None:
     if not declared.shown:
         return
-    lineage = filter(None, (extension.class_of(Type(name)) for name in extension.lineage(declared.name)))
-    known = [name for owner in lineage for name, _ in _spellings(owner.properties)]
+    known = [name for owner in extension.ancestry(declared.name) for name, _ in _spellings(owner.properties)]
     for name in declared.shown:
         if name not in known:
             faults.add(declared.position, f"'repr' shows '{name}', which is no property or field{suggest(name, known)}")

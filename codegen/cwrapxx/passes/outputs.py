@@ -43,7 +43,7 @@ def _forms(overload: Overload, extension: Extension) -> tuple[Overload, ...]:
     def allocated(argument: Argument) -> Argument:
         if argument.role is not Role.OUTPUT:
             return argument
-        return replace(argument, role=Role.RESULT, passed_as=argument.passed_as or argument.variable)
+        return replace(argument, role=Role.RESULT, is_allocated=True, passed_as=argument.passed_as or argument.variable)
 
     return (
         replace(
@@ -56,10 +56,15 @@ def _forms(overload: Overload, extension: Extension) -> tuple[Overload, ...]:
 
 
 def _check(output: Argument, extension: Extension) -> None:
+    if extension.array_of(output.type):
+        return
     declared = extension.types.get(output.type.name)
-    record = declared if isinstance(declared, Record) and not declared.converter else None
+    record = declared if isinstance(declared, Record) and not declared.builtin else None
     if not record and not isinstance(declared, Class):
-        raise fault(output.position, "an output must be of a class or a record; other types are copied on the way in")
+        raise fault(
+            output.position,
+            "an output must be of a class or a record, or an array; other types are copied on the way in",
+        )
     if not output.allocate and not (record and record.allocate):
         raise fault(output.position, f"the output '{output.name}' needs 'allocate': its value when 'out' is absent")
     if record and not output.allocate and not output.like and re.search(r"\blike\b", record.allocate):

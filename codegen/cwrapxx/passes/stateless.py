@@ -5,7 +5,19 @@ from __future__ import annotations
 from dataclasses import replace
 
 from cwrapxx.faults import Faults
-from cwrapxx.model import Argument, Class, Extension, Function, FunctionKind, Module, Overload, Passing, Role, Type
+from cwrapxx.model import (
+    Argument,
+    Class,
+    Extension,
+    Function,
+    FunctionKind,
+    Module,
+    Overload,
+    Passing,
+    Role,
+    Stateless,
+    Type,
+)
 
 
 def add_stateless_forms(extension: Extension, faults: Faults) -> Extension:
@@ -32,7 +44,7 @@ def _with_forms(module: Module, faults: Faults) -> Module:
             includes=first.includes + form.source.includes + form.includes,
         )
     classes = (
-        replace(owner, methods=tuple(method for method in owner.methods if method.stateless != "only"))
+        replace(owner, methods=tuple(method for method in owner.methods if method.stateless is not Stateless.ONLY))
         for owner in module.classes
     )
     return replace(module, functions=tuple(functions), classes=tuple(classes))
@@ -43,7 +55,7 @@ def _form(method: Function, owner: Class) -> Function:
         method,
         kind=FunctionKind.FUNCTION,
         doc=method.stateless_doc or method.doc,
-        examples=method.examples if method.stateless == "only" else (),
+        examples=method.examples if method.stateless is Stateless.ONLY else (),
         overloads=tuple(_with_source(overload, owner) for overload in method.overloads),
     )
 

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Iterator
 
 from cwrapxx.faults import Faults
-from cwrapxx.model import CallKind, Class, Direction, Extension, Form, Function, Overload, Record, Role, Type
+from cwrapxx.model import Builtin, CallKind, Class, Direction, Extension, Form, Function, Overload, Role, Type
 
-_UNHASHABLE = (Form.LIST, Form.SET, Form.DICT)
+_UNHASHABLE = (Form.LIST, Form.SET, Form.DICT, Form.ARRAY)
 
 
 def check_types(extension: Extension, faults: Faults) -> Extension:
@@ -32,8 +32,7 @@ def check_types(extension: Extension, faults: Faults) -> Extension:
 
 
 def _part_problems(type_: Type, direction: Direction, on_top: bool, extension: Extension) -> Iterator[str]:
-    record = extension.types.get(type_.name)
-    argument_only = type_.form is Form.CALLABLE or (isinstance(record, Record) and record.argument_only)
+    argument_only = extension.builtin_of(type_) is Builtin.BUFFER
     if argument_only if direction is Direction.OUT else type_.form is Form.ITERATOR:
         yield f"{type_.name or type_.form.value} can't be {direction.value}"
     if type_.form in (Form.DICT, Form.SET) and type_.items[0].form in _UNHASHABLE:
@@ -50,26 +49,31 @@ def _part_problems(type_: Type, direction: Direction, on_top: bool, extension: E
 
 def _overload_problems(overload: Overload, extension: Extension) -> Iterator[str]:
     result = overload.result
-    if result.keep_alive and not extension.class_of(overload.return_type.core):
-        yield "only a result of a declared class can keep others alive"
-    if result.ownership and not any(extension.class_of(part) for part, _ in result.type.walk(Direction.OUT)):
-        yield "'ownership' is for a result that holds a declared class"
-    if result.same_as and overload.with_role(Role.RESULT):
+    returned = overload.return_type
+    if result.keep_alive and not (extension.class_of(returned.core) or extension.has_array(returned)):
+        yield "only a result of a declared class, or an array, can keep others alive"
+    if result.ownership and not (extension.has_class(returned) or extension.has_array(returned)):
+        yield "'ownership' is for a result that holds a declared class or an array"
+    if result.ownership == "take" and extension.has_array(returned):
+        yield "an array takes over a container that is returned by value, and needs no 'ownership: take'"
+    if result.same_as and overload.filled:
         yield f"a signature that returns '{result.same_as}' can't have 'result' arguments"
     if result.ends_iteration and not overload.returned:
         yield "'__next__' needs 'returns': the type of the items"
     if overload.release_gil:
         used = [(each.type, Direction.IN) for each in overload.with_role(Role.INPUT)]
-        if any(part.name == "object" for part, _ in extension.reach([*used, (overload.return_type, Direction.OUT)])):
+        parts = extension.reach([*used, (returned, Direction.OUT)])
+        if any(extension.builtin_of(part) is Builtin.OBJECT for part, _ in parts):
             yield "'object' needs the GIL, so it doesn't go with 'release_gil'"
 
 
 def _virtual_problems(method: Function, owner: Class) -> Iterator[str]:
-    if not method.virtual or not method.overloads:
+    if not method.virtual:
         return
-    overload = method.overloads[0]
-    plain = all(each.role is Role.INPUT and not each.passed_as for each in overload.arguments)
-    if len(method.overloads) > 1 or overload.call.kind is not CallKind.METHOD or not plain or overload.result.same_as:
-        yield "a virtual method must be one C++ member whose arguments and result are all converted"
+    for overload in method.overloads:
+        is_plain = all(each.role in (Role.INPUT, Role.RESULT) and not each.passed_as for each in overload.arguments)
+        is_converted = is_plain and not overload.result.same_as and not overload.result.status
+        if overload.call.kind is not CallKind.METHOD or not is_converted or overload.defined_if:
+            yield "a virtual method must be one C++ member whose arguments and result are all converted"
     if owner.final:
         yield f"'{owner.name}' is final, so nothing could override this"

@@ -44,8 +44,6 @@ def decode(entry: type[E], node: Node, faults: Faults, position: Position | None
 def _advice(unknown: str, keys: Collection[str]) -> str:
     if _SYNONYMS.get(unknown) in keys:
         return f"; did you mean '{_SYNONYMS[unknown]}'?"
-    if unknown in ("enums", "classes"):
-        return f"; declare nested types under the file's '{unknown}', with 'cpp: Outer::Inner'"
     if unknown in ("libraries", "sources"):
         return "; give them to 'cwrapxx build' with -l and --source, or in CMake"
     return suggest(unknown, keys, listing=True)

@@ -72,7 +72,9 @@ class ArgumentEntry(MemberEntry):
     cpp_type: Text | None = key("The C++ type to convert to.")
     pass_: Text | None = key("The C++ expressions to pass in its place.")
     value: Text | None = key("A C++ expression to pass. The argument is hidden from Python.")
-    result: bool = key("A C out-parameter, which is hidden and returned.", False)
+    const: bool | None = key("Whether C++ only reads the object, where that can't be inferred.")
+    result: bool = key("An out-parameter, which is hidden and returned.", False)
+    inout: bool = key("A parameter that C++ changes. It is given, and returned.", False)
     variadic: bool = key("Makes a list into *args.", False)
     sizes: bool = key("A list of whole numbers that may also be given one by one.", False)
     out: bool = key("An output, given as the keyword `out` or allocated.", False)
@@ -110,6 +112,9 @@ class SignatureEntry(DocumentedEntry):
     after: Text | None = key("C++ statements to run after the call. They see `result`.")
     release_gil: bool = key("Releases the GIL around the call.", False)
     keep_alive: Texts = key("Arguments that self keeps alive.", ())
+    const: bool | None = key("Whether C++ only reads self, where that can't be inferred.")
+    invalidates: bool = key("What was borrowed from self can't be used after this.", False)
+    where: dict[Text, Text] = table("Sizes of arrays, each with the C++ expression that gives it.")
     record: Text | None = key("The C++ type of a record of the call, which is passed first; or false.")
     defined_if: Text | None = key("A preprocessor condition.")
     for_each: dict[Text, Texts] = table("Type variables, each with the types to make an overload for.")
@@ -133,6 +138,7 @@ class MethodEntry(FunctionEntry):
 
     static: bool = key("A static method or a factory.", False)
     virtual: Literal["true", "false", "pure"] = key("C++ calls a Python subclass's override.", "false")
+    noexcept: bool = key("Keeps what an override raises out of C++.", False)
     stateless: Literal["also", "only"] | None = key("Makes a module function whose first argument is `source`.")
     stateless_doc: Text | None = key("The docstring of that function.")
 
@@ -141,6 +147,7 @@ class MethodEntry(FunctionEntry):
 class AttributeEntry(ValueEntry, MemberEntry):
     cpp: Text | None = key("The C++ getter or member, where its name differs.")
     cpp_type: Text | None = key("The C++ type to convert a new value to.")
+    static: bool = key("It belongs to the class.", False)
     c: InC = in_c()
 
 
@@ -151,6 +158,8 @@ class PropertyEntry(AttributeEntry):
     expr: Text | None = key("A C++ expression in place of the getter.")
     setter: Text | None = key("The C++ member function that sets it.")
     set_expr: Text | None = key("A C++ expression of `self` and `value` that sets it.")
+    const: bool | None = key("Whether the getter only reads self, where that can't be inferred.")
+    invalidates: bool = key("What was borrowed from self can't be used once this is set.", False)
     release_gil: bool = key("Releases the GIL around the getter and the setter.", False)
 
 
@@ -205,6 +214,13 @@ class ClassEntry(CppTypeEntry, MemberEntry):
     repr: Texts = key("The properties or fields that repr shows.", ())
     pickle: PickleEntry | None = key("How it is pickled and copied.")
     buffer: BufferEntry | None = key("The memory that it exports.")
+    abstract: bool = key("Only its subclasses can be constructed.", False)
+    copy: bool | None = key("Whether the copy module may use its copy constructor.")
+    holds: Text | None = key("C++ statements that call `visit` with each Python object that `self` holds.")
+    container: Text | None = key("A list or dict type. The class gets the methods of one.")
+    classes: dict[Text, ClassEntry] = table("Nested classes, by name.")
+    enums: dict[Text, EnumEntry] = table("Nested enums, by name.")
+    from_: Text | None = key("The module of another extension that binds it.")
     c: InC = in_c()
 
 
@@ -223,6 +239,8 @@ class EnumEntry(CppTypeEntry):
 
     values: dict[Text, EnumValueEntry] = table("Its members.")
     flags: bool = key("Its members combine with |.", False)
+    integer: bool = key("Its members are ints, and an int can stand for one.", False)
+    from_: Text | None = key("The module of another extension that binds it.")
     c: InC = in_c()
 
 
@@ -233,6 +251,17 @@ class ExceptionEntry(DocumentedEntry):
     cpp: Texts = key("The C++ exception classes, where the name differs.", ())
     base: Texts = key("Built-in or declared base classes.", ())
     message: Text | None = key("C++: the message of `error`.")
+
+
+@dataclass(kw_only=True)
+class StatusEntry(Entry):
+    noun = "a status"
+
+    ok: Text | None = key("C++: whether `status` means success.")
+    message: Text | None = key("C++: the message of a failure.")
+    raises: Text | None = key("The exception for a failure.")
+    cases: dict[Text, Text] = table("Other exceptions, each with its C++ condition.")
+    type: Text | None = key("Its type, where a successful one is a result too.")
 
 
 @dataclass(kw_only=True)
@@ -279,10 +308,12 @@ class FileEntry(DocumentedEntry):
     keyword_aliases: dict[Text, Texts] = table("Other spellings of keywords, here and in submodules.")
     on_import: Text | None = key("C++ statements to run once everything is registered. They see `module`.")
     record: Text | None = key("The `record` of this file's functions, where they give none.")
+    one_unit: bool = key("Compiles all the glue as one translation unit.", False)
     templates: Node | None = key("Ignored. A place for YAML anchors.")
     types: dict[Text, TypeEntry] = table("Aliases and type records, by name.")
     enums: dict[Text, EnumEntry] = table("Enums, by name.")
     exceptions: dict[Text, ExceptionEntry] = table("Exceptions, by name.")
+    statuses: dict[Text, StatusEntry] = table("Results that say whether a call failed, by name.")
     classes: dict[Text, ClassEntry] = table("Classes, by name.")
     functions: dict[Text, FunctionEntry] = table("Functions, by name.")
     constants: dict[Text, ConstantEntry] = table("Constants, by name.")

@@ -48,7 +48,9 @@ def _schema(shape: Shape, definitions: Schema) -> Schema:
             return {"anyOf": [table, {"type": "array", "items": _TEXT}]} if shape.takes_list_of_names else table
         case Kind.ENTRY:
             name = shape.of.__name__.removesuffix("Entry")
-            definitions[name] = _object(shape.of, definitions)
+            if name not in definitions:
+                definitions[name] = {}  # A class may hold classes.
+                definitions[name] = _object(shape.of, definitions)
             return {"anyOf": [{"$ref": f"#/definitions/{name}"}, _TEXT if shape.of.shorthand else {"type": "null"}]}
         case Kind.ANYTHING:
             return {}

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cwrapxx import limits
 from cwrapxx.faults import Text, fault
-from cwrapxx.model import Argument, Form, Passing, Role
+from cwrapxx.model import Alias, Argument, Class, Form, Passing, Role, Type
 from cwrapxx.reading.entries import ArgumentEntry
 from cwrapxx.resolving import names
 from cwrapxx.resolving.context import Context
@@ -50,13 +50,13 @@ def _role(entry: ArgumentEntry) -> Role:
     if not entry.out:
         entry.forbid("is for an argument with 'out: true'", "allocate", "fits", "like")
     if entry.value:
-        entry.forbid("doesn't go with 'value'", *_PYTHON_KEYS, "type", "cpp_type", "pass_", "result", "out")
+        entry.forbid("doesn't go with 'value'", *_PYTHON_KEYS, "type", "cpp_type", "pass_", "result", "out", "inout")
         return Role.CONSTANT
     if entry.result:
-        entry.forbid("doesn't go with 'result'", *_PYTHON_KEYS, "out")
+        entry.forbid("doesn't go with 'result'", *_PYTHON_KEYS, "out", "inout", "const")
         return Role.RESULT
     if entry.out:
-        entry.forbid("doesn't go with 'out'", *_PYTHON_KEYS, "cpp_type")
+        entry.forbid("doesn't go with 'out'", *_PYTHON_KEYS, "inout", "const")
         return Role.OUTPUT
     return Role.INPUT
 
@@ -67,8 +67,12 @@ def _argument(key: Text, entry: ArgumentEntry, passing: Passing, context: Contex
         value = context.code(entry.value)
         return Argument(name=name, variable=names.cpp_name(key), position=key.position, role=role, value=value)
     type_ = context.type(entry.need("type"))
+    if role is Role.OUTPUT:
+        type_ = _output_type(type_, entry, context)
+    if entry.inout and isinstance(context.types.get(type_.core.name), Class):
+        entry.forbid("is not for an object of a class, which C++ changes in place", "inout")
     if entry.variadic:
-        entry.forbid("doesn't go with 'variadic'", "default", "aliases", "sizes", "positional_only")
+        entry.forbid("doesn't go with 'variadic'", "default", "aliases", "sizes", "positional_only", "inout")
         if type_.form is not Form.LIST:
             entry.forbid("needs the type list[T]", "variadic")
     return Argument(
@@ -78,17 +82,32 @@ def _argument(key: Text, entry: ArgumentEntry, passing: Passing, context: Contex
         type=type_,
         role=role,
         passing=passing,
-        default=None if entry.default is None else Defaults(context.types).source(entry.default, type_),
+        default=None
+        if entry.default is None
+        else Defaults(context.types, context.variables).source(entry.default, type_),
         doc=names.prose(entry.doc),
         aliases=tuple(map(names.python_name, entry.aliases)),
         cpp_type=context.code(entry.cpp_type),
         passed_as=context.code(entry.pass_),
         recorded=entry.record,
+        effect=names.effect(entry.const),
+        inout=entry.inout,
         sizes=entry.sizes,
         allocate=context.code(entry.allocate),
         fits=context.code(entry.fits),
         like=context.code(entry.like),
     )
+
+
+def _output_type(type_: Type, entry: ArgumentEntry, context: Context) -> Type:
+    if type_.array:
+        entry.forbid("is not for an array, which is allocated by its shape", "allocate")
+        return replace(type_, array=replace(type_.array, writable=True))
+    alias = context.types.get(type_.name)
+    if isinstance(alias, Alias) and alias.target.array and not alias.target.array.writable:
+        raise fault(entry.position, f"'{alias.name}' is not writable, so it can't be an output")
+    entry.forbid("is for an output only where that is an array", "cpp_type")
+    return type_
 
 
 def _check_order(arguments: tuple[Argument, ...]) -> None:

@@ -11,23 +11,29 @@ from cwrapxx.model import (
     Call,
     CallKind,
     Class,
+    Effect,
     Function,
     FunctionKind,
     Overload,
-    Property,
     Result,
     Type,
 )
-from cwrapxx.reading.entries import AttributeEntry, BufferEntry, ClassEntry, FieldEntry, PickleEntry, PropertyEntry
+from cwrapxx.reading.entries import BufferEntry, ClassEntry, PickleEntry
 from cwrapxx.resolving import names
+from cwrapxx.resolving.attributes import resolve_field, resolve_property
+from cwrapxx.resolving.containers import container_methods
 from cwrapxx.resolving.context import Context
-from cwrapxx.resolving.functions import member_call, resolve_initializer, resolve_method, value_result
+from cwrapxx.resolving.functions import resolve_initializer, resolve_method
 
 
 def with_members(owner: Class, entry: ClassEntry, context: Context) -> Class:
     faults = context.faults
+    context = replace(context, variables=_short_names(owner, context))
     methods = faults.each(resolve_initializer, [(entry.init, owner, context)] if entry.init else [])
     methods += faults.each(resolve_method, ((*item, owner, context) for item in entry.methods.items()))
+    if entry.container:
+        implied = faults.attempt(container_methods, entry.container, owner, context) or ()
+        methods += tuple(each for each in implied if all(each.name != own.name for own in methods))
     if entry.pickle:
         methods += faults.attempt(_pickling, entry.pickle, owner, context) or ()
     if entry.repr:
@@ -36,8 +42,8 @@ def with_members(owner: Class, entry: ClassEntry, context: Context) -> Class:
         owner,
         methods=methods,
         properties=(
-            *faults.each(_field, ((*item, owner, context) for item in entry.fields.items())),
-            *faults.each(_property, ((*item, owner, context) for item in entry.properties.items())),
+            *faults.each(resolve_field, ((*item, owner, context) for item in entry.fields.items())),
+            *faults.each(resolve_property, ((*item, owner, context) for item in entry.properties.items())),
         ),
         buffer=faults.attempt(_buffer, entry.buffer) if entry.buffer else None,
         picklable=entry.pickle is not None,
@@ -45,47 +51,10 @@ def with_members(owner: Class, entry: ClassEntry, context: Context) -> Class:
     )
 
 
-def _field(key: Text, entry: FieldEntry, owner: Class, context: Context) -> Property:
-    member = f"self{'->' if owner.destructor else '.'}{entry.cpp or key}"
-    getter = _getter(entry, owner, Call(CallKind.EXPRESSION, member), (), context)
-    is_pythons_own = isinstance(context.types.get(getter.result.type.name), Class)
-    assignment = Call(CallKind.EXPRESSION, f"{member} = {'value' if is_pythons_own else 'std::move(value)'}")
-    setter = None if entry.readonly else _setter(getter, assignment, (_new_value(getter, entry),))
-    return Property(**names.common(key, entry, context.source), getter=getter, setter=setter)
-
-
-def _property(key: Text, entry: PropertyEntry, owner: Class, context: Context) -> Property:
-    if entry.expr:
-        entry.forbid("doesn't go with 'expr'", "cpp")
-        getter = _getter(entry, owner, Call(CallKind.EXPRESSION, entry.expr), (), context)
-    else:
-        getter = _getter(entry, owner, *member_call(entry.cpp or key, owner, (), key.position), context)
-    getter = replace(getter, release_gil=entry.release_gil)
-    setter = None
-    if entry.set_expr:
-        entry.forbid("doesn't go with 'set_expr'", "setter")
-        setter = _setter(getter, Call(CallKind.EXPRESSION, entry.set_expr), (_new_value(getter, entry),))
-    elif entry.setter:
-        setter = _setter(
-            getter, *member_call(names.cpp_member(entry.setter), owner, (_new_value(getter, entry),), key.position)
-        )
-    return Property(**names.common(key, entry, context.source), getter=getter, setter=setter)
-
-
-def _getter(
-    entry: AttributeEntry, owner: Class, call: Call, arguments: tuple[Argument, ...], context: Context
-) -> Overload:
-    result = value_result(entry, (), owner.name, context)
-    return Overload(position=entry.position, call=call, arguments=arguments, result=result, receiver=owner.name)
-
-
-def _setter(getter: Overload, call: Call, arguments: tuple[Argument, ...]) -> Overload:
-    return replace(getter, call=call, arguments=arguments, result=Result())
-
-
-def _new_value(getter: Overload, entry: AttributeEntry) -> Argument:
-    type_, cpp_type = getter.result.type, entry.cpp_type or ""
-    return Argument(name="value", variable="value", position=getter.position, type=type_, cpp_type=cpp_type)
+def _short_names(owner: Class, context: Context) -> dict[str, Type]:
+    """As in C++, a class sees the types that are nested in it and in the classes around it."""
+    visible = [each for each in context.types.values() if each.outer and f"{owner.name}.".startswith(f"{each.outer}.")]
+    return {each.short_name: Type(each.name) for each in sorted(visible, key=lambda each: len(each.outer))}
 
 
 def _pickling(entry: PickleEntry, owner: Class, context: Context) -> tuple[Function, ...]:
@@ -105,7 +74,7 @@ def _repr(attributes: tuple[Text, ...], owner: Class) -> Function:
 
 
 def _expression(code: str, owner: Class, position: Position) -> Overload:
-    return Overload(position=position, call=Call(CallKind.EXPRESSION, code), receiver=owner.name)
+    return Overload(position=position, call=Call(CallKind.EXPRESSION, code), receiver=owner.name, effect=Effect.READS)
 
 
 def _method(name: str, kind: FunctionKind, owner: Class, overload: Overload) -> Function:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cwrapxx.faults import Faults, Text
-from cwrapxx.model import NamedType, Source, Type
+from cwrapxx.model import NamedType, Source, Status, Type
 from cwrapxx.resolving.type_parser import TypeParser
 
 
@@ -16,9 +16,11 @@ class Context:
     types: Mapping[str, NamedType]
     parser: TypeParser
     keyword_aliases: Mapping[str, tuple[str, ...]]
+    statuses: Mapping[str, Status | None]
+    """None for one that is faulty."""
     faults: Faults
     variables: Mapping[str, Type] = field(default_factory=dict)
-    """The types that `for_each` has chosen."""
+    """The types that `for_each` has chosen, and nested types by their short names."""
 
     def type(self, text: Text) -> Type:
         return self.parser.parse(text, self.variables)
@@ -29,5 +31,6 @@ class Context:
             return ""
         code: str = text
         for name in sorted(self.variables, key=len, reverse=True):
-            code = code.replace(f"${name}", self.types[self.variables[name].name].cpp)
+            if f"${name}" in code:
+                code = code.replace(f"${name}", self.types[self.variables[name].name].cpp)
         return Text(code.strip(), text.position)

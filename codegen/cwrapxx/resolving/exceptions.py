@@ -12,7 +12,7 @@ from cwrapxx.resolving import names
 from cwrapxx.resolving.named_types import reaches_itself
 
 # Those that can be made from a message alone, in every version of Python that the glue supports.
-_BUILT_IN = [
+BUILT_IN_EXCEPTIONS = [
     name
     for name, value in vars(builtins).items()
     if isinstance(value, type)
@@ -25,11 +25,11 @@ _BUILT_IN = [
 def resolve_exception(
     key: Text, entry: ExceptionEntry, source: Source, bases_by_name: Mapping[str, Sequence[str]]
 ) -> ExceptionClass:
-    if key in _BUILT_IN:
+    if key in BUILT_IN_EXCEPTIONS:
         entry.forbid(f"is not for the built-in {key}", "base", "doc")
         if not entry.cpp:
             entry.need("cpp")
-    known = {*_BUILT_IN, *bases_by_name}
+    known = {*BUILT_IN_EXCEPTIONS, *bases_by_name}
     for base in entry.base:
         if "." in base:
             raise fault(base.position, f"'{base}' is from another module; a base must be built in or declared here")
@@ -42,6 +42,6 @@ def resolve_exception(
     return ExceptionClass(
         **names.common(key, entry, source),
         cpp=entry.cpp if "cpp" in entry.given else (key,),
-        bases=() if key in _BUILT_IN else tuple(map(str, entry.base)) or ("Exception",),
+        bases=() if key in BUILT_IN_EXCEPTIONS else tuple(map(str, entry.base)) or ("Exception",),
         message=entry.message or "error.what()",
     )

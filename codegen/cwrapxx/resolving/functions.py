@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 
 from cwrapxx import limits
-from cwrapxx.faults import Position, Text, fault, suggest
+from cwrapxx.faults import DeclarationError, Position, Text, fault, suggest
 from cwrapxx.model import (
+    NONE,
     Argument,
     Call,
     CallKind,
     Class,
+    Effect,
     Form,
     Function,
     FunctionKind,
@@ -21,7 +23,9 @@ from cwrapxx.model import (
     Passing,
     Result,
     Role,
+    Stateless,
     Type,
+    Virtual,
 )
 from cwrapxx.reading.entries import FunctionEntry, MethodEntry, ResultEntry, SignatureEntry, ValueEntry
 from cwrapxx.resolving import names, special_methods
@@ -73,16 +77,19 @@ def resolve_method(key: Text, entry: MethodEntry, owner: Class, context: Context
         raise fault(key.position, f"'{key}' is not declared as a method; a constructor goes under the class's 'init'")
     if entry.static:
         entry.forbid("is not for a static method", "virtual", "stateless")
+    if entry.virtual == "false":
+        entry.forbid("is for a virtual method", "noexcept")
     if not entry.stateless:
         entry.forbid("needs 'stateless'", "stateless_doc")
     if entry.virtual != "false":
         reason = "is not for a virtual method, which must be one plain C++ member"
-        entry.forbid(reason, "overloads", "for_each", "expr", "wrapper", "defined_if", "stateless", "record")
+        entry.forbid(reason, "expr", "wrapper", "defined_if", "stateless", "record")
     kind = FunctionKind.OPERATOR if key in special_methods.OPERATORS else FunctionKind.METHOD
     return replace(
         _function(Target(key, FunctionKind.STATIC if entry.static else kind, owner), entry, context),
-        virtual="" if entry.virtual == "false" else entry.virtual,
-        stateless=entry.stateless or "",
+        virtual={"true": Virtual.IMPLEMENTED, "pure": Virtual.PURE}.get(entry.virtual),
+        noexcept=entry.noexcept,
+        stateless=Stateless(entry.stateless) if entry.stateless else None,
         stateless_doc=names.prose(entry.stateless_doc),
     )
 
@@ -114,15 +121,18 @@ def _choices(entry: SignatureEntry, context: Context) -> Iterator[Context]:
             raise fault(variable.position, "'for_each' takes a list of named types, such as [int32, float]")
     for texts in itertools.product(*entry.for_each.values()):
         variables = dict(zip(map(str, entry.for_each), map(context.type, texts), strict=True))
-        yield replace(context, variables=variables) if variables else context
+        yield replace(context, variables={**context.variables, **variables}) if variables else context
 
 
 def _overload(target: Target, entry: SignatureEntry, context: Context) -> Overload:
     if target.kind is FunctionKind.INITIALIZER:
-        entry.forbid("is not for a constructor", "returns")
+        entry.forbid("is not for a constructor", "returns", "const", "invalidates")
     if not target.receiver:
         entry.forbid("needs a self; for a function, put it under 'returns'", "keep_alive")
-    if entry.returns and entry.returns.type and entry.returns.type != "self":
+        entry.forbid("needs a self", "const", "invalidates")
+    if entry.invalidates:
+        entry.forbid("doesn't go with 'invalidates'", "const")
+    if entry.returns and entry.returns.type and entry.returns.type not in ("self", *context.statuses):
         context.faults.attempt(context.type, entry.returns.type)  # Reported even if the arguments are faulty too.
     arguments = resolve_arguments(entry.args, context)
     result = _result(target, entry.returns, arguments, context)
@@ -139,7 +149,10 @@ def _overload(target: Target, entry: SignatureEntry, context: Context) -> Overlo
         release_gil=entry.release_gil,
         keep_alive=_objects(entry.keep_alive, arguments, ""),
         defined_if=names.condition(entry.defined_if),
-        c=entry.c,
+        effect=Effect.WRITES if entry.invalidates else names.effect(entry.const),
+        invalidates=entry.invalidates,
+        where=tuple((str(name), context.code(code)) for name, code in entry.where.items()),
+        languages=names.languages(entry.c),
         c_name=names.c_name(entry.c_name),
     )
     if target.is_special:
@@ -163,8 +176,7 @@ def _call(
     if target.is_special and not cpp:
         return special_methods.implied_call(target.name, arguments, result, entry.position), arguments
     if target.kind is FunctionKind.STATIC:
-        member = cpp or target.name
-        return Call(CallKind.FUNCTION, member if _is_free(member, owner) else f"{owner.cpp}::{member}"), arguments
+        return Call(CallKind.FUNCTION, static_member(cpp or target.name, owner)), arguments
     return member_call(cpp or target.name, owner, arguments, entry.position)
 
 
@@ -176,6 +188,10 @@ def member_call(
         return Call(CallKind.METHOD, member), arguments
     first = Argument(name="self", variable="self", position=position, role=Role.CONSTANT, value="self")
     return Call(CallKind.FUNCTION, member), (first, *arguments)
+
+
+def static_member(member: str, owner: Class) -> str:
+    return member if _is_free(member, owner) else f"{owner.cpp}::{member}"
 
 
 def _is_free(function: str, owner: Class) -> bool:
@@ -197,8 +213,18 @@ def _result(target: Target, entry: ResultEntry | None, arguments: tuple[Argument
 
 
 def value_result(entry: ValueEntry, arguments: tuple[Argument, ...], receiver: str, context: Context) -> Result:
+    status = context.statuses.get(entry.type or "")
+    if entry.type in context.statuses and status is None:
+        raise DeclarationError
+    if status:
+        type_ = status.type
+    elif not entry.type and any(argument.role is Role.RESULT for argument in arguments):
+        type_ = NONE  # The other keys are about the out-parameters.
+    else:
+        type_ = context.type(entry.need("type"))
     return Result(
-        type=context.type(entry.need("type")),
+        type=type_,
+        status=status,
         doc=names.prose(entry.doc),
         ownership=entry.ownership or "",
         keep_alive=_objects(entry.keep_alive, arguments, receiver),

@@ -4,36 +4,45 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cwrapxx.faults import Faults, Text
-from cwrapxx.model import Alias, Class, Constant, Enum, Extension, Module, Record, Source
-from cwrapxx.reading.entries import ConstantEntry, FileEntry
+from cwrapxx.model import Alias, Class, Constant, Enum, Extension, Module, Record, Source, Status
+from cwrapxx.reading.entries import ClassEntry, ConstantEntry, FileEntry
 from cwrapxx.resolving import names
 from cwrapxx.resolving.classes import with_members
 from cwrapxx.resolving.context import Context
 from cwrapxx.resolving.exceptions import resolve_exception
 from cwrapxx.resolving.functions import resolve_function
-from cwrapxx.resolving.named_types import resolve_named_types
+from cwrapxx.resolving.named_types import TypeEntries, resolve_named_types, type_entries
+from cwrapxx.resolving.statuses import resolve_status
 
 File = tuple[FileEntry, Source]
 
 
-def resolve_extension(entries: Sequence[FileEntry], records: Iterable[Record], faults: Faults) -> Extension:
+def resolve_extension(entries: Sequence[FileEntry], records: Sequence[Record], faults: Faults) -> Extension:
     # Sorted, so that the order on the command line doesn't matter.
     files = sorted(faults.every(_file, zip(entries)), key=lambda file: (file[1].module.split("."), file[1].stem))
     _check_layout(files, faults)
-    types, parser = resolve_named_types(files, records, faults)
+    declared = type_entries(files, records, faults)
+    types, parser = resolve_named_types(declared, records, faults)
     exception_bases = {str(key): entry.base for file, _ in files for key, entry in file.exceptions.items()}
+    statuses: dict[str, Status | None] = {}
+    for key, status in (item for file, _ in files for item in file.statuses.items()):
+        if key in statuses:
+            faults.add(key.position, f"the status '{key}' is already declared")
+        statuses[key] = faults.attempt(resolve_status, key, status, parser, exception_bases)
 
     by_module: dict[str, list[tuple[FileEntry, Context]]] = defaultdict(list)
     for entry, source in files:
         aliases = _keyword_aliases(source.module, files, faults)
-        context = Context(source=source, types=types, parser=parser, keyword_aliases=aliases, faults=faults)
+        context = Context(
+            source=source, types=types, parser=parser, keyword_aliases=aliases, statuses=statuses, faults=faults
+        )
         by_module[source.module].append((entry, context))
     return Extension(
-        modules=tuple(_module(name, parts, exception_bases, faults) for name, parts in by_module.items()),
+        modules=tuple(_module(name, parts, declared, exception_bases, faults) for name, parts in by_module.items()),
         records=tuple(each for each in types.values() if isinstance(each, Record | Alias)),
     )
 
@@ -46,7 +55,8 @@ def _file(entry: FileEntry) -> File:
         includes=names.headers(entry.includes),
         on_import=entry.on_import or "",
         record=entry.record or "",
-        c=entry.c,
+        one_unit=entry.one_unit,
+        languages=names.languages(entry.c),
         c_prefix=names.c_name(entry.c_prefix),
     )
 
@@ -80,7 +90,11 @@ def _keyword_aliases(module: str, files: Sequence[File], faults: Faults) -> dict
 
 
 def _module(
-    name: str, parts: Sequence[tuple[FileEntry, Context]], exception_bases: Mapping[str, Sequence[str]], faults: Faults
+    name: str,
+    parts: Sequence[tuple[FileEntry, Context]],
+    declared: TypeEntries,
+    exception_bases: Mapping[str, Sequence[str]],
+    faults: Faults,
 ) -> Module:
     entries = [entry for entry, _ in parts]
     public_names = [entry.public_name for entry in entries if entry.public_name]
@@ -88,8 +102,15 @@ def _module(
         if other != public_names[0]:
             faults.add(other.position, f"'{name}' already has the public name '{public_names[0]}'")
     sources = tuple(context.source for _, context in parts)
-    own_types = [each for each in parts[0][1].types.values() if each.source.module == name]
-    class_entries = {key.position: (entry, context) for file, context in parts for key, entry in file.classes.items()}
+    types = [each for each in parts[0][1].types.values() if isinstance(each, Class | Enum)]
+    own_types = [each for each in types if each.source.module == name and not each.origin]
+    contexts = {context.source: context for _, context in parts}
+
+    def completed(owner: Class) -> Class:
+        entry = declared[owner.name][1]
+        assert isinstance(entry, ClassEntry)
+        return with_members(owner, entry, contexts[owner.source])
+
     return Module(
         name=name,
         public_name=(faults.attempt(names.module_name, public_names[0]) if public_names else None) or name,
@@ -102,9 +123,8 @@ def _module(
             resolve_exception,
             ((*item, context.source, exception_bases) for file, context in parts for item in file.exceptions.items()),
         ),
-        classes=tuple(
-            with_members(each, *class_entries[each.position]) for each in own_types if isinstance(each, Class)
-        ),
+        classes=tuple(completed(each) for each in own_types if isinstance(each, Class)),
+        imported=tuple(each for each in types if each.source.module == name and each.origin),
         functions=faults.each(
             resolve_function, ((*item, context) for file, context in parts for item in file.functions.items())
         ),

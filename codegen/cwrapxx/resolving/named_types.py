@@ -15,13 +15,14 @@ from cwrapxx.resolving.python_syntax import parse_expression, parse_statement
 from cwrapxx.resolving.type_parser import GENERICS, TypeParser, check_size
 
 _RECORD_KEYS = ("python", "python_result", "imports", "check", "unpack", "wrap", "allocate", "fits", "on_import")
+TypeEntries = dict[str, tuple[Text, TypeEntry | EnumEntry | ClassEntry, Source]]
+_IMPORT_KEYS = ("from_", "cpp", "includes", "holder", "flags", "c")
 
 
 def resolve_named_types(
-    files: Sequence[tuple[FileEntry, Source]], given: Iterable[Record], faults: Faults
+    entries: TypeEntries, given: Iterable[Record], faults: Faults
 ) -> tuple[dict[str, NamedType], TypeParser]:
-    types: dict[str, NamedType] = {record.name: record for record in given}
-    entries = _unique_entries(files, types, faults)
+    types: dict[str, NamedType] = {record.name: record for record in given if record.name not in entries}
     inlined = {
         name: entry.alias
         for name, (_, entry, _) in entries.items()
@@ -32,10 +33,11 @@ def resolve_named_types(
 
     for name, (key, entry, source) in entries.items():
         resolved: NamedType | None
+        outer = types.get(name.rpartition(".")[0])
         if isinstance(entry, ClassEntry):
-            resolved = faults.attempt(_class, key, entry, source)
+            resolved = _placed(faults.attempt(_class, key, entry, source), outer)
         elif isinstance(entry, EnumEntry):
-            resolved = faults.attempt(_enum, key, entry, source, faults)
+            resolved = _placed(faults.attempt(_enum, key, entry, source, faults), outer)
         elif entry.alias:
             resolved = faults.attempt(_alias, key, entry, source, parser)
         else:
@@ -48,28 +50,61 @@ def resolve_named_types(
     return types, parser
 
 
-def _unique_entries(
-    files: Sequence[tuple[FileEntry, Source]], taken: Mapping[str, NamedType], faults: Faults
-) -> dict[str, tuple[Text, TypeEntry | EnumEntry | ClassEntry, Source]]:
-    entries: dict[str, tuple[Text, TypeEntry | EnumEntry | ClassEntry, Source]] = {}
+def type_entries(files: Sequence[tuple[FileEntry, Source]], given: Iterable[Record], faults: Faults) -> TypeEntries:
+    """By full name. A class comes before those that are nested in it."""
+    taken = {record.name for record in given if not record.gives_way} | {*GENERICS, "self"}
+    entries: TypeEntries = {}
+
+    def add(key: Text, entry: TypeEntry | EnumEntry | ClassEntry, source: Source, prefix: str) -> None:
+        if (short_name := faults.attempt(names.python_name, key)) is None:
+            return
+        name = prefix + short_name
+        if short_name in taken:
+            faults.add(key.position, f"'{name}' is a built-in type; choose another name, and keep C++'s with 'cpp'")
+        elif name in entries:
+            faults.add(key.position, f"the type '{name}' is already declared at {entries[name][0].position}")
+        else:
+            entries[name] = key, entry, source
+            if isinstance(entry, ClassEntry):
+                inner: list[tuple[Text, EnumEntry | ClassEntry]] = [*entry.enums.items(), *entry.classes.items()]
+                for nested in inner:
+                    faults.attempt(nested[1].forbid, "is not for a nested type", "from_", "aliases")
+                    add(*nested, source, f"{name}.")
+
     for file, source in files:
         declared: list[tuple[Text, TypeEntry | EnumEntry | ClassEntry]]
         declared = [*file.types.items(), *file.enums.items(), *file.classes.items()]
-        for key, entry in declared:
-            if (name := faults.attempt(names.python_name, key)) is None:
-                continue
-            if name in taken or name in GENERICS or name == "self":
-                faults.add(key.position, f"'{name}' is a built-in type; choose another name, and keep C++'s with 'cpp'")
-            elif name in entries:
-                faults.add(key.position, f"the type '{name}' is already declared at {entries[name][0].position}")
-            else:
-                entries[name] = key, entry, source
+        for item in declared:
+            add(*item, source, "")
     return entries
+
+
+def _placed(inner: Class | Enum | None, outer: NamedType | None) -> Class | Enum | None:
+    """A nested type has the scope, the headers and the conditions of its class."""
+    if inner is None or outer is None:
+        return inner
+    conditions = [each for each in (outer.defined_if, inner.defined_if) if each]
+    return replace(
+        inner,
+        name=f"{outer.name}.{inner.name}",
+        cpp=inner.cpp if "::" in inner.cpp.partition("<")[0] else f"{outer.cpp}::{inner.cpp}",
+        includes=inner.includes or outer.includes,
+        defined_if=" && ".join(f"({each})" for each in conditions),
+        languages=inner.languages & outer.languages,
+    )
+
+
+def _origin(entry: ClassEntry | EnumEntry) -> str:
+    if not entry.from_:
+        return ""
+    entry.forbid("is for the extension that binds this type", *(key for key in entry.given if key not in _IMPORT_KEYS))
+    return names.module_name(entry.from_)
 
 
 def _class(key: Text, entry: ClassEntry, source: Source) -> Class:
     if entry.destructor:
-        entry.forbid("is not for a handle, which has a 'destructor'", "holder", "bases")
+        reason = "is not for a handle, which has a 'destructor'"
+        entry.forbid(reason, "holder", "bases", "copy", "container", "abstract")
     return Class(
         **names.common(key, entry, source),
         defined_if=names.condition(entry.defined_if),
@@ -79,14 +114,24 @@ def _class(key: Text, entry: ClassEntry, source: Source) -> Class:
         unique=entry.holder == "unique" or bool(entry.destructor),
         destructor=entry.destructor or "",
         release_gil_in_destructor=entry.release_gil_in_destructor,
+        abstract=entry.abstract,
+        copyable=True if entry.container and entry.copy is None else entry.copy,
+        holds=entry.holds or "",
+        origin=_origin(entry),
     )
 
 
 def _enum(key: Text, entry: EnumEntry, source: Source, faults: Faults) -> Enum:
-    if not entry.values:
+    if not entry.values and not entry.from_:
         entry.need("values")
-    values = faults.every(_enum_value, entry.values.items())
-    return Enum(**names.common(key, entry, source), cpp=entry.cpp or key, values=values, flags=entry.flags)
+    return Enum(
+        **names.common(key, entry, source),
+        cpp=entry.cpp or key,
+        values=faults.every(_enum_value, entry.values.items()),
+        flags=entry.flags,
+        integer=entry.integer,
+        origin=_origin(entry),
+    )
 
 
 def _enum_value(key: Text, entry: EnumValueEntry) -> EnumValue:

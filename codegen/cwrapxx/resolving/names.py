@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from cwrapxx import limits
 from cwrapxx.faults import Position, Text, fault
-from cwrapxx.model import Source
+from cwrapxx.model import Effect, Language, Source
 from cwrapxx.reading.entries import DocumentedEntry
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -81,6 +81,14 @@ def prose(text: Text | None) -> str:
     return (text or "").strip("\n").rstrip()
 
 
+def languages(in_c: str) -> Language:
+    return {"true": Language.BOTH, "false": Language.PYTHON, "only": Language.C}[in_c]
+
+
+def effect(const: bool | None) -> Effect:
+    return {None: Effect.INFERRED, True: Effect.CONST, False: Effect.WRITES}[const]
+
+
 class Common(TypedDict):
     name: str
     position: Position
@@ -89,7 +97,7 @@ class Common(TypedDict):
     examples: tuple[str, ...]
     aliases: tuple[str, ...]
     includes: tuple[str, ...]
-    c: str
+    languages: Language
 
 
 def common(name: Text, entry: DocumentedEntry, source: Source) -> Common:
@@ -102,7 +110,7 @@ def common(name: Text, entry: DocumentedEntry, source: Source) -> Common:
         examples=tuple(map(prose, getattr(entry, "examples", ()))),
         aliases=tuple(map(python_name, getattr(entry, "aliases", ()))),
         includes=headers(getattr(entry, "includes", ())),
-        c=getattr(entry, "c", "true"),
+        languages=languages(getattr(entry, "c", "true")),
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from cwrapxx.faults import Position, fault
-from cwrapxx.model import NONE, Argument, Call, CallKind, Form, Overload, Passing, Result, Role, Type
+from cwrapxx.model import NONE, Argument, Call, CallKind, Effect, Form, Overload, Passing, Result, Role, Type
 
 _ARITHMETIC = {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%", "and": "&", "or": "|", "xor": "^",
@@ -40,6 +40,7 @@ _MEMBERS = {
     "__next__": "next",
     "__exit__": "close",
 }
+_COPIES = ("__copy__", "__deepcopy__")
 _ARITY = {
     **{name: 1 for name in OPERATORS if "pow" not in name},
     **dict.fromkeys(("__getitem__", "__delitem__", "__contains__"), 1),
@@ -63,6 +64,8 @@ def is_special(name: str) -> bool:
 def implied_result(name: str, receiver: str) -> Result:
     if name in _IN_PLACE or name == "__enter__":
         return Result(type=Type(receiver), same_as="self")
+    if name in _COPIES:
+        return Result(type=Type(receiver))
     return Result(type=Type(_RESULTS.get(name, NONE.name)))
 
 
@@ -84,13 +87,19 @@ def adapted(name: str, overload: Overload) -> Overload:
     _check_arity(name, overload.arguments, overload.position)
     arguments = overload.arguments
     if name == "__exit__" and not overload.parameters:
-        arguments += tuple(
-            Argument(name=each, variable=each, position=overload.position, type=Type("object"), role=Role.EXTRA)
-            for each in ("exc_type", "exc_value", "traceback")
-        )
+        arguments += tuple(_ignored(each, overload) for each in ("exc_type", "exc_value", "traceback"))
+    if name == "__deepcopy__" and not overload.parameters:
+        arguments += (_ignored("memo", overload),)
+    if name == "__hash__" and overload.call.target == _EXPRESSIONS[name]:
+        overload = replace(overload, effect=Effect.READS)
     if name in _ARITY:
         arguments = tuple(replace(each, passing=Passing.POSITIONAL_ONLY, aliases=()) for each in arguments)
-    return replace(overload, arguments=arguments, result=replace(overload.result, ends_iteration=name == "__next__"))
+    result = replace(overload.result, ends_iteration=name == "__next__", is_duplicate=name in _COPIES)
+    return replace(overload, arguments=arguments, result=result)
+
+
+def _ignored(name: str, overload: Overload) -> Argument:
+    return Argument(name=name, variable=name, position=overload.position, type=Type("object"), role=Role.EXTRA)
 
 
 def _check_arity(name: str, arguments: tuple[Argument, ...], position: Position) -> None:

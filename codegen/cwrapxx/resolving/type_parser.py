@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from cwrapxx import limits
 from cwrapxx.faults import DeclarationError, Text, fault, suggest
 from cwrapxx.model import Form, Type
+from cwrapxx.resolving.array_types import parse_array
 from cwrapxx.resolving.python_syntax import alternatives, bracketed, parse_expression
 
 GENERICS = {
@@ -22,6 +23,7 @@ GENERICS = {
 }
 _OTHER_SPELLINGS = {
     "Any": "object", "Dict": "dict[K, V]", "List": "list[T]", "Mapping": "dict[K, V]", "Optional": "T | None",
+    "NDArray": "NDArray[float32, 2]", "ndarray": "NDArray[float32, 2]",
     "Sequence": "list[T]", "Tuple": "tuple[A, B]", "Union": "A | B", "double": "float", "float64": "float",
     "long": "int", "null": "None", "size_t": "size", "string": "str", "vector": "list[T]", "void": "None",
 }  # fmt: skip
@@ -41,6 +43,9 @@ class TypeParser:
         if text not in self._parsed:
             self._parsed[text] = self._parse(text, {})
         return self._parsed[text]
+
+    def knows(self, name: str) -> bool:
+        return name in self._names or name in self._aliases or name in GENERICS
 
     def _parse(self, text: Text, variables: Mapping[str, Type]) -> Type:
         if (node := parse_expression(text)) is None:
@@ -72,6 +77,8 @@ class TypeParser:
                 return Type.of(Form(generic), *convert(item))
             case generic, _ if generic in self._names or generic in self._aliases:
                 raise fault(text.position, f"'{generic}' takes nothing in brackets")
+            case "NDArray", items:
+                return Type(form=Form.ARRAY, array=parse_array(items, text, variables))
             case generic, _:
                 raise self._unknown(generic, text)
         raise self._malformed(text)

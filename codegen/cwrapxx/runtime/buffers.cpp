@@ -1,7 +1,11 @@
 #include "buffers.h"
 
+#include <bit>
+#include <string>
+
 #include "errors.h"
 #include "gil.h"
+#include "ties.h"
 
 namespace cwrapxx {
 namespace {
@@ -11,6 +15,7 @@ struct ViewStorage {
   std::vector<Py_ssize_t> shape;
   std::vector<Py_ssize_t> strides;
   std::vector<char> snapshot;
+  Ref pin;
 };
 
 bool has(int flags, int wanted) { return (flags & wanted) == wanted; }
@@ -32,6 +37,61 @@ void check_request(const Py_buffer& view, int flags) {
 
 }  // namespace
 
+std::optional<Format> format_in(const Py_buffer& view) {
+  std::string_view code = view.format ? view.format : "B";
+  const char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
+  const bool is_swapped = code.starts_with(foreign_order) || (foreign_order == '>' && code.starts_with('!'));
+  code.remove_prefix(std::min(code.size(), code.find_first_not_of("@=<>!")));
+  const auto of_kind = [&](DType::Kind kind) { return Format{{kind, static_cast<int>(view.itemsize)}, is_swapped}; };
+  if (code == "Zf" || code == "Zd" || code == "F" || code == "D") return of_kind(DType::kComplex);
+  if (code.size() != 1) return std::nullopt;
+  const auto is_in = [&](std::string_view letters) { return letters.find(code[0]) != letters.npos; };
+  if (is_in("efd")) return of_kind(DType::kReal);
+  if (is_in("bhilqn")) return of_kind(DType::kSigned);
+  if (is_in("BHILQNc")) return of_kind(DType::kUnsigned);
+  return code == "?" ? std::optional(of_kind(DType::kBool)) : std::nullopt;
+}
+
+std::span<const char> footprint(const void* data, std::size_t item_size, std::span<const Py_ssize_t> shape,
+                                const Py_ssize_t* strides) {
+  const char* begin = static_cast<const char*>(data);
+  const char* last = begin;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0) return {};
+    (strides[axis] < 0 ? begin : last) += strides[axis] * (shape[axis] - 1);
+  }
+  return {begin, last + item_size};
+}
+
+void Buffer::require_items(std::optional<DType> dtype, std::size_t item_size, std::size_t alignment) const {
+  const auto refuse = [](const std::string& reason) {
+    HeldGil gil;
+    throw_error(PyExc_TypeError, "the buffer " + reason);
+  };
+  if (!PyBuffer_IsContiguous(view_.get(), 'C')) refuse("is not contiguous");
+  if (item_size == 1) return;
+  const auto format = format_in(*view_);
+  // An array of uint8 holds numbers, where `bytes` could hold anything.
+  const bool is_array = view_->obj && std::string_view(Py_TYPE(view_->obj)->tp_name).starts_with("numpy.");
+  const bool is_raw = view_->itemsize == 1 && !(is_array && dtype);
+  const bool fits = dtype ? format && format->dtype == *dtype && !format->is_swapped
+                          : static_cast<std::size_t>(view_->itemsize) == item_size || !format;
+  if (!is_raw && !fits) {
+    const std::string found = format && !format->is_swapped ? name_of(format->dtype) : view_->format;
+    refuse("holds " + found + ", not " +
+           (dtype ? name_of(*dtype) : "items of " + std::to_string(item_size) + " bytes"));
+  }
+  if (size() % item_size != 0)
+    refuse("doesn't hold a whole number of items of " + std::to_string(item_size) + " bytes");
+  if (size() > 0 && reinterpret_cast<std::uintptr_t>(data()) % alignment != 0) refuse("is not aligned for its items");
+}
+
+void Buffer::require_writable() const {
+  if (!view_->readonly) return;
+  HeldGil gil;
+  throw_error(PyExc_TypeError, "the buffer is read-only, and C++ could write to it");
+}
+
 Buffer::Buffer(PyObject* exporter, int flags) {
   auto view = std::make_unique<Py_buffer>();
   check_status(PyObject_GetBuffer(exporter, view.get(), flags));
@@ -47,6 +107,7 @@ void Buffer::Release::operator()(Py_buffer* view) const {
 int fill_view(PyObject* self, Py_buffer* view, int flags, Exporter exporter) try {
   *view = {};
   Export source = exporter(self);
+  source.copy = source.copy || is_lent(self);  // A view could outlive the loan.
   auto storage = std::make_unique<ViewStorage>();
   storage->shape = std::move(source.shape);
   storage->strides = std::move(source.strides);
@@ -60,7 +121,7 @@ int fill_view(PyObject* self, Py_buffer* view, int flags, Exporter exporter) try
     if (size < 0) throw_error(PyExc_BufferError, "the buffer has a negative size");
     view->len *= size;
   }
-  view->readonly = source.readonly || source.copy;
+  view->readonly = source.readonly || source.copy || is_read_only(self);
   view->ndim = static_cast<int>(storage->shape.size());
   view->format = const_cast<char*>(source.format);
   view->shape = storage->shape.data();
@@ -71,6 +132,9 @@ int fill_view(PyObject* self, Py_buffer* view, int flags, Exporter exporter) try
     if (view->len > 0) check_status(PyBuffer_ToContiguous(storage->snapshot.data(), view, view->len, 'C'));
     view->buf = storage->snapshot.data();
     make_row_major(*view);
+  } else {
+    const auto item_size = static_cast<std::size_t>(view->itemsize);
+    storage->pin = export_from(self, footprint(view->buf, item_size, storage->shape, view->strides));
   }
 
   check_request(*view, flags);

@@ -1,4 +1,4 @@
-// C++ enums as subclasses of enum.Enum and enum.Flag.
+// C++ enums as subclasses of enum.Enum.
 #pragma once
 
 #include <initializer_list>
@@ -21,8 +21,12 @@ struct EnumInfo {
   PyObject* members_by_number = nullptr;
 };
 
-EnumInfo add_enum(const Module& module, const char* name, const std::type_info& cpp_type, bool flags,
+// `base_name` is that of a class of the enum module.
+EnumInfo add_enum(const Module& module, const char* name, const std::type_info& cpp_type, const char* base_name,
                   std::initializer_list<EnumMember> members, const char* doc);
+EnumInfo import_enum(PyObject* type);
+// The member of an integer enum that a plain int stands for, or null.
+Ref member_named_by(const EnumInfo& info, PyObject* number, Loading& loading);
 Ref number_of(PyObject* member);
 PyObject* member_for(const EnumInfo& info, Ref number);
 
@@ -36,13 +40,16 @@ struct Enum {
     return {name, Number::wrap(value, nullptr), doc};
   }
 
-  static void declare(const Module& module, const char* name, bool flags, std::initializer_list<EnumMember> members,
-                      const char* doc) {
-    info = add_enum(module, name, typeid(T), flags, members, doc);
+  static void declare(const Module& module, const char* name, const char* base_name,
+                      std::initializer_list<EnumMember> members, const char* doc) {
+    info = add_enum(module, name, typeid(T), base_name, members, doc);
   }
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
-    if (reinterpret_cast<PyObject*>(Py_TYPE(object)) != info.type) return std::nullopt;
+    if (reinterpret_cast<PyObject*>(Py_TYPE(object)) != info.type) {
+      const Ref member = member_named_by(info, object, loading);
+      return member ? load(member.get(), loading) : std::nullopt;
+    }
     const auto number = Number::load(number_of(object).get(), loading);
     return number ? std::optional(static_cast<T>(*number)) : std::nullopt;
   }

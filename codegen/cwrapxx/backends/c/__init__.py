@@ -10,19 +10,25 @@ from cwrapxx.backends.c.exports import exports
 from cwrapxx.backends.c.functions import CFunction
 from cwrapxx.backends.c.layouts import Layouts
 from cwrapxx.backends.c.names import Names, comment
-from cwrapxx.backends.glue import cpp_text
+from cwrapxx.backends.cpp import headers_in, text
 from cwrapxx.backends.templates import lay_out
 from cwrapxx.faults import Faults
-from cwrapxx.model import Extension, Type
-from cwrapxx.output import BANNER
+from cwrapxx.model import Extension, Language, Type
+from cwrapxx.model.languages import seen_from
+from cwrapxx.output import BANNER, is_generated
 from cwrapxx.plugins import Plugin
 
 _RUNTIME = Path(__file__).parent / "runtime"
 _WIDTH = 120
 
 
-def render_c(extension: Extension) -> dict[str, str]:
-    extension = extension.in_c or extension
+def has_c_library(out: Path) -> bool:
+    source = out / "c" / "library.cpp"
+    return source.is_file() and is_generated(source.read_bytes())
+
+
+def render_c(whole: Extension) -> dict[str, str]:
+    extension = seen_from(Language.C, whole)
     faults = Faults()
     names = Names(extension)
     layouts = Layouts(extension, names)
@@ -49,13 +55,13 @@ def render_c(extension: Extension) -> dict[str, str]:
         declared=[converters.declared[name] for name in sorted(converters.declared)],
         parts=[", ".join(f"part{place}" for place in range(length)) for length in sorted(converters.tuple_lengths)],
         kinds=list(_kinds(extension)),
-        indented=cpp_text.indented,
-        guarded=cpp_text.guarded,
+        indented=text.indented,
+        guarded=text.guarded,
     )
     return {
-        **{f"cwrapxx_c/{path.name}": f"// {BANNER}\n{path.read_text('utf-8')}" for path in sorted(_RUNTIME.iterdir())},
+        **{f"cwrapxx_c/{name}": f"// {BANNER}\n{code}" for name, code in headers_in(_RUNTIME).items()},
         f"include/{names.prefix}.h": lay_out("c/library.h", **shared, doc=comment(extension.modules[0].doc)),
-        "library.cpp": cpp_text.numbered(source, "c/library.cpp"),
+        "library.cpp": text.numbered(source, "c/library.cpp"),
     }
 
 
@@ -77,10 +83,10 @@ def _kinds(extension: Extension) -> Iterator[tuple[str, str, str]]:
     declared = ((each, cpp) for module in extension.modules for each in module.exceptions for cpp in each.cpp)
     for number, (exception, cpp) in enumerate(declared):
         name, namespace = f"cwrapxx_kind_{number}", exception.source.namespace
-        body = f"return {cpp_text.expression(exception.message)};"
+        body = f"return {text.expression(exception.message)};"
         message = f"[]([[maybe_unused]] const auto& error) -> std::string {{ {body} }}"
-        code = f"constexpr cwrapxx::c::Kind<{cpp}> {name}{{{cpp_text.literal(exception.name)}, {message}}};"
-        yield namespace, cpp_text.attributed(code, exception.position), cpp_text.qualified(name, namespace)
+        code = f"constexpr cwrapxx::c::Kind<{cpp}> {name}{{{text.literal(exception.name)}, {message}}};"
+        yield namespace, text.attributed(code, exception.position), text.qualified(name, namespace)
 
 
 C_ABI = Plugin(backends={"c": render_c})

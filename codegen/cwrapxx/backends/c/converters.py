@@ -6,12 +6,13 @@ import re
 from dataclasses import dataclass
 
 from cwrapxx.backends.c.layouts import Layouts
-from cwrapxx.backends.glue.converters import identifier
-from cwrapxx.backends.glue.cpp_text import attributed, expression, position_of, qualified
+from cwrapxx.backends.cpp import arrays
+from cwrapxx.backends.cpp.text import attributed, expression, identifier, position_of, qualified
 from cwrapxx.faults import Position
-from cwrapxx.model import NONE, Alias, Class, Enum, Extension, Form, NamedType, Record, Type
+from cwrapxx.model import Alias, Builtin, Class, Enum, Extension, Form, NamedType, Record, Type
 
-_TEMPLATES = {"str": "Text", "Path": "Text", "bytes": "Bytes"}
+_TEMPLATES = {Builtin.TEXT: "Text", Builtin.PATH: "Text", Builtin.BYTES: "Bytes"}
+_WITHOUT_CPP_TYPE = {Builtin.NONE: "None", Builtin.BUFFER: "Buffer"}
 
 
 @dataclass
@@ -42,11 +43,12 @@ class Converters:
         """`struct` is the C type, where an alias has named it."""
         if type_.form is Form.NAMED:
             return self._named(self._extension.types[type_.name], position, cpp_type)
+        if type_.array:
+            return runtime("NDArray", arrays.spec(type_.array), cpp_type or arrays.default_type(type_.array))
         if inner := type_.optional_of:
-            whole = re.fullmatch(r"std::optional<(.*)>", cpp_type)
-            return runtime(
-                "Optional", self.of(inner, position, whole[1] if whole else cpp_type), cpp_type * bool(whole)
-            )
+            if whole := re.fullmatch(r"std::optional<(.*)>", cpp_type):
+                return runtime("Optional", self.of(inner, position, whole[1]), cpp_type)
+            return runtime("Optional", self.of(inner, position, cpp_type))
         if type_.form in (Form.SHARED, Form.UNIQUE):
             return runtime(type_.form.value, self.of(type_.items[0], position))
         if type_.form in (Form.TUPLE, Form.UNION):
@@ -57,28 +59,35 @@ class Converters:
 
     def _struct(self, type_: Type, position: Position, cpp_type: str, struct: str) -> str:
         fields = [
-            runtime("Field", self.of(item, position), field and f"&{struct}::{field}")
+            runtime("Field", self.of(item, position), f"&{struct}::{field}" if field else "")
             for field, item in self._layouts.fields(type_)
         ]
         if type_.form is Form.TUPLE:
             self.tuple_lengths.add(len(fields))
         template = "Union" if type_.form is Form.UNION else (type_.name or "tuple").title()
-        return runtime(template + "As" * bool(cpp_type), cpp_type, *fields)
+        return runtime(f"{template}As", cpp_type, *fields) if cpp_type else runtime(template, *fields)
 
     def _named(self, declared: NamedType, position: Position, cpp_type: str) -> str:
-        if isinstance(declared, Record) and declared.converter:
-            if declared.name == NONE.name or declared.argument_only:
-                return runtime("Buffer" if declared.argument_only else "None")
-            return runtime(_TEMPLATES.get(declared.name, "Scalar"), cpp_type or declared.cpp)
+        if isinstance(declared, Record) and declared.builtin:
+            if declared.builtin in _WITHOUT_CPP_TYPE:
+                return runtime(_WITHOUT_CPP_TYPE[declared.builtin])
+            return runtime(_TEMPLATES.get(declared.builtin, "Scalar"), cpp_type or declared.cpp)
         if declared.name not in self.declared:
             self.declared[declared.name] = made = _declare(declared)
-            if isinstance(declared, Alias):
+            if isinstance(declared, Alias) and declared.target.array:
+                made.base = self.of(declared.target, position, _cpp_name(declared))
+            elif isinstance(declared, Alias):
                 whole = declared.cpp if declared.target.optional_of else _cpp_name(declared)
                 struct = self._layouts.of(Type(declared.name), position).spelling
                 made.target = self.of(declared.target, position, whole, struct)
             elif isinstance(declared, Record) and (stand_in := self._layouts.stand_in(declared)):
                 made.target = self.of(stand_in, position)
-        return f"declared::{identifier(declared.name)}"
+        converter = f"declared::{identifier(declared.name)}"
+        return (
+            runtime("Pointer", converter, cpp_type)
+            if isinstance(declared, Class) and cpp_type.endswith("*")
+            else converter
+        )
 
 
 def _cpp_name(declared: NamedType, part: str = "") -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from cwrapxx.backends.c.layouts import Layouts
-from cwrapxx.backends.c.names import Names
+from cwrapxx.backends.c.names import Names, flat
 from cwrapxx.model import (
     Argument,
     Call,
@@ -54,7 +54,7 @@ class Export:
 def exports(extension: Extension, names: Names, layouts: Layouts) -> Iterator[Export]:
     for module in extension.modules:
         for declared in module.classes:
-            yield from _members(declared, f"{names.prefix}_{declared.name}", extension, layouts)
+            yield from _members(declared, f"{names.prefix}_{flat(declared.name)}", extension, layouts)
         yield from _module_functions(module, names.prefix_of(module), extension, layouts)
 
 
@@ -72,7 +72,7 @@ def _members(owner: Class, prefix: str, extension: Extension, layouts: Layouts) 
         doc = f"Another handle of the same object, for the functions of {base}."
         cast = Declaration(name=base, position=owner.position, source=owner.source, doc=doc)
         overload = _expression("self", Result(type=Type(base), ownership="borrow"), cast)
-        yield Export(f"{prefix}_as_{base}", cast, replace(overload, receiver=owner.name), owner)
+        yield Export(f"{prefix}_as_{flat(base)}", cast, replace(overload, receiver=owner.name), owner)
 
 
 def _module_functions(module: Module, prefix: str, extension: Extension, layouts: Layouts) -> Iterator[Export]:
@@ -100,19 +100,22 @@ def _overloads(
     for overload in sorted(overloads, key=lambda each: each.position):
         is_spread = any(each.sizes and each.passing is Passing.VARIADIC for each in overload.arguments)
         if not is_spread and overload.call.kind is not CallKind.NOTHING:
-            name = f"{prefix}_{overload.c_name or plain}" + "_out" * bool(overload.with_role(Role.OUTPUT))
+            name = f"{prefix}_{overload.c_name or plain}"
+            if overload.with_role(Role.OUTPUT):
+                name += "_out"
             groups[name].append(Export(name, function, overload, owner))
     for name, group in groups.items():
         suffixes = [tuple(each.name for each in export.inputs) for export in group]
         if len(set(suffixes)) < len(group):
-            types = (
-                [Type(each.overload.receiver)] * bool(each.overload.receiver and not owner)
-                + [one.type for one in each.inputs]
-                for each in group
-            )
-            suffixes = [tuple(map(layouts.name, each)) for each in types]
+            suffixes = [tuple(map(layouts.name, _distinguishing_types(each))) for each in group]
         for export, suffix in zip(group, suffixes, strict=True):
             yield replace(export, name="_".join([name, *suffix])) if len(group) > 1 else export
+
+
+def _distinguishing_types(export: Export) -> list[Type]:
+    types = [each.type for each in export.inputs]
+    is_stateless = export.overload.receiver and not export.owner
+    return [Type(export.overload.receiver), *types] if is_stateless else types
 
 
 def _is_private(declaration: Declaration) -> bool:

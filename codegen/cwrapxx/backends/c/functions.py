@@ -10,12 +10,11 @@ from cwrapxx.backends.c.converters import Converters, runtime
 from cwrapxx.backends.c.exports import Export
 from cwrapxx.backends.c.layouts import Layout, Layouts, inexpressible
 from cwrapxx.backends.c.names import Names, comment, unused
-from cwrapxx.backends.glue import cpp_text
-from cwrapxx.backends.glue.bodies import inline_code
+from cwrapxx.backends.cpp import arrays, calls, text
 from cwrapxx.faults import Position
 from cwrapxx.model import NONE, Argument, CallKind, Extension, Form, Function, Record, Role, Type
 
-_PYTHON = re.compile(r"\b(?:py|pybind11|cwrapxx)::\w+|\bpy_self\b|\b_?Py[A-Z_]\w*")
+_PYTHON = re.compile(r"\b(?:py|pybind11|cwrapxx)::(?!Array\b|Shape\b|Order\b)\w+|\bpy_self\b|\b_?Py[A-Z_]\w*")
 _LITERALS_AND_COMMENTS = re.compile(r'"(?:\\.|[^"\\\n])*"|//.*')
 
 
@@ -36,8 +35,9 @@ class CFunction:
         self._extension = extension
         self._layouts = layouts
         self._converters = converters
-        self._code = inline_code(overload)
-        self._mentioned = cpp_text.words(self._code)
+        self._code = calls.inline_code(overload)
+        self._mentioned = calls.mentioned(overload)
+        self._sizes = arrays.Sizes(overload, extension, self._variable)
         self._refuse_python()
 
         self._inputs: dict[str, Parameter] = {}
@@ -49,7 +49,7 @@ class CFunction:
         if self._own_result:
             doc = "" if overload.result.doc == export.declaration.doc else overload.result.doc
             self._results[""] = self._result("result", self._own_result, overload.position, doc)
-        for each in overload.with_role(Role.RESULT):
+        for each in overload.filled:
             self._results[each.name] = self._result(each.variable, each.type, each.position, each.doc)
 
         names.claim(export.name, f"the function at {overload.position} ({export.declaration.name})", overload.position)
@@ -83,16 +83,12 @@ class CFunction:
             raise inexpressible(overload.position, "a hand-written 'wrapper'")
         if overload.with_role(Role.RECORD):
             raise inexpressible(overload.position, "a recorded call, whose defaults are Python's")
-        for code in (*self._code, *(each.cpp_type for each in overload.arguments)):
+        for code in (*self._code, *calls.checking_code(overload), *(each.cpp_type for each in overload.arguments)):
             if found := _PYTHON.search(_LITERALS_AND_COMMENTS.sub("", code)):
-                position = cpp_text.position_of(code, overload.position)
+                position = text.position_of(code, overload.position)
                 raise inexpressible(position, f"code that needs Python ({found[0]})")
         owner = self.export.owner
-        if (
-            owner
-            and overload.call.kind is CallKind.CONSTRUCTOR
-            and any(each.virtual == "pure" for each in owner.methods)
-        ):
+        if owner and owner.is_abstract and overload.call.kind is CallKind.CONSTRUCTOR:
             raise inexpressible(overload.position, "the constructor of an abstract class")
         for each in overload.with_role(Role.OUTPUT):
             record = self._extension.types.get(each.type.name)
@@ -116,8 +112,10 @@ class CFunction:
             listed = ", ".join(filter(None, [f"c_{each.name}", each.layout.free]))
             yield f"cwrapxx::c::Result out_{each.name}({listed});"
         yield from self._load()
+        yield from self._sizes.statements(self._mentioned)
         yield from self._prepare_outputs()
         yield from self._inline(overload.before)
+        yield from calls.choose_passing(overload, self._call)
         if not self.export.constructs:
             yield from self._keep(self._handle("self"), overload.keep_alive)
         yield from self._call_and_wrap()
@@ -127,8 +125,7 @@ class CFunction:
         position = self._overload.position
         if "self" in self._inputs:
             receiver = self._converters.of(Type(self._overload.receiver), position)
-            unused_ = "[[maybe_unused]] " * (self._overload.call.kind is not CallKind.METHOD)
-            yield f'{unused_}auto&& self = {runtime("argument", receiver)}("self", c_self);'
+            yield f'[[maybe_unused]] auto&& self = {runtime("argument", receiver)}("self", c_self);'
             if "shared_self" in self._mentioned:
                 yield f"auto shared_self = {runtime('Shared', receiver)}::load(c_self);"
         for each in self.export.inputs:
@@ -138,34 +135,43 @@ class CFunction:
                 converter = runtime("Address", self._converters.of(inner, each.position))
             else:
                 converter = self._converters.of(each.type, each.position, each.cpp_type)
-            unused_ = "[[maybe_unused]] " * bool(self._code)
-            yield f'{unused_}auto&& {self._variable(each)} = {runtime("argument", converter)}("{name}", c_{name});'
+            loaded = f'{runtime("argument", converter)}("{name}", c_{name})'
+            yield f"[[maybe_unused]] auto&& {self._variable(each)} = {loaded};"
 
     def _prepare_outputs(self) -> Iterator[str]:
         for each in self._overload.with_role(Role.RESULT):
             converter = self._converters.of(each.type, each.position, each.cpp_type)
-            first = cpp_text.expression(each.allocate) or (each.passed_as and self._snippet(each, "allocate")) or "{}"
-            yield cpp_text.attributed(f"{converter}::Value {each.variable} = {first};", each.position)
+            if each.is_allocated and (array := self._extension.array_of(each.type)):
+                yield from self._sizes.allocate(each, array, f"{converter}::Value")
+                continue
+            first = text.expression(each.allocate) or (each.is_allocated and self._snippet(each, "allocate")) or "{}"
+            yield text.attributed(f"{converter}::Value {each.variable} = {first};", each.position)
         for each in self._overload.with_role(Role.OUTPUT):
-            if fits := cpp_text.expression(each.fits) or (each.like and self._snippet(each, "fits")):
-                message = cpp_text.literal(f"the output '{each.name}' has the wrong shape or type")
-                yield cpp_text.attributed(f"if (!({fits})) throw std::invalid_argument({message});", each.position)
+            if fits := text.expression(each.fits) or (each.like and self._is_like(each)):
+                message = text.literal(f"the output '{each.name}' has the wrong shape or type")
+                yield text.attributed(f"if (!({fits})) throw std::invalid_argument({message});", each.position)
+
+    def _is_like(self, output: Argument) -> str:
+        return arrays.same_shape(output) if self._extension.array_of(output.type) else self._snippet(output, "fits")
 
     def _snippet(self, output: Argument, snippet: str) -> str:
         """A snippet of an output's record, run in place."""
         if not (code := getattr(self._extension.types.get(output.type.name), snippet, "")):
             return ""
         value = f"const auto& value = {output.variable}; " if snippet == "fits" and output.variable != "value" else ""
-        like = cpp_text.expression(output.like) or "nullptr"
-        return f"[&]([[maybe_unused]] const auto& like) {{ {value}return {cpp_text.expression(code)}; }}({like})"
+        like = text.expression(output.like) or "nullptr"
+        return f"[&]([[maybe_unused]] const auto& like) {{ {value}return {text.expression(code)}; }}({like})"
 
     def _call_and_wrap(self) -> Iterator[str]:
         overload = self._overload
-        is_inspected = "result" in cpp_text.words([overload.after]) - {each.variable for each in overload.arguments}
+        is_inspected, status = calls.inspects_result(overload), overload.result.status
         value = self._call()
-        if overload.after and not self.export.constructs and (self._own_result or is_inspected):
+        if status or (overload.after and not self.export.constructs and (self._own_result or is_inspected)):
             yield self._at_call(f"decltype(auto) called = {value};")
-            yield from ["auto& result = called;"] * is_inspected
+            if status:
+                yield calls.status_check(status, "called", _throw)
+            if is_inspected:
+                yield "auto& result = called;"
             value = "std::forward<decltype(called)>(called)"
         elif not self._own_result:
             yield self._at_call(f"static_cast<void>({value});")
@@ -173,10 +179,11 @@ class CFunction:
             yield from self._inline(overload.after)
         if self._own_result:
             yield from self._wrap_own(self._own_result, value)
-        for each in overload.with_role(Role.RESULT):
+        for each in overload.filled:
             converter = self._converters.of(each.type, each.position, each.cpp_type)
             out = f"out_{self._results[each.name].name}.value"
-            yield f"{converter}::wrap(std::move({each.variable}), {out}, {self._from('')});"
+            variable = arrays.returned_variable(each, self._extension)
+            yield f"{converter}::wrap(std::move({variable}), {out}, {self._from(overload.result.ownership)});"
             if not self._own_result:
                 yield from self._keep(out, overload.result.keep_alive)
 
@@ -184,8 +191,12 @@ class CFunction:
         overload = self._overload
         converter, out = self._converters.of(type_, overload.position), f"out_{self._results[''].name}.value"
         ownership = "take" if self.export.constructs else overload.result.ownership
-        yield self._at_call(f"{converter}::wrap({value}, {out}, {self._from(ownership)});")
-        yield from self._keep(out, overload.keep_alive if self.export.constructs else overload.result.keep_alive)
+        arguments = [value, out, self._from(ownership)]
+        if (array := self._extension.array_of(type_)) and self._sizes.constrains(array):
+            arguments.append(self._sizes.shape(array))
+        yield self._at_call(f"{converter}::wrap({', '.join(arguments)});")
+        if not self._extension.has_array(type_):  # C gets a copy of an array.
+            yield from self._keep(out, overload.keep_alive if self.export.constructs else overload.result.keep_alive)
         if self.export.constructs and overload.after:
             yield f"[[maybe_unused]] auto&& self = {converter}::load({out});"
             yield from self._inline(overload.after)
@@ -207,21 +218,21 @@ class CFunction:
                 raise inexpressible(self._overload.position, f"keeping '{name}' alive, which is not a handle")
             yield f"cwrapxx::c::keep_alive({keeper}, {kept});"
 
-    def _call(self) -> str:
-        passed = (self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA)
-        return cpp_text.call(self._overload.call, passed)
+    def _call(self, by_address: str = calls.BY_ADDRESS) -> str:
+        passed = (self._passed(each, by_address) for each in self._overload.arguments if each.role is not Role.EXTRA)
+        return calls.call(self._overload.call, passed)
 
-    def _passed(self, argument: Argument) -> str:
+    def _passed(self, argument: Argument, by_address: str) -> str:
         if written := argument.passed_as or (argument.role is Role.CONSTANT and argument.value):
-            return cpp_text.expression(written)
+            return text.expression(written)
         variable = self._variable(argument)
-        if argument.role is Role.RESULT:
-            return f"&{variable}"
+        if argument in self._overload.filled:
+            return calls.filled(argument, by_address)
         return variable if variable == argument.variable or self._is_lent(argument.type) else f"std::move({variable})"
 
     def _variable(self, argument: Argument) -> str:
         """The plain name could hide the function that is called, so only inline C++ gets it."""
-        is_plain = argument.role is not Role.INPUT or argument.variable in self._mentioned
+        is_plain = argument.role is not Role.INPUT or argument.inout or argument.variable in self._mentioned
         return argument.variable if is_plain else f"arg_{argument.variable}"
 
     def _is_lent(self, type_: Type) -> bool:
@@ -230,12 +241,16 @@ class CFunction:
 
     def _inline(self, code: str) -> Iterator[str]:
         if code:
-            yield cpp_text.attributed(cpp_text.statements(code), cpp_text.position_of(code, self._overload.position))
+            yield text.attributed(text.statements(code), text.position_of(code, self._overload.position))
 
     def _at_call(self, code: str) -> str:
         call = self._overload.call
         typed = call.target if call.kind is CallKind.EXPRESSION else ""
-        return cpp_text.attributed(code, cpp_text.position_of(typed, self._overload.position))
+        return text.attributed(code, text.position_of(typed, self._overload.position))
+
+
+def _throw(exception: str, message: str) -> str:
+    return f"throw cwrapxx::c::Failure{{{{{text.literal(exception)}, {message}}}}}"
 
 
 def _input_doc(argument: Argument) -> str:

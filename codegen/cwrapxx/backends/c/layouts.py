@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from cwrapxx.backends.c.names import Names, comment, unused
+from cwrapxx import limits
+from cwrapxx.backends.c.names import Names, comment, flat, unused
 from cwrapxx.faults import DeclarationError, Position, fault
-from cwrapxx.model import NONE, Alias, Class, Enum, Extension, Form, Record, Type
+from cwrapxx.model import NONE, Alias, Array, Builtin, Class, Enum, Extension, Form, Order, Record, Type
 
-_SCALARS = {"bool": "bool", "Pointer": "void*", "float": "double", "float32": "float", "size": "size_t"}
+_SCALARS = (Builtin.BOOL, Builtin.INTEGER, Builtin.ADDRESS, Builtin.REAL)
 _MOST_FLAGS = 31
 
 
@@ -84,9 +85,12 @@ class Layouts:
             and (stand_in := self.stand_in(declared))
             and self._extension.class_of(stand_in)
         ):
-            return stand_in.name
+            return flat(stand_in.name)
         if type_.form is Form.NAMED:
-            return type_.name
+            return flat(type_.name)
+        if array := type_.array:
+            kind = "fortran_array" if array.order is Order.F else "array"
+            return f"writable_{kind}_{array.dtype}" if array.writable else f"{kind}_{array.dtype}"
         if type_.form in (Form.SHARED, Form.UNIQUE):
             return self.name(type_.items[0])
         if inner := type_.optional_of:
@@ -110,6 +114,8 @@ class Layouts:
     def _new(self, type_: Type, name: str, position: Position, doc: str = "") -> Layout:
         if type_.form is Form.NAMED:
             return self._named(type_.name, position)
+        if type_.array:
+            return self._array(type_.array, self.name(type_), position)
         if type_.form in (Form.CALLABLE, Form.ITERATOR):
             raise inexpressible(position, f"the type {type_.form.value}")
         if type_.form in (Form.SHARED, Form.UNIQUE):
@@ -138,17 +144,17 @@ class Layouts:
             return self._enum(declared)
         if isinstance(declared, Alias):
             return self._new(declared.target, name, position, declared.doc)
-        if name in _SCALARS or declared.bounds:
-            return Layout(name, _SCALARS.get(name) or declared.cpp.removeprefix("std::"), nullable=name == "Pointer")
-        if name in ("str", "Path"):
+        if declared.builtin in _SCALARS:
+            return Layout(name, declared.cpp.removeprefix("std::"), nullable=declared.builtin is Builtin.ADDRESS)
+        if declared.builtin in (Builtin.TEXT, Builtin.PATH):
             self.text = self._define("str", "strings", position, spelling="const char*", owns=True)
             self.text.freeing = ["cwrapxx::c::deallocate(value);"]
             return self.text.layout
-        if name in ("bytes", "Buffer", "WritableBuffer"):
-            return self._bytes(position, writable=name == "WritableBuffer")
+        if declared.builtin in (Builtin.BYTES, Builtin.BUFFER) and not declared.strided:
+            return self._bytes(position, writable=declared.writable)
         if stand_in := self.stand_in(declared):
             return self._layout(stand_in, position)
-        if declared.converter:
+        if declared.builtin:
             raise inexpressible(position, f"the type {name}")
         raise inexpressible(position, f"'{name}'", f"give it a 'c_type', declare a class for {declared.cpp}, or ")
 
@@ -160,16 +166,20 @@ class Layouts:
         return Definition(layout=Layout(name, spelling or full, free, spelling.endswith("*")), doc=comment(doc))
 
     def _handle(self, declared: Class) -> Layout:
-        name, spelling = declared.name, f"{self._names.prefix}_{declared.name}*"
-        made = self._define(name, f"the class {name}", declared.position, declared.doc, spelling=spelling, owns=True)
+        name, spelling = flat(declared.name), f"{self._names.prefix}_{flat(declared.name)}*"
+        made = self._define(
+            name, f"the class {declared.name}", declared.position, declared.doc, spelling=spelling, owns=True
+        )
         made.freeing = ["delete value;"]
         self.handles.append(made)
         return made.layout
 
     def _enum(self, declared: Enum) -> Layout:
+        if declared.origin:
+            raise inexpressible(declared.position, "an enum of another extension")
         if declared.flags and len(declared.values) > _MOST_FLAGS:
             raise inexpressible(declared.position, f"more than {_MOST_FLAGS} flags")
-        made = self._define(declared.name, f"the enum {declared.name}", declared.position, declared.doc)
+        made = self._define(flat(declared.name), f"the enum {declared.name}", declared.position, declared.doc)
         for place, value in enumerate(declared.values):
             name = self._names.claim(f"{made.layout.spelling}_{value.name}", "an enum's value", value.position)
             made.constants.append((name, 1 << place if declared.flags else place, comment(value.doc)))
@@ -180,6 +190,17 @@ class Layouts:
         name = "writable_bytes" if writable else "bytes"
         made = self.structs.setdefault(name, self._define(name, name.replace("_", " "), position, owns=not writable))
         made.fields = {"data": "uint8_t*" if writable else "const uint8_t*", "length": "size_t"}
+        made.freeing = ["cwrapxx::c::deallocate(value.data);"]
+        return made.layout
+
+    def _array(self, array: Array, name: str, position: Position) -> Layout:
+        if "complex" in array.dtype:
+            raise inexpressible(position, "an array of complex numbers")
+        doc = f"Contiguous, in {'Fortran' if array.order is Order.F else 'C'} order. The first `ndim` sizes count."
+        made = self.structs.setdefault(name, self._define(name, name.replace("_", " "), position, doc, owns=True))
+        element = array.element.removeprefix("std::")
+        pointer = f"{element}*" if array.writable else f"const {element}*"
+        made.fields = {"data": pointer, "ndim": "size_t", f"shape[{limits.ARRAY_RANK}]": "size_t"}
         made.freeing = ["cwrapxx::c::deallocate(value.data);"]
         return made.layout
 
@@ -209,5 +230,6 @@ class Layouts:
             raise
         pointer = f"{item.spelling} const*" if item.spelling.endswith("*") else f"const {item.spelling}*"
         made.fields = {"items": pointer, "length": "size_t"}
-        made.freeing = [f"for (size_t i = 0; i < value.length; ++i) {item.free}(value.items[i]);"] * bool(item.free)
+        if item.free:
+            made.freeing.append(f"for (size_t i = 0; i < value.length; ++i) {item.free}(value.items[i]);")
         made.freeing.append("cwrapxx::c::deallocate(value.items);")

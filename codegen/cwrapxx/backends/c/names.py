@@ -43,10 +43,16 @@ def _declared_prefix(module: Module) -> str:
     return next((source.c_prefix for source in module.sources if source.c_prefix), "")
 
 
+def flat(name: str) -> str:
+    """C has no nested names."""
+    return name.replace(".", "_")
+
+
 def unused(name: str, taken: Iterable[str]) -> str:
     """A name for a parameter or a field."""
     others = set(taken)
-    name += "_" * bool(_RESERVED.fullmatch(name))
+    if _RESERVED.fullmatch(name):
+        name += "_"
     while name in others:
         name += "_"
     return name
@@ -55,4 +61,4 @@ def unused(name: str, taken: Iterable[str]) -> str:
 def comment(*paragraphs: str) -> list[str]:
     """Line comments, in which only the end of a line can mean anything to a compiler."""
     lines = "\n\n".join(filter(None, paragraphs)).splitlines()
-    return [f"// {line}".rstrip() + " //" * bool(_JOINS_NEXT_LINE.search(line)) for line in lines]
+    return [f"// {line}".rstrip() + (" //" if _JOINS_NEXT_LINE.search(line) else "") for line in lines]

@@ -2,198 +2,229 @@
 
 from __future__ import annotations
 
-from cwrapxx.backends.glue import cpp_text
-from cwrapxx.backends.glue.converters import Converters, identifier
+from collections.abc import Iterator
+
+from cwrapxx.backends.cpp import arrays, calls, text
+from cwrapxx.backends.glue.converters import Converters
+from cwrapxx.backends.glue.invocations import Invocation, python_object, storage
+from cwrapxx.backends.glue.references import holds_references
+from cwrapxx.backends.glue.results import Results
+from cwrapxx.backends.glue.trampolines import member_pointer
 from cwrapxx.faults import Text
-from cwrapxx.model import NONE, Argument, CallKind, Extension, Function, FunctionKind, Overload, Record, Role, Type
+from cwrapxx.model import (
+    NONE,
+    Argument,
+    Builtin,
+    CallKind,
+    Effect,
+    Extension,
+    Form,
+    Function,
+    FunctionKind,
+    Record,
+    Role,
+    Type,
+)
 
-
-def storage(parameter: Argument) -> str:
-    return f"py_arg_{parameter.variable.removeprefix('py_')}"
-
-
-def inline_code(overload: Overload) -> list[str]:
-    """All the C++ that was written by hand for it."""
-    expression = overload.call.target if overload.call.kind is CallKind.EXPRESSION else ""
-    pieces = [piece for each in overload.arguments for piece in (each.passed_as, each.allocate, each.fits, each.like)]
-    pieces += [each.value for each in overload.arguments if each.value != "self" and each.role is not Role.RECORD]
-    return [piece for piece in (expression, overload.before, overload.after, *pieces) if piece]
+# A field of one of these may be a bit-field, which nothing can refer to. They point into nothing.
+_SCALARS = (Builtin.BOOL, Builtin.INTEGER, Builtin.REAL, Builtin.ADDRESS)
 
 
 class Body:
-    def __init__(self, function: Function, overload: Overload, extension: Extension, converters: Converters) -> None:
+    def __init__(
+        self, function: Function, index: int, label: str, extension: Extension, converters: Converters
+    ) -> None:
+        """`index` is that of the overload, and `label` is the function's name in errors."""
         self._function = function
-        self._overload = overload
+        self._overload = overload = function.overloads[index]
+        self._label = label
         self._extension = extension
         self._converters = converters
-        self._mentioned = cpp_text.words(inline_code(overload))
+        member = member_pointer(function, index) if function.virtual else ""
+        self._invocation = Invocation(overload, extension, converters, member)
+        self._sizes = arrays.Sizes(overload, extension, self._value_of)
+        self._results = Results(overload, extension, converters, self._sizes)
+        self._mentioned = self._invocation.mentioned
         self._initializes = function.kind is FunctionKind.INITIALIZER
         self._receiver = converters.declared(overload.receiver) if overload.receiver else ""
+        self._has_self = bool(self._receiver) and not self._initializes
 
-    def statements(self) -> list[str]:
-        overload = self._overload
-        lines = [*self._name_self(), *self._name_arguments(), *self._record_call()]
-        lines += [*self._prepare_outputs(), *self._inline(overload.before)]
-        lines += [f"cwrapxx::keep_alive(py_self, {self._object(name)});" for name in overload.keep_alive]
+    def statements(self) -> Iterator[str]:
+        overload, invocation = self._overload, self._invocation
+        yield from self._name_self()
+        yield from self._name_arguments()
+        yield from self._record_call()
+        yield from self._sizes.statements(self._mentioned)
+        yield from self._prepare_outputs()
+        yield from invocation.write_checks(self._label, has_self=self._has_self, early=True)
+        yield from self._inline(overload.before)
+        yield from calls.choose_passing(overload, lambda choice: invocation.expression(by_address=choice))
+        yield from invocation.write_checks(self._label, has_self=self._has_self, early=False)
+        yield from invocation.narrowing_checks()
+        yield from self._tie_lifetimes()
+        yield from self._results.preparation()
         if self._function.virtual:
-            lines.append(f"const cwrapxx::CallFromPython py_direct(py_self, {cpp_text.literal(self._function.name)});")
+            yield f"const cwrapxx::CallFromPython py_direct(py_self, {text.literal(self._function.name)});"
         if overload.release_gil:
-            lines.append("cwrapxx::ReleasedGil py_gil;")
-        return lines + (self._initialize() if self._initializes else self._call_and_return())
+            if self._has_self and holds_references(overload.receiver, self._extension):
+                yield "const cwrapxx::Busy py_busy(py_self);"
+            yield "cwrapxx::ReleasedGil py_gil;"
+        yield from self._initialize() if self._initializes else self._call_and_return()
 
-    def _name_self(self) -> list[str]:
-        if not self._receiver or self._initializes:
-            return []
-        lines = [] if self._function.takes_self else ["PyObject* py_self = py_call.object(0);"]
+    def _name_self(self) -> Iterator[str]:
+        if not self._has_self:
+            return
+        if not self._function.takes_self:
+            yield "PyObject* py_self = py_call.object(0);"
         if "shared_self" in self._mentioned:
-            lines.append(f"[[maybe_unused]] auto shared_self = cwrapxx::Shared<{self._receiver}>::self(py_self);")
-        return [*lines, self._self_variable()]
+            shared = self._as_declared(f"cwrapxx::Shared<{self._receiver}>::self(py_self)", self._overload.effect)
+            yield f"[[maybe_unused]] auto shared_self = {shared};"
+        yield self._self_variable()
 
     def _self_variable(self) -> str:
         unused = "" if self._overload.call.kind is CallKind.METHOD else "[[maybe_unused]] "
-        return f"{unused}auto&& self = {self._receiver}::self(py_self);"
+        return f"{unused}auto&& self = {self._as_declared(f'{self._receiver}::self(py_self)', self._overload.effect)};"
 
-    def _name_arguments(self) -> list[str]:
-        named = (each for each in self._overload.parameters if each.variable in self._mentioned)
-        return [f"[[maybe_unused]] auto& {each.variable} = *{storage(each)};" for each in named]
+    @staticmethod
+    def _as_declared(value: str, effect: Effect) -> str:
+        return f"cwrapxx::read_only({value})" if effect is Effect.CONST else value
 
-    def _record_call(self) -> list[str]:
-        lines = []
+    def _name_arguments(self) -> Iterator[str]:
+        for each in filter(self._invocation.is_named, self._overload.parameters):
+            yield f"[[maybe_unused]] auto&& {each.variable} = {self._as_declared(f'*{storage(each)}', each.effect)};"
+        for each in self._overload.with_role(Role.OUTPUT):
+            yield f"[[maybe_unused]] auto& {each.variable} = cwrapxx::unwrap({each.value});"
+
+    @staticmethod
+    def _value_of(argument: Argument) -> str:
+        return argument.variable if argument.role is Role.OUTPUT else f"*{storage(argument)}"
+
+    def _record_call(self) -> Iterator[str]:
         for record in self._overload.with_role(Role.RECORD):
             module = self._extension.module_of(self._function).public_name
-            made = f"{record.cpp_type} py_record({cpp_text.literal(module)}, {cpp_text.literal(record.value)});"
-            lines.append(cpp_text.attributed(made, record.position))
+            made = f"{record.cpp_type} py_record({text.literal(module)}, {text.literal(record.value)});"
+            yield text.attributed(made, record.position)
             for place, each in enumerate(self._overload.parameters):
                 if each.role is Role.INPUT and each.recorded:
-                    lines.append(cpp_text.attributed(self._record_argument(place, each), each.position))
+                    yield text.attributed(self._record_argument(place, each), each.position)
             if record.variable in self._mentioned:
-                lines.append(f"[[maybe_unused]] auto& {record.variable} = py_record;")
-        return lines
+                yield f"[[maybe_unused]] auto& {record.variable} = py_record;"
 
     def _record_argument(self, place: int, argument: Argument) -> str:
         values = [storage(argument)]
         if argument.default is not None:
-            values.append(f"py_call.load_default<{self._converters.of_parameter(argument)}>({place})")
+            values.append(f"py_call.load_default<{self._converters.of_parameter(argument, self._overload)}>({place})")
         listed = ", ".join(f"std::as_const(*{value})" for value in values)
-        return f"py_record.add({cpp_text.literal(argument.name)}, {listed});"
+        return f"py_record.add({text.literal(argument.name)}, {listed});"
 
-    def _prepare_outputs(self) -> list[str]:
-        lines = []
+    def _prepare_outputs(self) -> Iterator[str]:
         for each in self._overload.with_role(Role.RESULT):
-            first_value = cpp_text.expression(each.allocate) or self._snippet(each, "allocate") or "{}"
             type_ = f"cwrapxx::ValueOf<{self._converters.of(each.type, each.cpp_type)}>"
-            lines.append(cpp_text.attributed(f"{type_} {each.variable} = {first_value};", each.position))
-        outputs = self._overload.with_role(Role.OUTPUT)
-        lines += [f"[[maybe_unused]] auto& {each.variable} = cwrapxx::unwrap({each.value});" for each in outputs]
-        for each in outputs:
-            if fits := cpp_text.expression(each.fits) or (each.like and self._snippet(each, "fits", each.variable)):
-                message = cpp_text.literal(
-                    f"{self._function.name}(): the output '{each.name}' has the wrong shape or type"
+            if each.is_allocated and (array := self._extension.array_of(each.type)):
+                yield from self._sizes.allocate(each, array, type_)
+                continue
+            first_value = text.expression(each.allocate) or self._snippet(each, "allocate") or "{}"
+            yield text.attributed(f"{type_} {each.variable} = {first_value};", each.position)
+        for each in self._overload.with_role(Role.OUTPUT):
+            if fits := text.expression(each.fits) or (each.like and self._is_like(each)):
+                message = text.literal(f"{self._function.name}(): the output '{each.name}' has the wrong shape or type")
+                yield text.attributed(
+                    f"if (!({fits})) cwrapxx::throw_error(PyExc_ValueError, {message});", each.position
                 )
-                check = f"if (!({fits})) cwrapxx::throw_error(PyExc_ValueError, {message});"
-                lines.append(cpp_text.attributed(check, each.position))
-        return lines
+
+    def _is_like(self, output: Argument) -> str:
+        if self._extension.array_of(output.type):
+            return arrays.same_shape(output)
+        return self._snippet(output, "fits", output.variable)
 
     def _snippet(self, output: Argument, snippet: str, *first: str) -> str:
         """A call of a snippet of an output's record, if it has that one."""
         record = self._extension.types.get(output.type.name)
-        if not isinstance(record, Record) or not getattr(record, snippet) or not output.passed_as + output.value:
+        is_output = output.is_allocated or output.role is Role.OUTPUT
+        if not isinstance(record, Record) or not getattr(record, snippet) or not is_output:
             return ""
-        function = cpp_text.qualified(f"cwrapxx_{snippet}_{identifier(record.name)}", record.source.namespace)
-        return f"{function}({', '.join([*first, cpp_text.expression(output.like) or 'nullptr'])})"
+        function = text.qualified(f"cwrapxx_{snippet}_{text.identifier(record.name)}", record.source.namespace)
+        return f"{function}({', '.join([*first, text.expression(output.like) or 'nullptr'])})"
 
-    def _initialize(self) -> list[str]:
-        lines = [self._at_call(f"{self._receiver}::initialize(py_self, {self._value()});")]
-        if self._overload.after:
-            lines += [self._self_variable(), *self._inline(self._overload.after)]
-        return [*lines, "Py_RETURN_NONE;"]
-
-    def _call_and_return(self) -> list[str]:
+    def _tie_lifetimes(self) -> Iterator[str]:
         overload = self._overload
-        is_wanted = overload.result.type != NONE and not overload.result.same_as
-        is_inspected = "result" in cpp_text.words([overload.after]) - {each.variable for each in overload.arguments}
-        if is_wanted and not overload.after and not overload.with_role(Role.RESULT):
-            return self._return([self._value()])
-        lines = []
-        if is_wanted or is_inspected:
-            lines.append(self._at_call(f"decltype(auto) py_result = {self._call()};"))
+        owner = self._extension.class_of(Type(overload.receiver))
+        if self._initializes and owner and owner.abstract:
+            yield f"cwrapxx::require_subclass(py_self, {self._receiver}::info);"
+        if overload.invalidates:
+            yield "cwrapxx::invalidate(py_self);"
+        for each in overload.parameters:
+            if each.name in overload.stores:
+                yield f"cwrapxx::keep_contents(py_self, {storage(each)});"
+            if each.name not in overload.keep_alive:
+                continue
+            if any(part.form is Form.CALLABLE for part in self._extension.parts_of(each.type)):
+                yield f"cwrapxx::keep_callbacks(py_self, *{storage(each)});"
+            # A std::function keeps its own callable alive, and so lets it go when it is replaced.
+            if each.type.core.form is not Form.CALLABLE:
+                yield f"cwrapxx::keep_argument(py_self, {python_object(each.name, overload)}, {storage(each)});"
+
+    def _initialize(self) -> Iterator[str]:
+        made = self._invocation.expression()
+        if self._overload.call.kind is CallKind.CONSTRUCTOR:
+            passed = self._invocation.arguments()
+            if self._invocation.is_overridable:
+                made = f"cwrapxx::new_overridable<{self._receiver}, py_Trampoline>({', '.join(['py_self', *passed])})"
+            else:
+                made = f"{self._receiver}::make([&] {{ return {self._receiver}::Type({', '.join(passed)}); }})"
+        yield self._at_call(f"{self._receiver}::initialize(py_self, {self._with_gil(made)});")
+        if self._overload.after:
+            yield self._self_variable()
+            yield from self._inline(self._overload.after)
+        yield "Py_RETURN_NONE;"
+
+    def _call_and_return(self) -> Iterator[str]:
+        overload, result = self._overload, self._overload.result
+        is_wanted = result.type != NONE and not result.same_as
+        if is_wanted and not overload.after and not overload.filled and not result.status:
+            yield from self._results.statements([self._with_gil(self._call())], self._at_call)
+            return
+        if is_wanted or calls.inspects_result(overload) or result.status:
+            yield self._at_call(f"decltype(auto) py_result = {self._call()};")
         elif overload.call.kind is not CallKind.NOTHING:
-            lines.append(self._at_call(f"static_cast<void>({self._call()});"))
-        lines += ["py_gil.take_back();"] * overload.release_gil
-        lines += ["[[maybe_unused]] auto& result = py_result;"] * is_inspected
-        values = ["std::forward<decltype(py_result)>(py_result)"] * is_wanted
-        values += [f"std::move({each.variable})" for each in overload.with_role(Role.RESULT)]
-        return lines + self._inline(overload.after) + self._return(values)
-
-    def _return(self, values: list[str]) -> list[str]:
-        result = self._overload.result
-        if result.same_as:
-            return [f"return Py_NewRef({self._object(result.same_as)});"]
-        if not values:
-            return ["Py_RETURN_NONE;"]
-        converter = self._converters.of(self._overload.return_type, ownership=result.ownership)
-        if result.ends_iteration:
-            converter = f"cwrapxx::Next<{converter}>"
-        if len(values) == 1:
-            wrapped = f"{converter}::wrap({values[0]}, {self._owner()})"
-        else:
-            wrapped = f"{converter}::pack({', '.join([self._owner(), *values])})"
-        if not result.keep_alive:
-            return [self._at_call(f"return {wrapped};")]
-        kept = [f"cwrapxx::keep_alive(py_wrapped.get(), {self._object(name)});" for name in result.keep_alive]
-        return [self._at_call(f"cwrapxx::Ref py_wrapped({wrapped});"), *kept, "return py_wrapped.release();"]
-
-    def _value(self) -> str:
-        """The call's result, with the GIL held again."""
-        return f"py_gil.take_back({self._call()})" if self._overload.release_gil else self._call()
+            yield self._at_call(f"static_cast<void>({self._call()});")
+        if overload.release_gil:
+            yield "py_gil.take_back();"
+        if result.status:
+            yield calls.status_check(result.status, "py_result", _throw)
+        if calls.inspects_result(overload):
+            yield "[[maybe_unused]] auto& result = py_result;"
+        yield from self._inline(overload.after)
+        values = ["std::forward<decltype(py_result)>(py_result)"] if is_wanted else []
+        values += [f"std::move({arrays.returned_variable(each, self._extension)})" for each in overload.filled]
+        yield from self._results.statements(values, self._at_call)
 
     def _call(self) -> str:
-        call = self._overload.call
-        passed = (self._passed(each) for each in self._overload.arguments if each.role is not Role.EXTRA)
-        if call.kind is CallKind.CONSTRUCTOR and virtual_methods(self._overload.receiver, self._extension):
-            return f"cwrapxx::new_overridable<{self._receiver}, py_Trampoline>({', '.join(['py_self', *passed])})"
-        return cpp_text.call(call, passed)
+        overload = self._overload
+        if overload.call.kind is CallKind.ASSIGNMENT:
+            (value,) = overload.parameters
+            if self._extension.builtin_of(value.type) not in _SCALARS and not self._extension.enum_of(value.type):
+                nurse = "py_self" if self._has_self else "nullptr"
+                return f"cwrapxx::assign_field({nurse}, {overload.call.target}, {storage(value)})"
+        return self._invocation.expression()
 
-    def _passed(self, argument: Argument) -> str:
-        if argument.passed_as or argument.role is Role.CONSTANT:
-            return cpp_text.expression(argument.passed_as or argument.value)
-        if argument.role is Role.RECORD:
-            return (
-                "py_record" if argument.variable in cpp_text.words([self._overload.after]) else "std::move(py_record)"
-            )
-        if argument.role is not Role.INPUT:
-            return "&" * (argument.role is Role.RESULT) + argument.variable
-        # One that inline code uses is not moved away from under it.
-        return argument.variable if argument.variable in self._mentioned else f"{storage(argument)}.take()"
+    def _with_gil(self, value: str) -> str:
+        return f"py_gil.take_back({value})" if self._overload.release_gil else value
 
-    def _object(self, name: str) -> str:
-        names = [each.name for each in self._overload.parameters]
-        return "py_self" if name == "self" else f"py_call.object({names.index(name)})"
-
-    def _owner(self) -> str:
-        """What a borrowed result is taken to belong to."""
-        if self._receiver:
-            return "py_self"
-        objects = (each.name for each in self._overload.parameters if self._extension.class_of(each.type.core))
-        return next(map(self._object, objects), "nullptr")
-
-    def _inline(self, code: str) -> list[str]:
-        return [self._hand_written(cpp_text.statements(code), code)] if code else []
+    def _inline(self, code: str) -> Iterator[str]:
+        if code:
+            yield self._hand_written(text.statements(code), code)
 
     def _at_call(self, code: str) -> str:
         call = self._overload.call
         if call.kind is CallKind.EXPRESSION and isinstance(call.target, Text):
             return self._hand_written(code, call.target)
-        return cpp_text.attributed(code, self._overload.position)
+        return text.attributed(code, self._overload.position)
 
     def _hand_written(self, code: str, typed: str) -> str:
-        attributed = cpp_text.attributed(code, cpp_text.position_of(typed, self._overload.position))
+        attributed = text.attributed(code, text.position_of(typed, self._overload.position))
         return f"CWRAPXX_ALLOW_NARROWING\n{attributed}\nCWRAPXX_END_NARROWING"
 
 
-def virtual_methods(class_name: str, extension: Extension) -> list[Function]:
-    """Those that a Python subclass may override, each as the nearest class declares it."""
-    found: dict[str, Function] = {}
-    for owner in filter(None, (extension.class_of(Type(name)) for name in extension.lineage(class_name))):
-        found = {method.name: method for method in owner.methods if method.virtual} | found
-    return list(found.values())
+def _throw(exception: str, message: str) -> str:
+    return f"cwrapxx::throw_error(cwrapxx::find_type({text.literal(exception)}), {message})"

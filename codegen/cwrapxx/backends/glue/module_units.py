@@ -7,17 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from cwrapxx.backends.annotations import Annotations
-from cwrapxx.backends.glue.cpp_text import (
+from cwrapxx.backends.cpp.text import (
     attributed,
     doc_literal,
     expression,
     guarded,
+    identifier,
     literal,
     position_of,
     statements,
 )
 from cwrapxx.backends.glue.units import Phase, Unit, add_aliases, call_with_doc
-from cwrapxx.model import Constant, Enum, ExceptionClass, Extension, Function, Module, Source
+from cwrapxx.model import Class, Constant, Enum, ExceptionClass, Extension, Function, Module, Source
 
 _FUNCTIONS_PER_FILE = 128
 
@@ -25,7 +26,9 @@ _FUNCTIONS_PER_FILE = 128
 def module_units(module: Module, source: Source, extension: Extension, annotations: Annotations) -> Iterator[Unit]:
     unit = Unit(f"modules/{source.stem}.cpp", source, extension, annotations)
     for enum in (each for each in module.enums if each.source == source):
-        unit.add_step(Phase.TYPES, f"add_{enum.name}", [_enum(enum, unit)])
+        unit.add_step(Phase.TYPES, f"add_{identifier(enum.name)}", [guarded(_enum(enum, unit), enum.defined_if)])
+    imported = [_import(each, unit) for each in module.imported if each.source == source]
+    unit.add_step(Phase.IMPORTED_TYPES, f"imports_{source.stem}", imported)
     for exception in (each for each in module.exceptions if each.source == source):
         name = f"add_{exception.name}" if exception.bases else f"map_{exception.name}_{source.stem}"
         unit.add_step(Phase.TYPES, name, _exception(exception, unit), len(extension.lineage(exception.name)))
@@ -76,10 +79,18 @@ def _enum(enum: Enum, unit: Unit) -> str:
     arguments = [
         unit.module,
         literal(enum.name),
-        f"/*flags=*/{str(enum.flags).lower()}",
+        literal(enum.base),
         "\n".join(["{", *members, "}"]),
     ]
     return call_with_doc(f"{converter}::declare", arguments, enum.doc)
+
+
+def _import(declared: Class | Enum, unit: Unit) -> str:
+    converter = unit.converters.declared(declared.name)
+    found = f"cwrapxx::import_type({literal(declared.origin)}, {literal(declared.name)})"
+    if isinstance(declared, Enum):
+        return attributed(f"{converter}::info = cwrapxx::import_enum({found});", declared.position)
+    return attributed(f"cwrapxx::Class::adopt<{converter}>({found});", declared.position)
 
 
 def _exception(exception: ExceptionClass, unit: Unit) -> Iterator[str]:

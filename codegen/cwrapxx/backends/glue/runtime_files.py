@@ -6,15 +6,18 @@ import functools
 import re
 from pathlib import Path
 
-_FOLDER = Path(__file__).parents[2] / "runtime"
-# The runtime is formatted so that just what is at namespace scope starts a line.
-_DECLARATION = re.compile(r"^(?:(?:struct|class|enum class|using|#define) (\w+)|[^\s/#].*?(\w+)\()", re.MULTILINE)
+from cwrapxx.backends.cpp import headers_in
+
+# The runtime is formatted so that just what is at namespace scope starts a line. A forward declaration doesn't count.
+_DECLARATION = re.compile(
+    r"^(?:(?:struct|class|enum class|using|concept|#define|inline constexpr \S+) (\w+)\b(?!;)|[^\s/#].*?(\w+)\()",
+    re.MULTILINE,
+)
 _USE = re.compile(r"\bcwrapxx::(\w+)|\b(CWRAPXX_\w+)\b")
 
 
-@functools.cache
 def runtime_files() -> dict[str, str]:
-    return {path.name: path.read_text("utf-8") for path in sorted(_FOLDER.iterdir())}
+    return headers_in(Path(__file__).parents[2] / "runtime")
 
 
 def headers_for(code: str) -> list[str]:

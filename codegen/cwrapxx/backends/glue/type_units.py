@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from cwrapxx.backends.annotations import Annotations
-from cwrapxx.backends.glue.converters import identifier
-from cwrapxx.backends.glue.cpp_text import attributed, expression, indented, position_of, qualified, statements
-from cwrapxx.backends.glue.units import Phase, Unit, with_includes
+from cwrapxx.backends.cpp.text import attributed, expression, identifier, position_of, qualified, statements
+from cwrapxx.backends.glue.converters import array_converter
+from cwrapxx.backends.glue.units import Phase, Unit, function_definition, with_includes
 from cwrapxx.backends.templates import lay_out
 from cwrapxx.model import Alias, Class, Direction, Enum, Extension, NamedType, Record, Type
 
@@ -25,7 +25,9 @@ def type_header(declared: NamedType) -> tuple[str, str]:
         declarations.append(f"struct cwrapxx_{name}_tag {{}};")
         converter = f"cwrapxx::Handle<{cpp}, {cpp}_tag>"
     elif isinstance(declared, Class):
-        converter = f"cwrapxx::Instance<{cpp}{', cwrapxx::Holder::kUnique' * declared.unique}>"
+        converter = f"cwrapxx::Instance<{cpp}, cwrapxx::Holder::{'kUnique' if declared.unique else 'kShared'}>"
+    elif isinstance(declared, Alias) and declared.target.array:
+        converter = array_converter(declared.target.array, cpp)
     else:
         declarations += [f"{_load_head(name)};", f"{_wrap_head(name)};", *_output_snippets(declared, name)]
         functions = (qualified(f"cwrapxx_{verb}_{name}", declared.source.namespace) for verb in ("load", "wrap"))
@@ -45,9 +47,9 @@ def records_unit(records: Sequence[Record | Alias], uses: Uses, extension: Exten
         name = identifier(record.name)
         # A caster or a snippet may exist for one direction only.
         if (Type(record.name), Direction.IN) in uses:
-            unit.definitions.append(_function(_load_head(name), _load(record, unit)))
+            unit.definitions.append(function_definition(_load_head(name), _load(record, unit)))
         if (Type(record.name), Direction.OUT) in uses:
-            unit.definitions.append(_function(_wrap_head(name), _wrap(record, unit)))
+            unit.definitions.append(function_definition(_wrap_head(name), _wrap(record, unit)))
         if isinstance(record, Record):
             unit.includes += record.converter_includes
             if record.on_import:
@@ -67,7 +69,7 @@ def _wrap_head(name: str) -> str:
 def _load(record: Record | Alias, unit: Unit) -> Iterator[str]:
     cpp = f"cwrapxx_{identifier(record.name)}"
     if isinstance(record, Alias):
-        yield from ["const cwrapxx::Recursion recursion;"] * record.recursive
+        yield from _recursion_guard(record)
         yield _typed(record, f"return {unit.converters.of(record.target, _whole(record, cpp))}::load(object, loading);")
         return
     yield "[[maybe_unused]] const bool convert = loading.convert;"
@@ -76,7 +78,12 @@ def _load(record: Record | Alias, unit: Unit) -> Iterator[str]:
     if record.unpack:
         yield _typed(record, f"return std::optional<{cpp}>(std::in_place, {expression(record.unpack)});", record.unpack)
     else:
-        yield _typed(record, f"return cwrapxx::load_with_caster<{cpp}>(py::handle(object), convert);")
+        yield _typed(record, f"return cwrapxx::load_with_caster<{cpp}>(py::handle(object), loading);")
+
+
+def _recursion_guard(alias: Alias) -> Iterator[str]:
+    if alias.recursive:
+        yield "const cwrapxx::Recursion recursion;"
 
 
 def _whole(alias: Alias, cpp: str) -> str:
@@ -86,26 +93,22 @@ def _whole(alias: Alias, cpp: str) -> str:
 
 def _wrap(record: Record | Alias, unit: Unit) -> Iterator[str]:
     if isinstance(record, Alias):
-        yield from ["const cwrapxx::Recursion recursion;"] * record.recursive
+        yield from _recursion_guard(record)
         yield _typed(record, f"return {unit.converters.of(record.target)}::wrap(std::move(value), owner);")
     elif record.wrap:
         yield _typed(record, f"return cwrapxx::new_reference({expression(record.wrap)});", record.wrap)
     else:
-        yield _typed(record, "return cwrapxx::wrap_with_caster(std::move(value), py::return_value_policy::move);")
+        yield _typed(record, "return cwrapxx::wrap_with_caster(std::move(value));")
 
 
 def _output_snippets(record: Record | Alias, name: str) -> Iterator[str]:
     like = "[[maybe_unused]] const auto& like"
     if isinstance(record, Record) and record.allocate:
         body = _typed(record, f"return {expression(record.allocate)};", record.allocate)
-        yield _function(f"cwrapxx_{name} cwrapxx_allocate_{name}({like})", [body])
+        yield function_definition(f"cwrapxx_{name} cwrapxx_allocate_{name}({like})", [body])
     if isinstance(record, Record) and record.fits:
         body = _typed(record, f"return {expression(record.fits)};", record.fits)
-        yield _function(f"bool cwrapxx_fits_{name}(const cwrapxx_{name}& value, {like})", [body])
-
-
-def _function(head: str, body: Iterable[str]) -> str:
-    return "\n".join([f"{head} {{", *(indented(line, 2) for line in body), "}"])
+        yield function_definition(f"bool cwrapxx_fits_{name}(const cwrapxx_{name}& value, {like})", [body])
 
 
 def _typed(declared: NamedType, code: str, snippet: str = "") -> str:

@@ -10,7 +10,19 @@ from typing import TypeVar
 from cwrapxx.backends.annotations import Annotations
 from cwrapxx.backends.docstrings import described_parameters, described_results, paragraphs
 from cwrapxx.backends.templates import lay_out
-from cwrapxx.model import Class, Declaration, Direction, Enum, Extension, Function, FunctionKind, Module, Property
+from cwrapxx.model import (
+    Class,
+    Declaration,
+    Direction,
+    Enum,
+    Extension,
+    Function,
+    FunctionKind,
+    Language,
+    Module,
+    Property,
+)
+from cwrapxx.model.languages import seen_from
 
 D = TypeVar("D", bound=Declaration)
 
@@ -28,7 +40,8 @@ class Item:
     members: Sequence[Item] = ()
 
 
-def render_reference(extension: Extension) -> dict[str, str]:
+def render_reference(whole: Extension) -> dict[str, str]:
+    extension = seen_from(Language.PYTHON, whole)
     return {f"{module.public_name}.md": _page(module, extension) for module in extension.modules}
 
 
@@ -75,7 +88,13 @@ def _class(declared: Class, annotations: Annotations) -> Item:
     members = [_property(each, declared, annotations) for each in _public(declared.properties)]
     methods = [_function(each, f"{declared.name}.{each.name}", annotations) for each in _public(declared.methods)]
     first = [item for item in methods if item.declared.name == "__init__"]
-    notes = ["It can be pickled and copied."] * declared.picklable + ["It exports a buffer."] * bool(declared.buffer)
+    notes = []
+    if declared.is_abstract:
+        notes.append("It is abstract.")
+    if declared.picklable:
+        notes.append("It can be pickled and copied.")
+    if declared.buffer:
+        notes.append("It exports a buffer.")
     return Item(
         declared.name,
         declared,
@@ -88,29 +107,35 @@ def _class(declared: Class, annotations: Annotations) -> Item:
 
 def _property(declared: Property, owner: Class, annotations: Annotations) -> Item:
     code = f"{declared.name}: {annotations.of(declared.getter.return_type, Direction.OUT)}"
-    return Item(
-        f"{owner.name}.{declared.name}", declared, [code + "  # read-only" * (not declared.setter)], declared.doc
-    )
+    notes = [note for note, holds in (("static", declared.is_static), ("read-only", not declared.setter)) if holds]
+    if notes:
+        code += f"  # {', '.join(notes)}"
+    return Item(f"{owner.name}.{declared.name}", declared, [code], declared.doc)
 
 
 def _function(function: Function, title: str, annotations: Annotations) -> Item:
     name = title if function.kind is FunctionKind.STATIC else function.name
     signatures = [annotations.signature(overload) for overload in function.overloads]
     if function.name == "__init__":
-        name, signatures = title.partition(".")[0], [each.removesuffix(" -> None") for each in signatures]
+        name, signatures = title.rpartition(".")[0], [each.removesuffix(" -> None") for each in signatures]
     return Item(
         title,
         function,
         list(dict.fromkeys(name + signature for signature in signatures)),
-        paragraphs(function.doc, *(overload.doc for overload in function.overloads)),
+        paragraphs(function.doc, *(overload.doc for overload in function.overloads), _invalidation(function)),
         terms=described_parameters(function.overloads),
         returns=described_results(function.overloads),
         condition=function.condition,
     )
 
 
+def _invalidation(function: Function) -> str:
+    invalidates = any(overload.invalidates for overload in function.overloads)
+    return "Objects that were borrowed from this one can't be used afterwards." if invalidates else ""
+
+
 def _enum(declared: Enum) -> Item:
-    heading = _heading(declared.name, ["enum.Flag" if declared.flags else "enum.Enum"])
+    heading = _heading(declared.name, [f"enum.{declared.base}"])
     return Item(declared.name, declared, [heading], declared.doc, [(each.name, each.doc) for each in declared.values])
 
 
@@ -126,4 +151,5 @@ def _keyword_aliases(declarations: Iterable[Declaration]) -> dict[str, list[str]
 def _fenced(language: str, code: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     # doctest would take a fence right below an example for part of its output.
-    return f"{fence}{language}\n{code}\n{chr(10) * (language == 'pycon')}{fence}"
+    gap = "\n" if language == "pycon" else ""
+    return f"{fence}{language}\n{code}\n{gap}{fence}"

@@ -2,44 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-
-from cwrapxx.backends.annotations import Annotations, Symbol, introspectable
-from cwrapxx.backends.docstrings import docstring, function_docstring
+from cwrapxx.backends.annotations import Annotations, Symbol
+from cwrapxx.backends.stubs.classes import ClassStub, TypeStubs, helper_classes
+from cwrapxx.backends.stubs.functions import function_stubs
 from cwrapxx.backends.stubs.namespace import Namespace
 from cwrapxx.backends.templates import lay_out
-from cwrapxx.model import Class, Direction, Extension, Function, FunctionKind, Module, Overload, Property
-
-_LINE_LENGTH = 116
-_OVERLOAD = Symbol("typing", "overload")
+from cwrapxx.model import Direction, Extension, Language, Module
+from cwrapxx.model.languages import seen_from
 
 
-@dataclass(frozen=True)
-class Definition:
-    name: str
-    parameters: list[str]
-    result: str
-    decorators: list[str]
-    doc: str = ""
+def render_stubs(whole: Extension) -> dict[str, str]:
+    extension = seen_from(Language.PYTHON, whole)
 
-    @property
-    def is_long(self) -> bool:
-        return len(f"def {self.name}({', '.join(self.parameters)}) -> {self.result}: ...") > _LINE_LENGTH
-
-
-@dataclass(frozen=True)
-class ClassStub:
-    name: str
-    bases: list[str]
-    doc: str
-    decorators: tuple[str, ...] = ()
-    attributes: tuple[tuple[str, str], ...] = ()
-    """Each statement with its docstring."""
-    definitions: tuple[Definition, ...] = ()
-    aliases: tuple[tuple[str, str], ...] = ()
-
-
-def render_stubs(extension: Extension) -> dict[str, str]:
     def path(module: Module) -> str:
         return module.name.replace(".", "/") + ("/__init__.pyi" if extension.submodules(module) else ".pyi")
 
@@ -57,21 +31,11 @@ def _stub(module: Module, extension: Extension) -> str:
         declared = extension.exceptions.get(name)
         return spell(Symbol(declared.source.module if declared else "builtins", name))
 
-    classes = [
-        ClassStub(
-            each.name,
-            [spell(Symbol("enum", "Flag" if each.flags else "Enum"))],
-            each.doc,
-            attributes=tuple((f"{value.name} = ...", value.doc) for value in each.values),
-        )
-        for each in module.enums
-    ]
+    types = TypeStubs(module, extension, namespace, annotations)
+    classes = [types.of(each) for each in module.enums if not each.outer]
     classes += [ClassStub(each.name, list(map(base, each.bases)), each.doc) for each in module.new_exceptions]
-    class_scopes = {each.name: Annotations(extension, namespace.inside(_member_names(each))) for each in module.classes}
-    for each in module.classes:
-        classes.append(_class(each, class_scopes[each.name], annotations, namespace))
-        annotations.recursive |= class_scopes[each.name].recursive
-    functions = [stub for each in module.functions for stub in _function(each, annotations)]
+    classes += [types.of(each) for each in module.classes if not each.outer]
+    functions = [stub for each in module.functions for stub in function_stubs(each, annotations)]
     constants = [
         (f"{name}: {spell(Symbol('typing', 'Final'))}[{annotations.of(each.type, Direction.OUT)}]", each.doc)
         for each in module.constants
@@ -81,6 +45,7 @@ def _stub(module: Module, extension: Extension) -> str:
         f"{name}: {spell(Symbol('typing', 'TypeAlias'))} = {meaning}"
         for name, meaning in annotations.recursive_definitions().items()
     ]
+    classes = [*helper_classes(namespace), *classes]
     return lay_out(
         "stubs/module.pyi",
         doc=module.doc,
@@ -96,79 +61,12 @@ def _stub(module: Module, extension: Extension) -> str:
     )
 
 
-def _member_names(declared: Class) -> set[str]:
-    return {name for member in (*declared.methods, *declared.properties) for name in (member.name, *member.aliases)}
-
-
-def _class(declared: Class, inside: Annotations, outside: Annotations, namespace: Namespace) -> ClassStub:
-    definitions = [stub for each in declared.properties for stub in _property(each, inside)]
-    definitions += [stub for each in declared.methods for stub in _function(each, inside)]
-    if declared.buffer:
-        parameters = ["self", f"flags: {inside.source('int')}", "/"]
-        definitions.append(Definition("__buffer__", parameters, inside.source("memoryview"), []))
-    attributes = []
-    if declared.unhashable:
-        attributes.append((f"__hash__: {inside.spell(Symbol('typing', 'ClassVar'))}[None]  # type: ignore", ""))
-    return ClassStub(
-        declared.name,
-        list(map(outside.source, declared.bases)),
-        docstring(declared),
-        decorators=(namespace.spell(Symbol("typing", "final")),) if declared.final else (),
-        attributes=tuple(attributes),
-        definitions=tuple(definitions),
-        aliases=tuple((alias, method.name) for method in declared.methods for alias in method.aliases),
-    )
-
-
-def _property(declared: Property, annotations: Annotations) -> list[Definition]:
-    result = annotations.of(declared.getter.return_type, Direction.OUT)
-    definitions = []
-    for name in (declared.name, *declared.aliases):
-        definitions.append(Definition(name, ["self"], result, [annotations.source("property")], declared.doc))
-        if declared.setter:
-            parameters = annotations.parameters(declared.setter, "self")
-            definitions.append(Definition(name, parameters, "None", [f"{name}.setter"]))
-    return definitions
-
-
-def _function(function: Function, annotations: Annotations) -> list[Definition]:
-    # Overloads that differ only in C++, such as for int32 and int64, are one to a type checker.
-    groups: dict[tuple[str, ...], list[Overload]] = {}
-    for overload in function.overloads:
-        groups.setdefault(tuple(_parameters(function, overload, annotations)), []).append(overload)
-    decorators = [annotations.spell(_OVERLOAD)] if len(groups) > 1 else []
-    if function.kind is FunctionKind.STATIC:
-        decorators.append(annotations.source("staticmethod"))
-    return [
-        Definition(
-            function.name,
-            list(parameters),
-            " | ".join(dict.fromkeys(_result(function, overload, annotations) for overload in overloads)),
-            decorators,
-            function_docstring(function, overloads),
-        )
-        for parameters, overloads in groups.items()
-    ]
-
-
-def _parameters(function: Function, overload: Overload, annotations: Annotations) -> list[str]:
-    if function.takes_self and function.name in ("__eq__", "__ne__"):
-        return ["self", f"other: {annotations.source('object')}", "/"]
-    shown = tuple(replace(each, default=each.default and introspectable(each.default)) for each in overload.parameters)
-    return annotations.parameters(replace(overload, arguments=shown), "self" if function.takes_self else "")
-
-
-def _result(function: Function, overload: Overload, annotations: Annotations) -> str:
-    if function.takes_self and overload.result.same_as == "self":
-        return annotations.spell(Symbol("typing_extensions", "Self"))
-    return annotations.of(overload.return_type, Direction.OUT)
-
-
 def _quoted(doc: str) -> str:
     """A string literal whose value is the docstring."""
     closing = "\n" if "\n" in doc else ""
     plain = all(line.isprintable() for line in doc.split("\n")) and '"""' not in doc and not doc.endswith(('"', "\\"))
     if plain:
-        return f'{"r" * (chr(92) in doc)}"""{doc}{closing}"""'
+        prefix = "r" if "\\" in doc else ""
+        return f'{prefix}"""{doc}{closing}"""'
     escaped = "".join(each if each == "\n" else '\\"' if each == '"' else repr(each)[1:-1] for each in doc)
     return f'"""{escaped}{closing}"""'

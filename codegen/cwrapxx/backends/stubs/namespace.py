@@ -6,7 +6,7 @@ import builtins
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
-from cwrapxx.backends.annotations import RECURSIVE_ALIASES, Symbol
+from cwrapxx.backends.annotations import STUB_ONLY, Symbol
 
 
 class Namespace:
@@ -15,14 +15,16 @@ class Namespace:
         self._meanings = {name: ("builtins", name) for name in vars(builtins)}
         self._meanings |= {name: (module, name) for name in members}
         self._imported: set[Symbol] = set()
+        self.spelled: set[Symbol] = set()
 
     def spell(self, symbol: Symbol, hidden: Collection[str] = ()) -> str:
+        self.spelled.add(symbol)
         meaning = (symbol.module if symbol.name or symbol.alias else symbol.spelling, symbol.name)
-        name = f"_{symbol.spelling}" if symbol.module == RECURSIVE_ALIASES else symbol.spelling
+        name = f"_{symbol.spelling}" if symbol.module == STUB_ONLY else symbol.spelling
         while name in hidden or self._meanings.setdefault(name, meaning) != meaning:
             name = f"_{name}" if not name.startswith("_") else f"{name}_"
         is_at_hand = symbol.module in ("builtins", self._module) and name == symbol.name
-        if not is_at_hand and symbol.module != RECURSIVE_ALIASES:
+        if not is_at_hand and symbol.module != STUB_ONLY:
             self._imported.add(symbol if name == symbol.spelling else Symbol(*meaning, name))
         return name
 

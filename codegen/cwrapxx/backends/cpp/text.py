@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cwrapxx.faults import Position, Text
-from cwrapxx.model import Call, CallKind
 
 _BACK_TO_GLUE = "#line back"
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "?": "\\?"}
@@ -77,10 +76,6 @@ def qualified(name: str, namespace: str) -> str:
     return f"{namespace}::{name}" if namespace else f"::{name}"
 
 
-def call(declared: Call, passed: Iterable[str]) -> str:
-    """The expression that calls C++. An inline expression names its own arguments, so `passed` is then not read."""
-    if declared.kind is CallKind.EXPRESSION:
-        code = expression(declared.target)
-        return f"({code})" if "," in code else code
-    prefix = {CallKind.METHOD: "self.", CallKind.CONSTRUCTOR: "new "}.get(declared.kind, "")
-    return f"{prefix}{declared.target}({', '.join(passed)})"
+def identifier(type_name: str) -> str:
+    """A declared type's name in C++ and in file names. The suffix keeps it clear of keywords and macros."""
+    return f"{type_name.replace('.', '__')}_t"
