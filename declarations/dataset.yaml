@@ -1,6 +1,6 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [item/dataset.h, pipeline/sampler.h, pipeline/stages/stages.h, python/stages.h]
+includes: [item/dataset.h, pipeline/sampler.h, pipeline/stages/stages.h]
 
 templates:
   seed: &seed
@@ -131,7 +131,6 @@ classes:
         args: {seed: *seed}
         returns: Sampler
         record: Call
-        before: python::register_as_iterable_dataset();
         expr: sampler_of(stages::sample(call, shared_self, seed))
       permute_sample:
         doc: Draws items in a new random order on each pass, and adds the field `key`.
@@ -144,7 +143,6 @@ classes:
           epochs: {type: int | None, default: None, doc: The passes that one loop makes. Without it the stream is endless.}
         returns: Sampler
         record: Call
-        before: python::register_as_iterable_dataset();
         expr: sampler_of(stages::permute_sample(call, shared_self, seed, epochs))
       iterate:
         doc: Yields each item once in the order of the keys, and adds the field `key`.
@@ -154,7 +152,6 @@ classes:
         args: {seed: *seed}
         returns: Sampler
         record: Call
-        before: python::register_as_iterable_dataset();
         expr: sampler_of(stages::iterate(call, shared_self, seed))
 
 functions:

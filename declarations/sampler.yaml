@@ -1,6 +1,6 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [audio/transforms.h, pipeline/sampler.h, pipeline/stages/stages.h, python/stages.h, python/state.h, table/speakers.h]
+includes: [audio/transforms.h, pipeline/sampler.h, pipeline/stages/stages.h, python/cycles.h, python/stages.h, python/state.h, table/speakers.h]
 
 types:
   State:
@@ -164,6 +164,7 @@ classes:
     includes: [pipeline/sampler.h]
     final: true
     release_gil_in_destructor: true
+    holds: python::visit_callables(self, std::ref(visit));
     properties: *stream_properties
     methods:
       sample:
@@ -348,8 +349,8 @@ classes:
         expr: sampler_of(python::to_device(call, self.stage(), device))
       __iter__:
         doc: Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element.
-        returns: SamplerIterator
-        expr: std::make_shared<Iterator<Sampler>>(shared_self)
+        returns: {type: SamplerIterator, keep_alive: self}
+        expr: std::make_shared<Iterator<Sampler>>(self)
         release_gil: true
       __repr__:
         returns: str
@@ -361,6 +362,7 @@ classes:
     includes: [pipeline/sampler.h]
     final: true
     release_gil_in_destructor: true
+    holds: python::visit_callables(self, std::ref(visit));
     properties: *stream_properties
     methods:
       sample:
@@ -402,8 +404,8 @@ classes:
       skip_errors: {<<: *skip_errors, returns: BatchSampler}
       __iter__:
         doc: Starts a loop. On a finite stream it begins the next epoch if the last loop took more than one element.
-        returns: BatchIterator
-        expr: std::make_shared<Iterator<BatchSampler>>(shared_self)
+        returns: {type: BatchIterator, keep_alive: self}
+        expr: std::make_shared<Iterator<BatchSampler>>(self)
         release_gil: true
       __repr__:
         returns: str
@@ -415,7 +417,7 @@ classes:
     cpp: Iterator<Sampler>
     includes: [pipeline/sampler.h]
     final: true
-    release_gil_in_destructor: true
+    copy: false
     methods:
       __iter__: {returns: self}
       __next__: {returns: Item, before: "python::check_signals();", release_gil: true}
@@ -425,7 +427,7 @@ classes:
     cpp: Iterator<BatchSampler>
     includes: [pipeline/sampler.h]
     final: true
-    release_gil_in_destructor: true
+    copy: false
     methods:
       __iter__: {returns: self}
       __next__: {returns: "list[Item]", before: "python::check_signals();", release_gil: true}

@@ -23,16 +23,16 @@ STRIDE = 2
 def training_batches(corpus: tdx.Dataset) -> tdx.Sampler:
     return (
         corpus.permute_sample(seed=0, epochs=1)
+        .map(F.change_speed([0.9, 1.0, 1.1]))
         .bucket_by_duration(max_total=30.0)
         .distribute()
         .map(F.read_audio_transform(mono=True, sample_rate=16000))
-        .map(F.change_speed([0.9, 1.0, 1.1]))
         .map(features.log_mel("kaldi"))
         .map(features.spec_augment())
         .map(lambda item: {"key": item["key"], "mel": item["mel"], "text": item["text"].upper()})
         .map(text.encode_characters_transform("text", "letters", ALPHABET, unknown="skip"))
         .stack()
-        .queue(n_threads=2, queue_size=4)
+        .queue()
     )
 
 

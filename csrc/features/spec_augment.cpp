@@ -33,8 +33,10 @@ TransformPtr spec_augment(Call call, std::string key, int64_t freq_masks, int64_
     if (masked.ndim() != 2)
       throw ValueError("the field '", key, "' must be [frames, bins], not ", to_string(masked.shape()));
     if (masked.numel() == 0) return;
-    const int64_t frames = masked.size(0), bins = masked.size(1);
-    const auto filler = static_cast<float>(value ? *value : audio::mean_of(audio::span_of(masked)));
+    const int64_t frames = item.lazy_tensor(key).own_rows(), bins = masked.size(1);  // padding needs no masks
+    if (frames == 0) return;
+    const auto filler =
+        static_cast<float>(value ? *value : audio::mean_of(audio::span_of(masked.narrow(0, 0, frames))));
     float* const data = masked.data<float>();
     for (int64_t i = 0; i < freq_masks; ++i) {
       const audio::Span mask = draw_mask(bins, freq_width, random);
@@ -46,7 +48,7 @@ TransformPtr spec_augment(Call call, std::string key, int64_t freq_masks, int64_
       const audio::Span mask = draw_mask(frames, widest, random);
       std::fill_n(data + mask.start * bins, mask.count * bins, filler);
     }
-    item.set(key, LazyTensor(masked).with_own_rows(item.lazy_tensor(key).own_rows()));
+    item.set(key, LazyTensor(masked).with_own_rows(frames));
   });
 }
 

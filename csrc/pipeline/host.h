@@ -8,6 +8,8 @@
 
 namespace tdx {
 
+struct Stage;
+
 struct Placement {
   int64_t rank = 0;
   int64_t world_size = 1;
@@ -28,6 +30,8 @@ class Host {
   virtual void with_interpreter(const std::function<void()>& body) = 0;
   // A worker's last act.
   virtual void leave_thread() = 0;
+  // What a stream over that pipeline keeps for the host, for as long as it lives.
+  virtual std::shared_ptr<void> data_for_stream(const Stage& last) = 0;
   virtual Placement placement() = 0;
   // Raises or warns if such a stream makes no sense in this process. It is inherited if it was made before a fork.
   virtual void check_first_draw(bool is_inherited, bool is_shuffled, bool is_distributed) = 0;

@@ -53,12 +53,12 @@ inline std::vector<std::pair<std::string, StagePtr>> stages_by_name(
 template <class Kind>
 class Iterator {
  public:
-  explicit Iterator(std::shared_ptr<Kind> sampler) : sampler_(std::move(sampler)), loop_(sampler_->begin_loop()) {}
+  explicit Iterator(Kind& sampler) : sampler_(sampler), loop_(sampler.begin_loop()) {}
 
-  auto next() { return sampler_->next(&loop_); }
+  auto next() { return sampler_.next(&loop_); }
 
  private:
-  std::shared_ptr<Kind> sampler_;
+  Kind& sampler_;  // Python keeps it alive, in a way that its collector can see
   Stream::Loop loop_;
 };
 

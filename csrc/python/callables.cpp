@@ -24,7 +24,10 @@ std::shared_ptr<Class> native(py::handle callable) {
 
 template <class Class, class... Options>
 std::shared_ptr<Class> wrapped(py::handle callable, Options... options) {
-  return py::type::handle_of<Class>()(callable, std::move(options)...).template cast<std::shared_ptr<Class>>();
+  const py::object wrapper = py::type::handle_of<Class>()(callable, std::move(options)...);
+  const auto function = wrapper.cast<std::shared_ptr<Class>>();
+  static_cast<const PythonObject&>(*function->traits().python).has_no_wrapper = true;  // once this one has gone
+  return function;
 }
 
 py::object invoke(const PythonObject& function, const py::tuple& arguments) {

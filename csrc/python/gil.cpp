@@ -42,7 +42,11 @@ void release_with_gil(void (*release)(void*), void* pointer) {
   do {
     leftover->next = top;
   } while (!leftovers.compare_exchange_weak(top, leftover));
-  if (!top) Py_AddPendingCall([](void*) { return release_leftovers(), 0; }, nullptr);
+  const auto release_all = [](void*) {
+    release_leftovers();
+    return 0;
+  };
+  if (!top) Py_AddPendingCall(release_all, nullptr);
 }
 
 void release_leftovers() {

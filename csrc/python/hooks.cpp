@@ -1,6 +1,7 @@
 #include "python/hooks.h"
 
 #include "pipeline/host.h"
+#include "python/cycles.h"
 #include "python/errors.h"
 #include "python/stages.h"
 #include "python/values.h"
@@ -12,6 +13,15 @@ namespace {
 class PythonHost final : public Host {
   void with_interpreter(const std::function<void()>& body) override { with_gil(body); }
   void leave_thread() override { python::leave_thread(); }
+
+  std::shared_ptr<void> data_for_stream(const Stage& last) override {
+    return with_gil([&] {
+      static bool is_registered = false;  // not at import, since it imports torch
+      if (!is_registered) hooks->register_as_iterable_dataset();
+      is_registered = true;
+      return hold_callables(last);
+    });
+  }
 
   Placement placement() override {
     return with_gil([] {

@@ -26,12 +26,6 @@ StagePtr to_device(Call call, StagePtr input, PyObject* device) {
       stages::relocate(std::move(call).passing(*to_text(py::str(device))), std::move(input), mover));
 }
 
-void register_as_iterable_dataset() {
-  static bool is_registered = false;
-  if (!is_registered) hooks->register_as_iterable_dataset();
-  is_registered = true;
-}
-
 void refuse_to_pickle() {
   throw TypeError(
       "a sampler cannot be pickled. Build it in the process that uses it, and save its state_dict(). "

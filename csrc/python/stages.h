@@ -12,8 +12,6 @@ StagePtr queue(Call call, StagePtr input, std::optional<int64_t> n_threads, int6
 StagePtr pin_memory(Call call, StagePtr input);
 StagePtr to_device(Call call, StagePtr input, PyObject* device);
 
-// Before the first sampler is made, since it imports torch.
-void register_as_iterable_dataset();
 [[noreturn]] void refuse_to_pickle();
 
 // Raises what a pending signal's handler raises. A loop in C, as in list(), would otherwise never see Ctrl-C.

@@ -34,6 +34,10 @@ class PythonObject final : public Object {
   std::string describe() const override;
   const std::string* path() const override { return path_ ? &*path_ : nullptr; }
 
+  // For a callable: see cycles.cpp. The GIL guards these.
+  mutable bool has_no_wrapper = false;  // in Python, through which it could be reached unseen
+  mutable std::weak_ptr<void> shown_by;
+
  private:
   Reference object_;
   std::optional<std::string> path_;

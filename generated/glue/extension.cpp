@@ -3,27 +3,27 @@
 #include "cwrapxx/scope.h"
 
 namespace tdx {
-void cwrapxx_add_DataType();
+void cwrapxx_add_DataType_t();
 void cwrapxx_map_KeyError_core();
 void cwrapxx_map_TypeError_core();
 void cwrapxx_map_StopIteration_sampler();
-void cwrapxx_add_ItemTransform();
-void cwrapxx_add_ItemPredicate();
-void cwrapxx_add_KeyPredicate();
-void cwrapxx_add_Dataset();
-void cwrapxx_add_Sampler();
-void cwrapxx_add_BatchSampler();
-void cwrapxx_add_SamplerIterator();
-void cwrapxx_add_BatchIterator();
-void cwrapxx_add__Checkpoint();
-void cwrapxx_add_StageStats();
-void cwrapxx_add_Stats();
-void cwrapxx_add__Array();
-void cwrapxx_add__Column();
-void cwrapxx_add_TensorBuffer();
-void cwrapxx_add_Device();
-void cwrapxx_add_Shape();
-void cwrapxx_add_Tensor();
+void cwrapxx_add_ItemTransform_t();
+void cwrapxx_add_ItemPredicate_t();
+void cwrapxx_add_KeyPredicate_t();
+void cwrapxx_add_Dataset_t();
+void cwrapxx_add_Sampler_t();
+void cwrapxx_add_BatchSampler_t();
+void cwrapxx_add_SamplerIterator_t();
+void cwrapxx_add_BatchIterator_t();
+void cwrapxx_add__Checkpoint_t();
+void cwrapxx_add_StageStats_t();
+void cwrapxx_add_Stats_t();
+void cwrapxx_add__Array_t();
+void cwrapxx_add__Column_t();
+void cwrapxx_add_TensorBuffer_t();
+void cwrapxx_add_Device_t();
+void cwrapxx_add_Shape_t();
+void cwrapxx_add_Tensor_t();
 void cwrapxx_functions_core();
 void cwrapxx_functions_dataset();
 void cwrapxx_functions_sampler();
@@ -33,7 +33,7 @@ void cwrapxx_on_import_core();
 }  // namespace tdx
 
 namespace tdx::audio {
-void cwrapxx_add_Info();
+void cwrapxx_add_Info_t();
 void cwrapxx_functions_audio();
 void cwrapxx_functions_functional_audio();
 }  // namespace tdx::audio
@@ -65,28 +65,28 @@ PyMODINIT_FUNC PyInit__C() {
         "The core's own tensor, a strided view of shared storage that enters and leaves torch and NumPy without a copy.");
     cwrapxx::Module::declare("torchdataxx._C.text", "torchdataxx.text",
         "Text to phonemes, and phonemes or characters to ids. None of it takes the GIL.");
-    tdx::cwrapxx_add_DataType();
+    tdx::cwrapxx_add_DataType_t();
     tdx::cwrapxx_map_KeyError_core();
     tdx::cwrapxx_map_TypeError_core();
     tdx::cwrapxx_map_StopIteration_sampler();
-    tdx::cwrapxx_add_ItemTransform();
-    tdx::cwrapxx_add_ItemPredicate();
-    tdx::cwrapxx_add_KeyPredicate();
-    tdx::cwrapxx_add_Dataset();
-    tdx::cwrapxx_add_Sampler();
-    tdx::cwrapxx_add_BatchSampler();
-    tdx::cwrapxx_add_SamplerIterator();
-    tdx::cwrapxx_add_BatchIterator();
-    tdx::cwrapxx_add__Checkpoint();
-    tdx::cwrapxx_add_StageStats();
-    tdx::cwrapxx_add_Stats();
-    tdx::cwrapxx_add__Array();
-    tdx::cwrapxx_add__Column();
-    tdx::cwrapxx_add_TensorBuffer();
-    tdx::audio::cwrapxx_add_Info();
-    tdx::cwrapxx_add_Device();
-    tdx::cwrapxx_add_Shape();
-    tdx::cwrapxx_add_Tensor();
+    tdx::cwrapxx_add_ItemTransform_t();
+    tdx::cwrapxx_add_ItemPredicate_t();
+    tdx::cwrapxx_add_KeyPredicate_t();
+    tdx::cwrapxx_add_Dataset_t();
+    tdx::cwrapxx_add_Sampler_t();
+    tdx::cwrapxx_add_BatchSampler_t();
+    tdx::cwrapxx_add_SamplerIterator_t();
+    tdx::cwrapxx_add_BatchIterator_t();
+    tdx::cwrapxx_add__Checkpoint_t();
+    tdx::cwrapxx_add_StageStats_t();
+    tdx::cwrapxx_add_Stats_t();
+    tdx::cwrapxx_add__Array_t();
+    tdx::cwrapxx_add__Column_t();
+    tdx::cwrapxx_add_TensorBuffer_t();
+    tdx::audio::cwrapxx_add_Info_t();
+    tdx::cwrapxx_add_Device_t();
+    tdx::cwrapxx_add_Shape_t();
+    tdx::cwrapxx_add_Tensor_t();
     tdx::cwrapxx_functions_core();
     tdx::cwrapxx_functions_dataset();
     tdx::cwrapxx_functions_sampler();

@@ -76,3 +76,13 @@ def test_both_clips_of_a_pair_keep_their_lengths():
     batch = stacked(pairs, pad_to_multiple={"mel": 64})
     assert (batch["mel_lens"].tolist(), batch["mel_ref_lens"].tolist()) == ([2, 3], [1, 2])
     assert batch["mel"].shape == (2, 320, 80)
+
+
+def test_spec_augment_masks_a_padded_clip_as_it_would_the_clip_alone():
+    wave = torch.rand(16000, generator=torch.Generator().manual_seed(0))
+    clips = tdx.immediate_dataset({"a": {"wave": wave, "sr": 16000}}).iterate(seed=0)
+    padded = clips.map(features.log_mel("kaldi", pad_to=160_000))
+    alone = clips.map(features.log_mel("kaldi")).map(features.spec_augment()).sample()["mel"]
+    masked = padded.map(features.spec_augment()).sample()["mel"]
+    assert torch.allclose(masked[: len(alone)], alone, atol=1e-4)
+    assert masked[len(alone) :].equal(padded.sample()["mel"][len(alone) :])

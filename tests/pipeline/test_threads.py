@@ -4,11 +4,13 @@ import gc
 import os
 import threading
 import time
+import weakref
 
 import pytest
 import torch
 from streams import eventually, field, numbers, queued, run_script, take, worker_threads
 
+import torchdataxx as tdx
 from torchdataxx import functional as F
 
 needs_proc = pytest.mark.skipif(not os.access("/proc/self/task", os.R_OK), reason="counts threads in /proc")
@@ -72,6 +74,52 @@ def test_close_with_del_and_the_end_stop_the_workers():
     sampler.sample()
     del sampler
     assert eventually(lambda: worker_threads() <= others)
+
+
+class Owner:
+    def same(self, item):
+        return item
+
+
+def own_one_sampler(owner):
+    owner.batches = numbers(9).sample().map(owner.same).queue(4, 4)
+
+
+def own_samplers_that_share_stages(owner):
+    owner.items = numbers(9).sample().map(owner.same).filter(owner.same)
+    owner.batches = tdx.mix({"a": owner.items, "b": owner.items}).batch(2).queue(4, 4)
+
+
+def own_a_loop(owner):
+    own_one_sampler(owner)
+    owner.loop = iter(owner.batches)
+    next(owner.loop)
+
+
+@needs_proc
+@pytest.mark.parametrize("build", [own_one_sampler, own_samplers_that_share_stages, own_a_loop])
+def test_a_sampler_whose_callable_refers_to_its_owner_is_collected(build):
+    gc.collect()
+    others, owner = worker_threads(), Owner()
+    build(owner)
+    owner.batches.sample()
+    assert eventually(lambda: worker_threads() == others + 4)
+    del owner
+    assert eventually(lambda: gc.collect() is None or worker_threads() <= others)
+    assert eventually(lambda: gc.collect() is None or not any(type(one) is Owner for one in gc.get_objects()))
+
+
+@pytest.mark.parametrize(
+    "keep", [lambda owner: owner.items, lambda owner: owner.items.batch(1), lambda owner: iter(owner.batches)]
+)
+def test_the_owner_lives_while_anything_reaches_its_callable(keep):
+    owner = Owner()
+    own_samplers_that_share_stages(owner)
+    gc.collect()
+    kept, alive = keep(owner), weakref.ref(owner)
+    del owner
+    gc.collect()
+    assert next(iter(kept)) and alive().batches.sample()
 
 
 def test_close_does_not_wait_for_a_stuck_callable_and_ends_another_threads_draw():

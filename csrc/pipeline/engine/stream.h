@@ -27,6 +27,7 @@ class Stream {
   ~Stream();
 
   const StagePtr& stage() const { return last_; }
+  const std::shared_ptr<void>& host_data() const { return host_data_; }
   std::string describe(std::string_view class_name) const;
 
   Loop begin_loop();
@@ -84,6 +85,7 @@ class Stream {
   void drop_run();
 
   const StagePtr last_;
+  const std::shared_ptr<void> host_data_ = host->data_for_stream(*last_);
   const std::shared_ptr<Meters> meters_;
   std::atomic<int64_t> waited_nanoseconds_ = 0;
   const int64_t birth_generation_ = fork_generation();

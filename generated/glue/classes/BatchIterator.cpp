@@ -4,7 +4,9 @@
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/unions.h"
 #include "../types/BatchIterator_t.h"
@@ -13,12 +15,14 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_classes__BatchIterator {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -44,14 +48,17 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 431 "sampler.yaml"
+#line 433 "sampler.yaml"
     python::check_signals();
-#line 50 "glue/classes/BatchIterator.cpp"
+#line 54 "glue/classes/BatchIterator.cpp"
     CWRAPXX_END_NARROWING
+#line 433 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.next()), "torchdataxx.BatchIterator.__next__(): self");
+#line 58 "glue/classes/BatchIterator.cpp"
     cwrapxx::ReleasedGil py_gil;
-#line 431 "sampler.yaml"
+#line 433 "sampler.yaml"
     return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
-#line 55 "glue/classes/BatchIterator.cpp"
+#line 62 "glue/classes/BatchIterator.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -60,16 +67,18 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__BatchIterator
 }  // namespace
 
-void cwrapxx_add_BatchIterator() {
-#line 423 "sampler.yaml"
+void cwrapxx_add_BatchIterator_t() {
+  using namespace py_classes__BatchIterator;
+#line 425 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchIterator_t>(cwrapxx::Module("torchdataxx._C"), "BatchIterator", {
       .doc = "One loop over a `BatchSampler`. It goes on after an error.",
       .final = true,
-      .release_gil_in_destructor = true,
+      .refuses_copies = true,
   });
-#line 73 "glue/classes/BatchIterator.cpp"
+#line 82 "glue/classes/BatchIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n"

@@ -3,14 +3,19 @@
 #include "../cwrapxx/base.h"
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/collector.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
+#include "../cwrapxx/ties.h"
 #include "../cwrapxx/unions.h"
 #include "../types/BatchIterator_t.h"
 #include "../types/BatchSampler_t.h"
@@ -25,12 +30,21 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_classes__BatchSampler {
+
+void py_visit(void* py_value, cwrapxx::Visitor& visit) {
+  [[maybe_unused]] auto&& self = *static_cast<declared::BatchSampler_t::Type*>(py_value);
+#line 365 "sampler.yaml"
+  python::visit_callables(self, std::ref(visit));
+#line 47 "glue/classes/BatchSampler.cpp"
+}
 
 CWRAPXX_FORBID_NARROWING
 
@@ -41,11 +55,15 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.BatchSampler.sample", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 368 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.BatchSampler.sample(): self");
+#line 61 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 372 "sampler.yaml"
+#line 374 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 49 "glue/classes/BatchSampler.cpp"
+#line 67 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -63,22 +81,25 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>> py_arg_pad_to_multiple;
     if (py_call.load(0, py_arg_pad_values) && py_call.load(1, py_arg_pad_to_multiple)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-      [[maybe_unused]] auto& pad_values = *py_arg_pad_values;
-      [[maybe_unused]] auto& pad_to_multiple = *py_arg_pad_to_multiple;
-#line 389 "sampler.yaml"
+      [[maybe_unused]] auto&& pad_values = *py_arg_pad_values;
+      [[maybe_unused]] auto&& pad_to_multiple = *py_arg_pad_to_multiple;
+#line 391 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.stack");
-#line 71 "glue/classes/BatchSampler.cpp"
-#line 386 "sampler.yaml"
+#line 89 "glue/classes/BatchSampler.cpp"
+#line 388 "sampler.yaml"
       py_record.add("pad_values", std::as_const(*py_arg_pad_values), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>>(0)));
-#line 74 "glue/classes/BatchSampler.cpp"
-#line 387 "sampler.yaml"
+#line 92 "glue/classes/BatchSampler.cpp"
+#line 389 "sampler.yaml"
       py_record.add("pad_to_multiple", std::as_const(*py_arg_pad_to_multiple), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>>(1)));
-#line 77 "glue/classes/BatchSampler.cpp"
+#line 95 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 376 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate())))), "torchdataxx.BatchSampler.stack(): self");
+#line 99 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 390 "sampler.yaml"
+#line 392 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))), py_self);
-#line 82 "glue/classes/BatchSampler.cpp"
+#line 103 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -94,14 +115,17 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 397 "sampler.yaml"
+#line 399 "sampler.yaml"
     Call py_record("torchdataxx", "BatchSampler.flatten");
-#line 100 "glue/classes/BatchSampler.cpp"
+#line 121 "glue/classes/BatchSampler.cpp"
     [[maybe_unused]] auto& call = py_record;
+#line 393 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::flatten(call, self.stage())))), "torchdataxx.BatchSampler.flatten(): self");
+#line 125 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 398 "sampler.yaml"
+#line 400 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(stages::flatten(call, self.stage()))), py_self);
-#line 105 "glue/classes/BatchSampler.cpp"
+#line 129 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -119,16 +143,19 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_rng;
     if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-      [[maybe_unused]] auto& func = *py_arg_func;
-      [[maybe_unused]] auto& rng = *py_arg_rng;
+      [[maybe_unused]] auto&& func = *py_arg_func;
+      [[maybe_unused]] auto&& rng = *py_arg_rng;
 #line 126 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.map");
-#line 127 "glue/classes/BatchSampler.cpp"
+#line 151 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 401 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.BatchSampler.map(): self");
+#line 155 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 127 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 132 "glue/classes/BatchSampler.cpp"
+#line 159 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -147,22 +174,25 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_queue_size;
     if (py_call.load(0, py_arg_n_threads) && py_call.load(1, py_arg_queue_size)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-      [[maybe_unused]] auto& n_threads = *py_arg_n_threads;
-      [[maybe_unused]] auto& queue_size = *py_arg_queue_size;
+      [[maybe_unused]] auto&& n_threads = *py_arg_n_threads;
+      [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
 #line 133 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.queue");
-#line 155 "glue/classes/BatchSampler.cpp"
+#line 182 "glue/classes/BatchSampler.cpp"
 #line 131 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 158 "glue/classes/BatchSampler.cpp"
+#line 185 "glue/classes/BatchSampler.cpp"
 #line 132 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 161 "glue/classes/BatchSampler.cpp"
+#line 188 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 402 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.BatchSampler.queue(): self");
+#line 192 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 134 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 166 "glue/classes/BatchSampler.cpp"
+#line 196 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -182,26 +212,29 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_even;
     if (py_call.load(0, py_arg_rank) && py_call.load(1, py_arg_world_size) && py_call.load(2, py_arg_even)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-      [[maybe_unused]] auto& rank = *py_arg_rank;
-      [[maybe_unused]] auto& world_size = *py_arg_world_size;
-      [[maybe_unused]] auto& even = *py_arg_even;
+      [[maybe_unused]] auto&& rank = *py_arg_rank;
+      [[maybe_unused]] auto&& world_size = *py_arg_world_size;
+      [[maybe_unused]] auto&& even = *py_arg_even;
 #line 141 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.distribute");
-#line 191 "glue/classes/BatchSampler.cpp"
+#line 221 "glue/classes/BatchSampler.cpp"
 #line 138 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 194 "glue/classes/BatchSampler.cpp"
+#line 224 "glue/classes/BatchSampler.cpp"
 #line 139 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 197 "glue/classes/BatchSampler.cpp"
+#line 227 "glue/classes/BatchSampler.cpp"
 #line 140 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 200 "glue/classes/BatchSampler.cpp"
+#line 230 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 403 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.BatchSampler.distribute(): self");
+#line 234 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 142 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 205 "glue/classes/BatchSampler.cpp"
+#line 238 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -219,18 +252,21 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_max_errors;
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-      [[maybe_unused]] auto& max_errors = *py_arg_max_errors;
+      [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
 #line 147 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.skip_errors");
-#line 226 "glue/classes/BatchSampler.cpp"
+#line 259 "glue/classes/BatchSampler.cpp"
 #line 146 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 229 "glue/classes/BatchSampler.cpp"
+#line 262 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 404 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.BatchSampler.skip_errors(): self");
+#line 266 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 148 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 234 "glue/classes/BatchSampler.cpp"
+#line 270 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -245,14 +281,19 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   };
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
-    [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::BatchSampler_t>::self(py_self);
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 405 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<BatchSampler>>(self)), "torchdataxx.BatchSampler.__iter__(): self");
+#line 288 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 406 "sampler.yaml"
-    return declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(shared_self)), py_self);
-#line 255 "glue/classes/BatchSampler.cpp"
+#line 408 "sampler.yaml"
+    cwrapxx::Ref py_wrapped(declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(self)), py_self));
+#line 294 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
+    cwrapxx::depend_on(py_wrapped.get(), py_self);
+    return py_wrapped.release();
   }
   return py_call.fail();
 } catch (...) {
@@ -266,10 +307,13 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-    CWRAPXX_ALLOW_NARROWING
 #line 410 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("BatchSampler")), "torchdataxx.BatchSampler.__repr__(): self");
+#line 313 "glue/classes/BatchSampler.cpp"
+    CWRAPXX_ALLOW_NARROWING
+#line 412 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 273 "glue/classes/BatchSampler.cpp"
+#line 317 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -284,10 +328,14 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__len__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
+#line 56 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.length()), "torchdataxx.BatchSampler.__len__(): self");
+#line 334 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
 #line 56 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 291 "glue/classes/BatchSampler.cpp"
+#line 339 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -304,7 +352,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 308 "glue/classes/BatchSampler.cpp"
+#line 356 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -333,10 +381,14 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__exit__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 3, 3)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
+#line 63 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.BatchSampler.__exit__(): self");
+#line 387 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
 #line 63 "sampler.yaml"
     static_cast<void>(self.close());
-#line 340 "glue/classes/BatchSampler.cpp"
+#line 392 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -352,10 +404,14 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.BatchSampler.close", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
+#line 64 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.BatchSampler.close(): self");
+#line 410 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
 #line 64 "sampler.yaml"
     static_cast<void>(self.close());
-#line 359 "glue/classes/BatchSampler.cpp"
+#line 415 "glue/classes/BatchSampler.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -373,10 +429,14 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_epoch;
     if (py_call.load(0, py_arg_epoch)) {
       auto&& self = declared::BatchSampler_t::self(py_self);
+#line 70 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), "torchdataxx.BatchSampler.set_epoch(): self");
+#line 435 "glue/classes/BatchSampler.cpp"
+      const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 70 "sampler.yaml"
       static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 380 "glue/classes/BatchSampler.cpp"
+#line 440 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -394,8 +454,11 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 79 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self)), "torchdataxx.BatchSampler.state_dict(): self");
+#line 459 "glue/classes/BatchSampler.cpp"
+#line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 399 "glue/classes/BatchSampler.cpp"
+#line 462 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -412,8 +475,11 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
     if (py_call.load(0, py_arg_state_dict)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 83 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::load_state_dict(self, py_arg_state_dict.take())), "torchdataxx.BatchSampler.load_state_dict(): self");
+#line 480 "glue/classes/BatchSampler.cpp"
+#line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 417 "glue/classes/BatchSampler.cpp"
+#line 483 "glue/classes/BatchSampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -432,7 +498,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     CWRAPXX_ALLOW_NARROWING
 #line 96 "sampler.yaml"
     static_cast<void>(python::refuse_to_pickle());
-#line 436 "glue/classes/BatchSampler.cpp"
+#line 502 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
     Py_RETURN_NONE;
   }
@@ -448,10 +514,14 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
   cwrapxx::Call py_call("torchdataxx.BatchSampler._checkpoint", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
+#line 97 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), "torchdataxx.BatchSampler._checkpoint(): self");
+#line 520 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
 #line 97 "sampler.yaml"
     return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 455 "glue/classes/BatchSampler.cpp"
+#line 525 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -468,8 +538,14 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
     if (py_call.load(0, py_arg_checkpoint)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 102 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.BatchSampler._state_dict_at(): self");
+#line 543 "glue/classes/BatchSampler.cpp"
+#line 102 "sampler.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.BatchSampler._state_dict_at(): argument 'checkpoint'");
+#line 546 "glue/classes/BatchSampler.cpp"
+#line 102 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 473 "glue/classes/BatchSampler.cpp"
+#line 549 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -485,8 +561,11 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 103 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.BatchSampler.stats(): self");
+#line 566 "glue/classes/BatchSampler.cpp"
+#line 103 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 490 "glue/classes/BatchSampler.cpp"
+#line 569 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -501,8 +580,11 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 107 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.BatchSampler.epoch(): self");
+#line 585 "glue/classes/BatchSampler.cpp"
+#line 107 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 506 "glue/classes/BatchSampler.cpp"
+#line 588 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -519,7 +601,7 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     CWRAPXX_ALLOW_NARROWING
 #line 113 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 523 "glue/classes/BatchSampler.cpp"
+#line 605 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -537,7 +619,7 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 117 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 541 "glue/classes/BatchSampler.cpp"
+#line 623 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -552,10 +634,13 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.BatchSampler._is_finite", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 118 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.BatchSampler._is_finite(): self");
+#line 640 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 118 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 559 "glue/classes/BatchSampler.cpp"
+#line 644 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -570,10 +655,13 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
   cwrapxx::Call py_call("torchdataxx.BatchSampler._is_distributed", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
+#line 119 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.BatchSampler._is_distributed(): self");
+#line 661 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 119 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 577 "glue/classes/BatchSampler.cpp"
+#line 665 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -583,16 +671,22 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__BatchSampler
 }  // namespace
 
-void cwrapxx_add_BatchSampler() {
-#line 359 "sampler.yaml"
+void cwrapxx_add_BatchSampler_t() {
+  using namespace py_classes__BatchSampler;
+#line 360 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchSampler_t>(cwrapxx::Module("torchdataxx._C"), "BatchSampler", {
       .doc = "A stream of lists of items. What has no example here works as on `Sampler`.",
       .final = true,
       .release_gil_in_destructor = true,
+      .visit = py_visit,
+#line 360 "sampler.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::BatchSampler_t, cwrapxx::Copying::kIfTrivial>(),
+#line 688 "glue/classes/BatchSampler.cpp"
   });
-#line 596 "glue/classes/BatchSampler.cpp"
+#line 690 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

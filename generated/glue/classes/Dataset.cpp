@@ -3,10 +3,13 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
@@ -21,10 +24,10 @@
 #include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/stages.h>
 
 namespace tdx {
 namespace {
+namespace py_classes__Dataset {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -36,8 +39,11 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
 #line 30 "dataset.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size()), "torchdataxx.Dataset.__len__(): self");
+#line 44 "glue/classes/Dataset.cpp"
+#line 30 "dataset.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 41 "glue/classes/Dataset.cpp"
+#line 47 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -56,11 +62,14 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
       cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-        [[maybe_unused]] auto& key = *py_arg_key;
+        [[maybe_unused]] auto&& key = *py_arg_key;
+#line 33 "dataset.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.find(key).has_value()), "torchdataxx.Dataset.__contains__(): self");
+#line 69 "glue/classes/Dataset.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 33 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(self.find(key).has_value(), py_self);
-#line 64 "glue/classes/Dataset.cpp"
+#line 73 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -71,11 +80,11 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
         CWRAPXX_ALLOW_NARROWING
 #line 34 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(false, py_self);
-#line 75 "glue/classes/Dataset.cpp"
+#line 84 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -93,12 +102,15 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-        [[maybe_unused]] auto& key = *py_arg_key;
+        [[maybe_unused]] auto&& key = *py_arg_key;
+#line 40 "dataset.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(key).unshared()), "torchdataxx.Dataset.__getitem__(): self");
+#line 109 "glue/classes/Dataset.cpp"
         cwrapxx::ReleasedGil py_gil;
         CWRAPXX_ALLOW_NARROWING
 #line 40 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(key).unshared()), py_self);
-#line 102 "glue/classes/Dataset.cpp"
+#line 114 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -106,16 +118,19 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_idx;
       if (py_call.load(0, py_arg_idx)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-        [[maybe_unused]] auto& idx = *py_arg_idx;
+        [[maybe_unused]] auto&& idx = *py_arg_idx;
+#line 41 "dataset.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(idx).unshared()), "torchdataxx.Dataset.__getitem__(): self");
+#line 125 "glue/classes/Dataset.cpp"
         cwrapxx::ReleasedGil py_gil;
         CWRAPXX_ALLOW_NARROWING
 #line 41 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 115 "glue/classes/Dataset.cpp"
+#line 130 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -129,8 +144,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
 #line 42 "dataset.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.Dataset.__repr__(): self");
+#line 149 "glue/classes/Dataset.cpp"
+#line 42 "dataset.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 134 "glue/classes/Dataset.cpp"
+#line 152 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -145,8 +163,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
 #line 43 "dataset.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.call()), "torchdataxx.Dataset.__reduce__(): self");
+#line 168 "glue/classes/Dataset.cpp"
+#line 43 "dataset.yaml"
     return declared::Reduction_t::wrap(self.call(), py_self);
-#line 150 "glue/classes/Dataset.cpp"
+#line 171 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -162,12 +183,15 @@ PyObject* py_call_get_item(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_idx;
     if (py_call.load(0, py_arg_idx)) {
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& idx = *py_arg_idx;
+      [[maybe_unused]] auto&& idx = *py_arg_idx;
+#line 44 "dataset.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(idx).unshared()), "torchdataxx.Dataset.get_item(): self");
+#line 190 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 52 "dataset.yaml"
       return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 171 "glue/classes/Dataset.cpp"
+#line 195 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -183,10 +207,13 @@ PyObject* py_call_to_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Dataset.to_map", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
+#line 54 "dataset.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.entries()), "torchdataxx.Dataset.to_map(): self");
+#line 213 "glue/classes/Dataset.cpp"
     cwrapxx::ReleasedGil py_gil;
 #line 54 "dataset.yaml"
     return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
-#line 190 "glue/classes/Dataset.cpp"
+#line 217 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -203,18 +230,21 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     if (py_call.load(0, py_arg_func)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& func = *py_arg_func;
+      [[maybe_unused]] auto&& func = *py_arg_func;
 #line 70 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.map");
-#line 210 "glue/classes/Dataset.cpp"
+#line 237 "glue/classes/Dataset.cpp"
 #line 68 "dataset.yaml"
       py_record.add("func", std::as_const(*py_arg_func));
-#line 213 "glue/classes/Dataset.cpp"
+#line 240 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 63 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (map_dataset(call, shared_self, func))), "torchdataxx.Dataset.map(): self");
+#line 244 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 71 "dataset.yaml"
       return declared::Dataset_t::wrap((map_dataset(call, shared_self, func)), py_self);
-#line 218 "glue/classes/Dataset.cpp"
+#line 248 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -233,11 +263,14 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& pred = *py_arg_pred;
+      [[maybe_unused]] auto&& pred = *py_arg_pred;
+#line 72 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (filter_dataset(shared_self, pred))), "torchdataxx.Dataset.filter(): self");
+#line 270 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 79 "dataset.yaml"
       return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
-#line 241 "glue/classes/Dataset.cpp"
+#line 274 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -252,23 +285,29 @@ PyObject* py_call_zip(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   };
   cwrapxx::Call py_call("torchdataxx.Dataset.zip", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Shared<declared::Dataset_t>> py_arg_other;
+    cwrapxx::Arg<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>> py_arg_other;
     if (py_call.load(0, py_arg_other)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& other = *py_arg_other;
+      [[maybe_unused]] auto&& other = *py_arg_other;
 #line 87 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.zip");
-#line 263 "glue/classes/Dataset.cpp"
+#line 296 "glue/classes/Dataset.cpp"
 #line 85 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 266 "glue/classes/Dataset.cpp"
+#line 299 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 80 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (zip_datasets(call, shared_self, other))), "torchdataxx.Dataset.zip(): self");
+#line 303 "glue/classes/Dataset.cpp"
+#line 80 "dataset.yaml"
+      cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (zip_datasets(call, shared_self, other))), "torchdataxx.Dataset.zip(): argument 'other'");
+#line 306 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 88 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(call, shared_self, other))), py_self);
-#line 272 "glue/classes/Dataset.cpp"
+#line 311 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -283,23 +322,29 @@ PyObject* py_call_merge(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   };
   cwrapxx::Call py_call("torchdataxx.Dataset.merge", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::Shared<declared::Dataset_t>> py_arg_other;
+    cwrapxx::Arg<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>> py_arg_other;
     if (py_call.load(0, py_arg_other)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& other = *py_arg_other;
+      [[maybe_unused]] auto&& other = *py_arg_other;
 #line 97 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.merge");
-#line 294 "glue/classes/Dataset.cpp"
+#line 333 "glue/classes/Dataset.cpp"
 #line 95 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 297 "glue/classes/Dataset.cpp"
+#line 336 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 90 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), "torchdataxx.Dataset.merge(): self");
+#line 340 "glue/classes/Dataset.cpp"
+#line 90 "dataset.yaml"
+      cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), "torchdataxx.Dataset.merge(): argument 'other'");
+#line 343 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 98 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), py_self);
-#line 303 "glue/classes/Dataset.cpp"
+#line 348 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -318,18 +363,21 @@ PyObject* py_call_prefix(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_prefix)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& prefix = *py_arg_prefix;
+      [[maybe_unused]] auto&& prefix = *py_arg_prefix;
 #line 107 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.prefix");
-#line 325 "glue/classes/Dataset.cpp"
+#line 370 "glue/classes/Dataset.cpp"
 #line 105 "dataset.yaml"
       py_record.add("prefix", std::as_const(*py_arg_prefix));
-#line 328 "glue/classes/Dataset.cpp"
+#line 373 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 100 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (prefix_dataset(call, shared_self, prefix))), "torchdataxx.Dataset.prefix(): self");
+#line 377 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 108 "dataset.yaml"
       return declared::Dataset_t::wrap((prefix_dataset(call, shared_self, prefix)), py_self);
-#line 333 "glue/classes/Dataset.cpp"
+#line 381 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -350,14 +398,17 @@ PyObject* py_call_split(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     if (py_call.load(0, py_arg_fraction) && py_call.load(1, py_arg_seed) && py_call.load(2, py_arg_by)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& fraction = *py_arg_fraction;
-      [[maybe_unused]] auto& seed = *py_arg_seed;
-      [[maybe_unused]] auto& by = *py_arg_by;
+      [[maybe_unused]] auto&& fraction = *py_arg_fraction;
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
+      [[maybe_unused]] auto&& by = *py_arg_by;
+#line 109 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (split_dataset(shared_self, fraction, seed, by))), "torchdataxx.Dataset.split(): self");
+#line 407 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 124 "dataset.yaml"
       return cwrapxx::Tuple<declared::Dataset_t, declared::Dataset_t>::wrap(py_gil.take_back((split_dataset(shared_self, fraction, seed, by))), py_self);
-#line 361 "glue/classes/Dataset.cpp"
+#line 412 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -376,23 +427,21 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_seed)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& seed = *py_arg_seed;
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
 #line 133 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.sample");
-#line 383 "glue/classes/Dataset.cpp"
+#line 434 "glue/classes/Dataset.cpp"
 #line 131 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 386 "glue/classes/Dataset.cpp"
+#line 437 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 126 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::sample(call, shared_self, seed)))), "torchdataxx.Dataset.sample(): self");
+#line 441 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 134 "dataset.yaml"
-      python::register_as_iterable_dataset();
-#line 391 "glue/classes/Dataset.cpp"
-      CWRAPXX_END_NARROWING
-      CWRAPXX_ALLOW_NARROWING
-#line 135 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample(call, shared_self, seed))), py_self);
-#line 396 "glue/classes/Dataset.cpp"
+#line 445 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -412,27 +461,25 @@ PyObject* py_call_permute_sample(PyObject* py_self, PyObject* const* py_args, Py
     if (py_call.load(0, py_arg_seed) && py_call.load(1, py_arg_epochs)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& seed = *py_arg_seed;
-      [[maybe_unused]] auto& epochs = *py_arg_epochs;
-#line 146 "dataset.yaml"
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
+      [[maybe_unused]] auto&& epochs = *py_arg_epochs;
+#line 145 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.permute_sample");
-#line 420 "glue/classes/Dataset.cpp"
-#line 143 "dataset.yaml"
+#line 469 "glue/classes/Dataset.cpp"
+#line 142 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 423 "glue/classes/Dataset.cpp"
-#line 144 "dataset.yaml"
+#line 472 "glue/classes/Dataset.cpp"
+#line 143 "dataset.yaml"
       py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 426 "glue/classes/Dataset.cpp"
+#line 475 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 135 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::permute_sample(call, shared_self, seed, epochs)))), "torchdataxx.Dataset.permute_sample(): self");
+#line 479 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 147 "dataset.yaml"
-      python::register_as_iterable_dataset();
-#line 431 "glue/classes/Dataset.cpp"
-      CWRAPXX_END_NARROWING
-      CWRAPXX_ALLOW_NARROWING
-#line 148 "dataset.yaml"
+#line 146 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(call, shared_self, seed, epochs))), py_self);
-#line 436 "glue/classes/Dataset.cpp"
+#line 483 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -451,23 +498,21 @@ PyObject* py_call_iterate(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     if (py_call.load(0, py_arg_seed)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto& seed = *py_arg_seed;
-#line 156 "dataset.yaml"
-      Call py_record("torchdataxx", "Dataset.iterate");
-#line 458 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
 #line 154 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.iterate");
+#line 505 "glue/classes/Dataset.cpp"
+#line 152 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 461 "glue/classes/Dataset.cpp"
+#line 508 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
+#line 147 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::iterate(call, shared_self, seed)))), "torchdataxx.Dataset.iterate(): self");
+#line 512 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 157 "dataset.yaml"
-      python::register_as_iterable_dataset();
-#line 466 "glue/classes/Dataset.cpp"
-      CWRAPXX_END_NARROWING
-      CWRAPXX_ALLOW_NARROWING
-#line 158 "dataset.yaml"
+#line 155 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::iterate(call, shared_self, seed))), py_self);
-#line 471 "glue/classes/Dataset.cpp"
+#line 516 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -484,8 +529,11 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
 #line 26 "dataset.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.keys()), "torchdataxx.Dataset.keys(): self");
+#line 534 "glue/classes/Dataset.cpp"
+#line 26 "dataset.yaml"
     return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
-#line 489 "glue/classes/Dataset.cpp"
+#line 537 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -494,9 +542,11 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Dataset
 }  // namespace
 
-void cwrapxx_add_Dataset() {
+void cwrapxx_add_Dataset_t() {
+  using namespace py_classes__Dataset;
 #line 13 "dataset.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Dataset_t>(cwrapxx::Module("torchdataxx._C"), "Dataset", {
       .doc = "Items by sorted, unique key.\n\n"
@@ -506,8 +556,11 @@ void cwrapxx_add_Dataset() {
       ">>> len(numbers), \"a\" in numbers, numbers[\"b\"], numbers[-1]\n"
       "(3, True, {'n': 2}, {'n': 3})",
       .final = true,
+#line 13 "dataset.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Dataset_t, cwrapxx::Copying::kIfTrivial>(),
+#line 562 "glue/classes/Dataset.cpp"
   });
-#line 511 "glue/classes/Dataset.cpp"
+#line 564 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n"

@@ -2,9 +2,12 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -17,6 +20,7 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__Device {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -31,11 +35,11 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.bind(0, 0, 1)) {
       cwrapxx::Arg<declared::AnyDevice_t> py_arg_type;
       if (py_call.load(0, py_arg_type)) {
-        [[maybe_unused]] auto& type = *py_arg_type;
+        [[maybe_unused]] auto&& type = *py_arg_type;
         CWRAPXX_ALLOW_NARROWING
 #line 94 "tensor.yaml"
         declared::Device_t::initialize(py_self, Device(type));
-#line 39 "glue/classes/Device.cpp"
+#line 43 "glue/classes/Device.cpp"
         CWRAPXX_END_NARROWING
         Py_RETURN_NONE;
       }
@@ -45,12 +49,15 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int32_t>>> py_arg_index;
       if (py_call.load(0, py_arg_type) && py_call.load(1, py_arg_index)) {
 #line 95 "tensor.yaml"
+        cwrapxx::forbid_narrowing(*py_arg_index, CWRAPXX_PROBE(py_probe, device_named(py_arg_type.take(), py_probe)));
+#line 54 "glue/classes/Device.cpp"
+#line 95 "tensor.yaml"
         declared::Device_t::initialize(py_self, device_named(py_arg_type.take(), py_arg_index.take()));
-#line 50 "glue/classes/Device.cpp"
+#line 57 "glue/classes/Device.cpp"
         Py_RETURN_NONE;
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -65,10 +72,16 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     cwrapxx::Arg<cwrapxx::Reference<declared::Device_t>> py_arg_other;
     if (py_call.load(0, py_arg_other)) {
       [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
-      [[maybe_unused]] auto& other = *py_arg_other;
+      [[maybe_unused]] auto&& other = *py_arg_other;
+#line 105 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self == other), "torchdataxx.tensor.Device.__eq__(): self");
+#line 79 "glue/classes/Device.cpp"
+#line 105 "tensor.yaml"
+      cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, self == other), "torchdataxx.tensor.Device.__eq__(): argument 'other'");
+#line 82 "glue/classes/Device.cpp"
 #line 105 "tensor.yaml"
       return cwrapxx::Bool<bool>::wrap(self == other, py_self);
-#line 72 "glue/classes/Device.cpp"
+#line 85 "glue/classes/Device.cpp"
     }
   }
   return Py_NewRef(Py_NotImplemented);
@@ -83,10 +96,13 @@ PyObject* py_call___hash__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__hash__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+#line 106 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, int64_t{self.index} * 256 + static_cast<int32_t>(self.type)), "torchdataxx.tensor.Device.__hash__(): self");
+#line 102 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 106 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(int64_t{self.index} * 256 + static_cast<int32_t>(self.type), py_self);
-#line 90 "glue/classes/Device.cpp"
+#line 106 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -101,10 +117,13 @@ PyObject* py_call___str__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__str__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+#line 107 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, name_of(self)), "torchdataxx.tensor.Device.__str__(): self");
+#line 123 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 107 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
-#line 108 "glue/classes/Device.cpp"
+#line 127 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -119,10 +138,13 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Device.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+#line 108 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, "Device('" + name_of(self) + "')"), "torchdataxx.tensor.Device.__repr__(): self");
+#line 144 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 108 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Device('" + name_of(self) + "')", py_self);
-#line 126 "glue/classes/Device.cpp"
+#line 148 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -140,7 +162,7 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 103 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
-#line 144 "glue/classes/Device.cpp"
+#line 166 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -156,11 +178,11 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_state;
     if (py_call.load(0, py_arg_state)) {
-      [[maybe_unused]] auto& state = *py_arg_state;
+      [[maybe_unused]] auto&& state = *py_arg_state;
       CWRAPXX_ALLOW_NARROWING
 #line 103 "tensor.yaml"
       declared::Device_t::initialize(py_self, device_named(state));
-#line 164 "glue/classes/Device.cpp"
+#line 186 "glue/classes/Device.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -177,10 +199,13 @@ PyObject* py_get_type(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   cwrapxx::Call py_call("torchdataxx.tensor.Device.type", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+#line 98 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, type_name_of(self)), "torchdataxx.tensor.Device.type(): self");
+#line 205 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 98 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(type_name_of(self), py_self);
-#line 184 "glue/classes/Device.cpp"
+#line 209 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -195,10 +220,13 @@ PyObject* py_get_index(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Device.index", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
+#line 99 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.is_cpu() || self.index == kCurrentDevice ? std::nullopt : std::optional(self.index)), "torchdataxx.tensor.Device.index(): self");
+#line 226 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 101 "tensor.yaml"
     return cwrapxx::Optional<cwrapxx::Int<std::int64_t>>::wrap(self.is_cpu() || self.index == kCurrentDevice ? std::nullopt : std::optional(self.index), py_self);
-#line 202 "glue/classes/Device.cpp"
+#line 230 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -208,9 +236,11 @@ PyObject* py_get_index(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Device
 }  // namespace
 
-void cwrapxx_add_Device() {
+void cwrapxx_add_Device_t() {
+  using namespace py_classes__Device;
 #line 81 "tensor.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Device_t>(cwrapxx::Module("torchdataxx._C.tensor"), "Device", {
       .doc = "Device(*args, **kwargs)\n"
@@ -221,9 +251,12 @@ void cwrapxx_add_Device() {
       ">>> Device(\"cpu\")\n"
       "Device('cpu')",
       .final = true,
+#line 81 "tensor.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Device_t, cwrapxx::Copying::kIfTrivial>(),
+#line 257 "glue/classes/Device.cpp"
   });
-#line 226 "glue/classes/Device.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 259 "glue/classes/Device.cpp"
+  py_class.add_initializer<declared::Device_t, py_call___init__>("__init__",
       "__init__($self, /, *args, **kwargs)\n"
       "--\n\n"
       "__init__(type: Device | torch.device | str = 'cpu') -> None\n"

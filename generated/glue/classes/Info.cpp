@@ -2,8 +2,11 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/Info_t.h"
@@ -14,6 +17,7 @@
 
 namespace tdx::audio {
 namespace {
+namespace py_classes__Info {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -26,7 +30,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 35 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"frames", "channels", "sample_rate", "format", "encoding", "bits"})), py_self);
-#line 30 "glue/classes/Info.cpp"
+#line 34 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -42,7 +46,7 @@ PyObject* py_get_frames(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 27 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.frames, py_self);
-#line 46 "glue/classes/Info.cpp"
+#line 50 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -58,7 +62,7 @@ PyObject* py_get_channels(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 28 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.channels, py_self);
-#line 62 "glue/classes/Info.cpp"
+#line 66 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -74,7 +78,7 @@ PyObject* py_get_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 29 "audio.yaml"
     return cwrapxx::Float<double>::wrap(self.sample_rate, py_self);
-#line 78 "glue/classes/Info.cpp"
+#line 82 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -90,7 +94,7 @@ PyObject* py_get_format(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 30 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.format, py_self);
-#line 94 "glue/classes/Info.cpp"
+#line 98 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -106,7 +110,7 @@ PyObject* py_get_encoding(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 31 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.encoding, py_self);
-#line 110 "glue/classes/Info.cpp"
+#line 114 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -122,7 +126,7 @@ PyObject* py_get_bits(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 32 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.bits, py_self);
-#line 126 "glue/classes/Info.cpp"
+#line 130 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -137,8 +141,11 @@ PyObject* py_get_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Info_t::self(py_self);
 #line 34 "audio.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.duration()), "torchdataxx.audio.Info.duration(): self");
+#line 146 "glue/classes/Info.cpp"
+#line 34 "audio.yaml"
     return cwrapxx::Float<double>::wrap(self.duration(), py_self);
-#line 142 "glue/classes/Info.cpp"
+#line 149 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -147,15 +154,21 @@ PyObject* py_get_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Info
 }  // namespace
 
-void cwrapxx_add_Info() {
+void cwrapxx_add_Info_t() {
+  using namespace py_classes__Info;
 #line 22 "audio.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Info_t>(cwrapxx::Module("torchdataxx._C.audio"), "Info", {
       .doc = "What `info` finds out about a file.",
       .final = true,
+#line 22 "audio.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Info_t, cwrapxx::Copying::kIfPossible>(),
+#line 169 "glue/classes/Info.cpp"
   });
-#line 159 "glue/classes/Info.cpp"
+#line 171 "glue/classes/Info.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"

@@ -2,8 +2,11 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/FunctionReduction_t.h"
@@ -17,6 +20,7 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__ItemPredicate {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -28,18 +32,18 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 1)) {
     cwrapxx::Arg<declared::Wrapped_t> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
-      [[maybe_unused]] auto& func = *py_arg_func;
+      [[maybe_unused]] auto&& func = *py_arg_func;
 #line 85 "callables.yaml"
       Call py_record("torchdataxx", "ItemPredicate");
-#line 35 "glue/classes/ItemPredicate.cpp"
+#line 39 "glue/classes/ItemPredicate.cpp"
 #line 84 "callables.yaml"
       py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
-#line 38 "glue/classes/ItemPredicate.cpp"
+#line 42 "glue/classes/ItemPredicate.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 86 "callables.yaml"
       declared::ItemPredicate_t::initialize(py_self, (python::wrap_item_predicate(call, func)));
-#line 43 "glue/classes/ItemPredicate.cpp"
+#line 47 "glue/classes/ItemPredicate.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -57,8 +61,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::ItemPredicate_t::self(py_self);
 #line 40 "callables.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.ItemPredicate.__repr__(): self");
+#line 66 "glue/classes/ItemPredicate.cpp"
+#line 40 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 62 "glue/classes/ItemPredicate.cpp"
+#line 69 "glue/classes/ItemPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -72,10 +79,13 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.ItemPredicate.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemPredicate_t::self(py_self);
+#line 41 "callables.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::reduce_function(py_self, self))), "torchdataxx.ItemPredicate.__reduce__(): self");
+#line 85 "glue/classes/ItemPredicate.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 79 "glue/classes/ItemPredicate.cpp"
+#line 89 "glue/classes/ItemPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -93,8 +103,11 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_item)) {
       auto&& self = declared::ItemPredicate_t::self(py_self);
 #line 89 "callables.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_item.take())), "torchdataxx.ItemPredicate.__call__(): self");
+#line 108 "glue/classes/ItemPredicate.cpp"
+#line 89 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_item.take()), py_self);
-#line 98 "glue/classes/ItemPredicate.cpp"
+#line 111 "glue/classes/ItemPredicate.cpp"
     }
   }
   return py_call.fail();
@@ -104,9 +117,11 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__ItemPredicate
 }  // namespace
 
-void cwrapxx_add_ItemPredicate() {
+void cwrapxx_add_ItemPredicate_t() {
+  using namespace py_classes__ItemPredicate;
 #line 75 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemPredicate_t>(cwrapxx::Module("torchdataxx._C"), "ItemPredicate", {
       .doc = "ItemPredicate(func=None)\n"
@@ -114,9 +129,12 @@ void cwrapxx_add_ItemPredicate() {
       "A test of an item, for `Sampler.filter`.\n\n"
       ">>> F.in_range(\"duration\", high=10.0)({\"duration\": 2.5})\n"
       "True",
+#line 75 "callables.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::ItemPredicate_t, cwrapxx::Copying::kIfTrivial>(),
+#line 135 "glue/classes/ItemPredicate.cpp"
   });
-#line 119 "glue/classes/ItemPredicate.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 137 "glue/classes/ItemPredicate.cpp"
+  py_class.add_initializer<declared::ItemPredicate_t, py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"
       "Wraps a Python callable.");

@@ -2,9 +2,12 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -19,6 +22,7 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__ItemTransform {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -31,22 +35,22 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<declared::Wrapped_t> py_arg_func;
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_rng;
     if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
-      [[maybe_unused]] auto& func = *py_arg_func;
-      [[maybe_unused]] auto& rng = *py_arg_rng;
+      [[maybe_unused]] auto&& func = *py_arg_func;
+      [[maybe_unused]] auto&& rng = *py_arg_rng;
 #line 62 "callables.yaml"
       Call py_record("torchdataxx", "ItemTransform");
-#line 39 "glue/classes/ItemTransform.cpp"
+#line 43 "glue/classes/ItemTransform.cpp"
 #line 60 "callables.yaml"
       py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
-#line 42 "glue/classes/ItemTransform.cpp"
+#line 46 "glue/classes/ItemTransform.cpp"
 #line 61 "callables.yaml"
       py_record.add("rng", std::as_const(*py_arg_rng), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
-#line 45 "glue/classes/ItemTransform.cpp"
+#line 49 "glue/classes/ItemTransform.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 63 "callables.yaml"
       declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(call, func, rng)));
-#line 50 "glue/classes/ItemTransform.cpp"
+#line 54 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -64,8 +68,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::ItemTransform_t::self(py_self);
 #line 40 "callables.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.ItemTransform.__repr__(): self");
+#line 73 "glue/classes/ItemTransform.cpp"
+#line 40 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 69 "glue/classes/ItemTransform.cpp"
+#line 76 "glue/classes/ItemTransform.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -79,10 +86,13 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.ItemTransform.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
+#line 41 "callables.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::reduce_function(py_self, self))), "torchdataxx.ItemTransform.__reduce__(): self");
+#line 92 "glue/classes/ItemTransform.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 86 "glue/classes/ItemTransform.cpp"
+#line 96 "glue/classes/ItemTransform.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -100,13 +110,16 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
     if (py_call.load(0, py_arg_item) && py_call.load(1, py_arg_seed)) {
       [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
-      [[maybe_unused]] auto& item = *py_arg_item;
-      [[maybe_unused]] auto& seed = *py_arg_seed;
+      [[maybe_unused]] auto&& item = *py_arg_item;
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
+#line 66 "callables.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (self(std::move(item), seed))), "torchdataxx.ItemTransform.__call__(): self");
+#line 118 "glue/classes/ItemTransform.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 72 "callables.yaml"
       return declared::Item_t::wrap(py_gil.take_back((self(std::move(item), seed))), py_self);
-#line 110 "glue/classes/ItemTransform.cpp"
+#line 123 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -117,9 +130,11 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__ItemTransform
 }  // namespace
 
-void cwrapxx_add_ItemTransform() {
+void cwrapxx_add_ItemTransform_t() {
+  using namespace py_classes__ItemTransform;
 #line 46 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::ItemTransform_t>(cwrapxx::Module("torchdataxx._C"), "ItemTransform", {
       .doc = "ItemTransform(func=None, *, rng=False)\n"
@@ -129,9 +144,12 @@ void cwrapxx_add_ItemTransform() {
       "taken, and so does a subclass that defines `__call__`.\n\n"
       ">>> F.add_int64(\"a\", \"b\", \"c\", 1)({\"a\": 2, \"b\": 3})\n"
       "{'a': 2, 'b': 3, 'c': 6}",
+#line 46 "callables.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::ItemTransform_t, cwrapxx::Copying::kIfTrivial>(),
+#line 150 "glue/classes/ItemTransform.cpp"
   });
-#line 134 "glue/classes/ItemTransform.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 152 "glue/classes/ItemTransform.cpp"
+  py_class.add_initializer<declared::ItemTransform_t, py_call___init__>("__init__",
       "__init__($self, /, func=None, *, rng=False)\n"
       "--\n\n"
       "Wraps a Python callable. With `rng`, it is random, and also gets a NumPy generator.");

@@ -2,8 +2,11 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/FunctionReduction_t.h"
@@ -16,6 +19,7 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__KeyPredicate {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -27,18 +31,18 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 1)) {
     cwrapxx::Arg<declared::Wrapped_t> py_arg_func;
     if (py_call.load(0, py_arg_func)) {
-      [[maybe_unused]] auto& func = *py_arg_func;
+      [[maybe_unused]] auto&& func = *py_arg_func;
 #line 103 "callables.yaml"
       Call py_record("torchdataxx", "KeyPredicate");
-#line 34 "glue/classes/KeyPredicate.cpp"
+#line 38 "glue/classes/KeyPredicate.cpp"
 #line 102 "callables.yaml"
       py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
-#line 37 "glue/classes/KeyPredicate.cpp"
+#line 41 "glue/classes/KeyPredicate.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 104 "callables.yaml"
       declared::KeyPredicate_t::initialize(py_self, (python::wrap_key_predicate(call, func)));
-#line 42 "glue/classes/KeyPredicate.cpp"
+#line 46 "glue/classes/KeyPredicate.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -56,8 +60,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::KeyPredicate_t::self(py_self);
 #line 40 "callables.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.KeyPredicate.__repr__(): self");
+#line 65 "glue/classes/KeyPredicate.cpp"
+#line 40 "callables.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 61 "glue/classes/KeyPredicate.cpp"
+#line 68 "glue/classes/KeyPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -71,10 +78,13 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.KeyPredicate.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::KeyPredicate_t::self(py_self);
+#line 41 "callables.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::reduce_function(py_self, self))), "torchdataxx.KeyPredicate.__reduce__(): self");
+#line 84 "glue/classes/KeyPredicate.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 78 "glue/classes/KeyPredicate.cpp"
+#line 88 "glue/classes/KeyPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -92,8 +102,11 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_key)) {
       auto&& self = declared::KeyPredicate_t::self(py_self);
 #line 107 "callables.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_key.take())), "torchdataxx.KeyPredicate.__call__(): self");
+#line 107 "glue/classes/KeyPredicate.cpp"
+#line 107 "callables.yaml"
       return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_key.take()), py_self);
-#line 97 "glue/classes/KeyPredicate.cpp"
+#line 110 "glue/classes/KeyPredicate.cpp"
     }
   }
   return py_call.fail();
@@ -103,9 +116,11 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__KeyPredicate
 }  // namespace
 
-void cwrapxx_add_KeyPredicate() {
+void cwrapxx_add_KeyPredicate_t() {
+  using namespace py_classes__KeyPredicate;
 #line 93 "callables.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::KeyPredicate_t>(cwrapxx::Module("torchdataxx._C"), "KeyPredicate", {
       .doc = "KeyPredicate(func=None)\n"
@@ -113,9 +128,12 @@ void cwrapxx_add_KeyPredicate() {
       "A test of a key, for `Dataset.filter`.\n\n"
       ">>> tdx.KeyPredicate(str.isdigit)(\"42\")\n"
       "True",
+#line 93 "callables.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::KeyPredicate_t, cwrapxx::Copying::kIfTrivial>(),
+#line 134 "glue/classes/KeyPredicate.cpp"
   });
-#line 118 "glue/classes/KeyPredicate.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 136 "glue/classes/KeyPredicate.cpp"
+  py_class.add_initializer<declared::KeyPredicate_t, py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"
       "Wraps a Python callable.");

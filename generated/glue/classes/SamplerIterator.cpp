@@ -3,7 +3,9 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/unions.h"
 #include "../types/Item_t.h"
@@ -12,12 +14,14 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_classes__SamplerIterator {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -43,14 +47,17 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::SamplerIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 421 "sampler.yaml"
+#line 423 "sampler.yaml"
     python::check_signals();
-#line 49 "glue/classes/SamplerIterator.cpp"
+#line 53 "glue/classes/SamplerIterator.cpp"
     CWRAPXX_END_NARROWING
+#line 423 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.next()), "torchdataxx.SamplerIterator.__next__(): self");
+#line 57 "glue/classes/SamplerIterator.cpp"
     cwrapxx::ReleasedGil py_gil;
-#line 421 "sampler.yaml"
+#line 423 "sampler.yaml"
     return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
-#line 54 "glue/classes/SamplerIterator.cpp"
+#line 61 "glue/classes/SamplerIterator.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -59,16 +66,18 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__SamplerIterator
 }  // namespace
 
-void cwrapxx_add_SamplerIterator() {
-#line 413 "sampler.yaml"
+void cwrapxx_add_SamplerIterator_t() {
+  using namespace py_classes__SamplerIterator;
+#line 415 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::SamplerIterator_t>(cwrapxx::Module("torchdataxx._C"), "SamplerIterator", {
       .doc = "One loop over a `Sampler`. It goes on after an error.",
       .final = true,
-      .release_gil_in_destructor = true,
+      .refuses_copies = true,
   });
-#line 72 "glue/classes/SamplerIterator.cpp"
+#line 81 "glue/classes/SamplerIterator.cpp"
   py_class.add_method("__iter__", py_call___iter__,
       "__iter__($self, /)\n"
       "--\n\n"

@@ -4,10 +4,13 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/iterators.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/Shape_t.h"
@@ -19,12 +22,13 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__Shape {
 
 cwrapxx::Export py_export(PyObject* py_self) {
   auto&& self = declared::Shape_t::self(py_self);
 #line 129 "tensor.yaml"
   auto py_view = cwrapxx::export_of(self.dims().data(), cwrapxx::extents(self.rang()));
-#line 28 "glue/classes/Shape.cpp"
+#line 32 "glue/classes/Shape.cpp"
   py_view.copy = true;
   return py_view;
 }
@@ -43,8 +47,8 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_dims;
       if (py_call.load(0, py_arg_dims)) {
 #line 126 "tensor.yaml"
-        declared::Shape_t::initialize(py_self, new Shape(py_arg_dims.take()));
-#line 48 "glue/classes/Shape.cpp"
+        declared::Shape_t::initialize(py_self, declared::Shape_t::make([&] { return declared::Shape_t::Type(py_arg_dims.take()); }));
+#line 52 "glue/classes/Shape.cpp"
         Py_RETURN_NONE;
       }
     }
@@ -53,11 +57,11 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       if (py_call.load(0, py_arg_dims)) {
 #line 127 "tensor.yaml"
         declared::Shape_t::initialize(py_self, python::shape_from_buffer(py_arg_dims.take()));
-#line 57 "glue/classes/Shape.cpp"
+#line 61 "glue/classes/Shape.cpp"
         Py_RETURN_NONE;
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -71,8 +75,11 @@ PyObject* py_call_rang(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
 #line 132 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.rang()), "torchdataxx.tensor.Shape.rang(): self");
+#line 80 "glue/classes/Shape.cpp"
+#line 132 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
-#line 76 "glue/classes/Shape.cpp"
+#line 83 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -87,8 +94,11 @@ PyObject* py_call_empty(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
 #line 133 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.empty()), "torchdataxx.tensor.Shape.empty(): self");
+#line 99 "glue/classes/Shape.cpp"
+#line 133 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.empty(), py_self);
-#line 92 "glue/classes/Shape.cpp"
+#line 102 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -103,8 +113,11 @@ PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
 #line 134 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.numel()), "torchdataxx.tensor.Shape.numel(): self");
+#line 118 "glue/classes/Shape.cpp"
+#line 134 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
-#line 108 "glue/classes/Shape.cpp"
+#line 121 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -119,8 +132,11 @@ PyObject* py_call_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
 #line 135 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dims()), "torchdataxx.tensor.Shape.dims(): self");
+#line 137 "glue/classes/Shape.cpp"
+#line 135 "tensor.yaml"
     return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
-#line 124 "glue/classes/Shape.cpp"
+#line 140 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -137,8 +153,11 @@ PyObject* py_call_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     if (py_call.load(0, py_arg_i)) {
       auto&& self = declared::Shape_t::self(py_self);
 #line 136 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dim(py_arg_i.take())), "torchdataxx.tensor.Shape.dim(): self");
+#line 158 "glue/classes/Shape.cpp"
+#line 136 "tensor.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
-#line 142 "glue/classes/Shape.cpp"
+#line 161 "glue/classes/Shape.cpp"
     }
   }
   return py_call.fail();
@@ -157,8 +176,11 @@ PyObject* py_call_update_dim(PyObject* py_self, PyObject* const* py_args, Py_ssi
     if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
       auto&& self = declared::Shape_t::self(py_self);
 #line 137 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.update_dim(py_arg_i.take(), py_arg_n.take())), "torchdataxx.tensor.Shape.update_dim(): self");
+#line 181 "glue/classes/Shape.cpp"
+#line 137 "tensor.yaml"
       static_cast<void>(self.update_dim(py_arg_i.take(), py_arg_n.take()));
-#line 162 "glue/classes/Shape.cpp"
+#line 184 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -178,8 +200,11 @@ PyObject* py_call_add_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_n)) {
       auto&& self = declared::Shape_t::self(py_self);
 #line 138 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.add_dim(py_arg_i.take(), py_arg_n.take())), "torchdataxx.tensor.Shape.add_dim(): self");
+#line 205 "glue/classes/Shape.cpp"
+#line 138 "tensor.yaml"
       static_cast<void>(self.add_dim(py_arg_i.take(), py_arg_n.take()));
-#line 183 "glue/classes/Shape.cpp"
+#line 208 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -198,8 +223,11 @@ PyObject* py_call_remove_dim(PyObject* py_self, PyObject* const* py_args, Py_ssi
     if (py_call.load(0, py_arg_i)) {
       auto&& self = declared::Shape_t::self(py_self);
 #line 139 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.remove_dim(py_arg_i.take())), "torchdataxx.tensor.Shape.remove_dim(): self");
+#line 228 "glue/classes/Shape.cpp"
+#line 139 "tensor.yaml"
       static_cast<void>(self.remove_dim(py_arg_i.take()));
-#line 203 "glue/classes/Shape.cpp"
+#line 231 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -219,8 +247,11 @@ PyObject* py_call_swap_dims(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     if (py_call.load(0, py_arg_i) && py_call.load(1, py_arg_j)) {
       auto&& self = declared::Shape_t::self(py_self);
 #line 140 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.swap_dims(py_arg_i.take(), py_arg_j.take())), "torchdataxx.tensor.Shape.swap_dims(): self");
+#line 252 "glue/classes/Shape.cpp"
+#line 140 "tensor.yaml"
       static_cast<void>(self.swap_dims(py_arg_i.take(), py_arg_j.take()));
-#line 224 "glue/classes/Shape.cpp"
+#line 255 "glue/classes/Shape.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -237,8 +268,11 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Shape_t::self(py_self);
 #line 141 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.rang()), "torchdataxx.tensor.Shape.__len__(): self");
+#line 273 "glue/classes/Shape.cpp"
+#line 141 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
-#line 242 "glue/classes/Shape.cpp"
+#line 276 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -258,23 +292,29 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       if (py_call.load(0, py_arg_i)) {
         auto&& self = declared::Shape_t::self(py_self);
 #line 144 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dim(py_arg_i.take())), "torchdataxx.tensor.Shape.__getitem__(): self");
+#line 297 "glue/classes/Shape.cpp"
+#line 144 "tensor.yaml"
         return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
-#line 263 "glue/classes/Shape.cpp"
+#line 300 "glue/classes/Shape.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
       cwrapxx::Arg<declared::Slice_t> py_arg_i;
       if (py_call.load(0, py_arg_i)) {
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
-        [[maybe_unused]] auto& i = *py_arg_i;
+        [[maybe_unused]] auto&& i = *py_arg_i;
+#line 145 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::slice_of(self, i))), "torchdataxx.tensor.Shape.__getitem__(): self");
+#line 310 "glue/classes/Shape.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 145 "tensor.yaml"
         return declared::Shape_t::wrap((python::slice_of(self, i)), py_self);
-#line 274 "glue/classes/Shape.cpp"
+#line 314 "glue/classes/Shape.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -287,10 +327,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
+#line 146 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, Dims(self.dims())), "torchdataxx.tensor.Shape.__iter__(): self");
+#line 333 "glue/classes/Shape.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 146 "tensor.yaml"
     return cwrapxx::Iterator<cwrapxx::Int<std::int64_t>>::wrap(Dims(self.dims()), py_self);
-#line 294 "glue/classes/Shape.cpp"
+#line 337 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -310,25 +353,34 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       cwrapxx::Arg<cwrapxx::Reference<declared::Shape_t>> py_arg_other;
       if (py_call.load(0, py_arg_other)) {
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
-        [[maybe_unused]] auto& other = *py_arg_other;
+        [[maybe_unused]] auto&& other = *py_arg_other;
+#line 149 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self == other), "torchdataxx.tensor.Shape.__eq__(): self");
+#line 360 "glue/classes/Shape.cpp"
+#line 149 "tensor.yaml"
+        cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, self == other), "torchdataxx.tensor.Shape.__eq__(): argument 'other'");
+#line 363 "glue/classes/Shape.cpp"
 #line 149 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self == other, py_self);
-#line 317 "glue/classes/Shape.cpp"
+#line 366 "glue/classes/Shape.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
       cwrapxx::Arg<cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>> py_arg_other;
       if (py_call.load(0, py_arg_other)) {
         [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
-        [[maybe_unused]] auto& other = *py_arg_other;
+        [[maybe_unused]] auto&& other = *py_arg_other;
+#line 150 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dims() == other), "torchdataxx.tensor.Shape.__eq__(): self");
+#line 376 "glue/classes/Shape.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 150 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self.dims() == other, py_self);
-#line 328 "glue/classes/Shape.cpp"
+#line 380 "glue/classes/Shape.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return Py_NewRef(Py_NotImplemented);
 } catch (...) {
   return cwrapxx::raise_current();
@@ -341,10 +393,13 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Shape.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
+#line 151 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, "Shape(" + to_string(self.dims()) + ")"), "torchdataxx.tensor.Shape.__repr__(): self");
+#line 399 "glue/classes/Shape.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 151 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Shape(" + to_string(self.dims()) + ")", py_self);
-#line 348 "glue/classes/Shape.cpp"
+#line 403 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -362,7 +417,7 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 130 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
-#line 366 "glue/classes/Shape.cpp"
+#line 421 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -378,11 +433,11 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>> py_arg_state;
     if (py_call.load(0, py_arg_state)) {
-      [[maybe_unused]] auto& state = *py_arg_state;
+      [[maybe_unused]] auto&& state = *py_arg_state;
       CWRAPXX_ALLOW_NARROWING
 #line 130 "tensor.yaml"
       declared::Shape_t::initialize(py_self, Shape(state));
-#line 386 "glue/classes/Shape.cpp"
+#line 441 "glue/classes/Shape.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -394,9 +449,11 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Shape
 }  // namespace
 
-void cwrapxx_add_Shape() {
+void cwrapxx_add_Shape_t() {
+  using namespace py_classes__Shape;
 #line 110 "tensor.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Shape_t>(cwrapxx::Module("torchdataxx._C.tensor"), "Shape", {
       .doc = "Shape(dims=[])\n"
@@ -410,9 +467,12 @@ void cwrapxx_add_Shape() {
       "(Shape([4, 2, 3]), 24, True)",
       .final = true,
       .get_buffer = cwrapxx::get_view<py_export>,
+#line 110 "tensor.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Shape_t, cwrapxx::Copying::kIfTrivial>(),
+#line 473 "glue/classes/Shape.cpp"
   });
-#line 415 "glue/classes/Shape.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 475 "glue/classes/Shape.cpp"
+  py_class.add_initializer<declared::Shape_t, py_call___init__>("__init__",
       "__init__($self, /, dims=[])\n"
       "--\n\n"
       "__init__(dims: Sequence[int] = []) -> None\n"

@@ -2,6 +2,7 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/scope.h"
@@ -11,12 +12,14 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_classes__StageStats {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -27,9 +30,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.StageStats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 444 "sampler.yaml"
+#line 446 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
-#line 33 "glue/classes/StageStats.cpp"
+#line 36 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -43,9 +46,9 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.stage", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 446 "sampler.yaml"
+#line 448 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
-#line 49 "glue/classes/StageStats.cpp"
+#line 52 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -59,9 +62,9 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.items", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 447 "sampler.yaml"
+#line 449 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
-#line 65 "glue/classes/StageStats.cpp"
+#line 68 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -75,9 +78,9 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.drops", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 448 "sampler.yaml"
+#line 450 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
-#line 81 "glue/classes/StageStats.cpp"
+#line 84 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -91,9 +94,9 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.StageStats.seconds", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 449 "sampler.yaml"
+#line 451 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
-#line 97 "glue/classes/StageStats.cpp"
+#line 100 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -102,15 +105,21 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__StageStats
 }  // namespace
 
-void cwrapxx_add_StageStats() {
-#line 440 "sampler.yaml"
+void cwrapxx_add_StageStats_t() {
+  using namespace py_classes__StageStats;
+#line 442 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::StageStats_t>(cwrapxx::Module("torchdataxx._C"), "StageStats", {
       .doc = "One row of `Stats`.",
       .final = true,
+#line 442 "sampler.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::StageStats_t, cwrapxx::Copying::kIfPossible>(),
+#line 120 "glue/classes/StageStats.cpp"
   });
-#line 114 "glue/classes/StageStats.cpp"
+#line 122 "glue/classes/StageStats.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"

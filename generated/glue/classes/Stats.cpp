@@ -3,8 +3,11 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -14,12 +17,14 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_classes__Stats {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -30,9 +35,12 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 467 "sampler.yaml"
+#line 469 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.table()), "torchdataxx.Stats.__repr__(): self");
+#line 41 "glue/classes/Stats.cpp"
+#line 469 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
-#line 36 "glue/classes/Stats.cpp"
+#line 44 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -46,9 +54,9 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.stages", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 461 "sampler.yaml"
-    return cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self);
-#line 52 "glue/classes/Stats.cpp"
+#line 463 "sampler.yaml"
+    return cwrapxx::frozen(cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self));
+#line 60 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -62,9 +70,9 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.waited", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 462 "sampler.yaml"
+#line 464 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
-#line 68 "glue/classes/Stats.cpp"
+#line 76 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -78,9 +86,9 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Stats.padding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 463 "sampler.yaml"
+#line 465 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
-#line 84 "glue/classes/Stats.cpp"
+#line 92 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -94,9 +102,12 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Stats.bottleneck", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 465 "sampler.yaml"
+#line 467 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.bottleneck()), "torchdataxx.Stats.bottleneck(): self");
+#line 108 "glue/classes/Stats.cpp"
+#line 467 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
-#line 100 "glue/classes/Stats.cpp"
+#line 111 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -105,10 +116,12 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Stats
 }  // namespace
 
-void cwrapxx_add_Stats() {
-#line 451 "sampler.yaml"
+void cwrapxx_add_Stats_t() {
+  using namespace py_classes__Stats;
+#line 453 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Stats_t>(cwrapxx::Module("torchdataxx._C"), "Stats", {
       .doc = "Where a pipeline's time went.\n\n"
       ">>> batches = numbers.iterate().batch(5).stack()\n"
@@ -116,8 +129,12 @@ void cwrapxx_add_Stats() {
       ">>> batches.stats().padding, [row.items for row in batches.stats().stages]\n"
       "(0.4, [5, 1, 1])",
       .final = true,
+#line 453 "sampler.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Stats_t, cwrapxx::Copying::kIfTrivial>(),
+#line 135 "glue/classes/Stats.cpp"
   });
-#line 121 "glue/classes/Stats.cpp"
+#line 137 "glue/classes/Stats.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
       "--\n\n"

@@ -4,10 +4,14 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/objects.h"
 #include "../cwrapxx/paths.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
@@ -25,6 +29,7 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__Tensor {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -36,8 +41,11 @@ PyObject* py_call_data_ptr(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 171 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.address()), "torchdataxx.tensor.Tensor.data_ptr(): self");
+#line 46 "glue/classes/Tensor.cpp"
+#line 171 "tensor.yaml"
     return cwrapxx::Pointer<void*>::wrap(self.address(), py_self);
-#line 41 "glue/classes/Tensor.cpp"
+#line 49 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -54,8 +62,11 @@ PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     if (py_call.load(0, py_arg_dim)) {
       auto&& self = declared::Tensor_t::self(py_self);
 #line 172 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size(py_arg_dim.take())), "torchdataxx.tensor.Tensor.size(): self");
+#line 67 "glue/classes/Tensor.cpp"
+#line 172 "tensor.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.size(py_arg_dim.take()), py_self);
-#line 59 "glue/classes/Tensor.cpp"
+#line 70 "glue/classes/Tensor.cpp"
     }
   }
   return py_call.fail();
@@ -73,8 +84,11 @@ PyObject* py_call_stride(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_dim)) {
       auto&& self = declared::Tensor_t::self(py_self);
 #line 173 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stride(py_arg_dim.take())), "torchdataxx.tensor.Tensor.stride(): self");
+#line 89 "glue/classes/Tensor.cpp"
+#line 173 "tensor.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.stride(py_arg_dim.take()), py_self);
-#line 78 "glue/classes/Tensor.cpp"
+#line 92 "glue/classes/Tensor.cpp"
     }
   }
   return py_call.fail();
@@ -90,8 +104,11 @@ PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 174 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.numel()), "torchdataxx.tensor.Tensor.numel(): self");
+#line 109 "glue/classes/Tensor.cpp"
+#line 174 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
-#line 95 "glue/classes/Tensor.cpp"
+#line 112 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -106,8 +123,11 @@ PyObject* py_call_is_contiguous(PyObject* py_self, PyObject* const* py_args, Py_
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 175 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.is_contiguous()), "torchdataxx.tensor.Tensor.is_contiguous(): self");
+#line 128 "glue/classes/Tensor.cpp"
+#line 175 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.is_contiguous(), py_self);
-#line 111 "glue/classes/Tensor.cpp"
+#line 131 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -121,10 +141,13 @@ PyObject* py_call_is_pinned(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.is_pinned", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+#line 176 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.storage()->pinned), "torchdataxx.tensor.Tensor.is_pinned(): self");
+#line 147 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 176 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.storage()->pinned, py_self);
-#line 128 "glue/classes/Tensor.cpp"
+#line 151 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -139,10 +162,13 @@ PyObject* py_call_info(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.info", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+#line 177 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, format_layout(self)), "torchdataxx.tensor.Tensor.info(): self");
+#line 168 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 183 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 146 "glue/classes/Tensor.cpp"
+#line 172 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -159,11 +185,12 @@ PyObject* py_call_debug(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Path<std::filesystem::path>>> py_arg_filename;
     if (py_call.load(0, py_arg_filename)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-      [[maybe_unused]] auto& filename = *py_arg_filename;
+      [[maybe_unused]] auto&& filename = *py_arg_filename;
+      cwrapxx::require_writable(py_self, "torchdataxx.tensor.Tensor.debug(): self");
       CWRAPXX_ALLOW_NARROWING
 #line 193 "tensor.yaml"
       static_cast<void>((python::debug(self, filename)));
-#line 167 "glue/classes/Tensor.cpp"
+#line 194 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -185,11 +212,14 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
       if (py_call.load(0, py_arg_shape)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+#line 194 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::view(self, std::move(shape)))), "torchdataxx.tensor.Tensor.view(): self");
+#line 219 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 193 "glue/classes/Tensor.cpp"
+#line 223 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -197,15 +227,18 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_shape;
       if (py_call.load_rest(0, py_arg_shape)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+#line 194 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::view(self, std::move(shape)))), "torchdataxx.tensor.Tensor.view(): self");
+#line 234 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 205 "glue/classes/Tensor.cpp"
+#line 238 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -223,11 +256,14 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_dims;
       if (py_call.load(0, py_arg_dims)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& dims = *py_arg_dims;
+        [[maybe_unused]] auto&& dims = *py_arg_dims;
+#line 203 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::permute(self, dims))), "torchdataxx.tensor.Tensor.permute(): self");
+#line 263 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 231 "glue/classes/Tensor.cpp"
+#line 267 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -235,15 +271,18 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_dims;
       if (py_call.load_rest(0, py_arg_dims)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& dims = *py_arg_dims;
+        [[maybe_unused]] auto&& dims = *py_arg_dims;
+#line 203 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::permute(self, dims))), "torchdataxx.tensor.Tensor.permute(): self");
+#line 278 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 243 "glue/classes/Tensor.cpp"
+#line 282 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -260,8 +299,11 @@ PyObject* py_call_as_strided(PyObject* py_self, PyObject* const* py_args, Py_ssi
     if (py_call.load(0, py_arg_shape) && py_call.load(1, py_arg_strides)) {
       auto&& self = declared::Tensor_t::self(py_self);
 #line 212 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.as_strided(py_arg_shape.take(), py_arg_strides.take())), "torchdataxx.tensor.Tensor.as_strided(): self");
+#line 304 "glue/classes/Tensor.cpp"
+#line 212 "tensor.yaml"
       return declared::Tensor_t::wrap(self.as_strided(py_arg_shape.take(), py_arg_strides.take()), py_self);
-#line 265 "glue/classes/Tensor.cpp"
+#line 307 "glue/classes/Tensor.cpp"
     }
   }
   return py_call.fail();
@@ -281,11 +323,15 @@ PyObject* py_call_copy_(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       cwrapxx::Arg<cwrapxx::Reference<declared::Tensor_t>> py_arg_other;
       if (py_call.load(0, py_arg_other)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& other = *py_arg_other;
+        [[maybe_unused]] auto&& other = *py_arg_other;
+        cwrapxx::require_writable(py_self, "torchdataxx.tensor.Tensor.copy_(): self");
+#line 224 "tensor.yaml"
+        cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (python::copy_into(self, other))), "torchdataxx.tensor.Tensor.copy_(): argument 'other'");
+#line 331 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 226 "tensor.yaml"
         static_cast<void>((python::copy_into(self, other)));
-#line 289 "glue/classes/Tensor.cpp"
+#line 335 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_self);
       }
@@ -294,16 +340,17 @@ PyObject* py_call_copy_(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       cwrapxx::Arg<declared::TensorLike_t> py_arg_other;
       if (py_call.load(0, py_arg_other)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& other = *py_arg_other;
+        [[maybe_unused]] auto&& other = *py_arg_other;
+        cwrapxx::require_writable(py_self, "torchdataxx.tensor.Tensor.copy_(): self");
         CWRAPXX_ALLOW_NARROWING
 #line 226 "tensor.yaml"
         static_cast<void>((python::copy_into(self, other)));
-#line 302 "glue/classes/Tensor.cpp"
+#line 349 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_self);
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -321,15 +368,18 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
       cwrapxx::Arg<declared::TensorObject_t> py_arg_out;
       if (py_call.load(0, py_arg_out)) {
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& py_out = *py_arg_out;
+        [[maybe_unused]] auto&& py_out = *py_arg_out;
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 234 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 329 "glue/classes/Tensor.cpp"
+#line 376 "glue/classes/Tensor.cpp"
+#line 227 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::copy_unless_same(target, py_self))), "torchdataxx.tensor.Tensor.contiguous(): self");
+#line 379 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
-        static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 333 "glue/classes/Tensor.cpp"
+        static_cast<void>((python::copy_unless_same(target, py_self)));
+#line 383 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(0));
       }
@@ -340,20 +390,23 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 234 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 344 "glue/classes/Tensor.cpp"
+#line 394 "glue/classes/Tensor.cpp"
+#line 227 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::copy_unless_same(target, py_self))), "torchdataxx.tensor.Tensor.contiguous(): self");
+#line 397 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
-        static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 348 "glue/classes/Tensor.cpp"
+        static_cast<void>((python::copy_unless_same(target, py_self)));
+#line 401 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 353 "glue/classes/Tensor.cpp"
+#line 406 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -368,11 +421,11 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<declared::AnyDevice_t> py_arg_device;
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-      [[maybe_unused]] auto& device = *py_arg_device;
+      [[maybe_unused]] auto&& device = *py_arg_device;
       CWRAPXX_ALLOW_NARROWING
 #line 250 "tensor.yaml"
       return declared::TensorObject_t::wrap((python::moved_to(py_self, device)), py_self);
-#line 376 "glue/classes/Tensor.cpp"
+#line 429 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -396,14 +449,17 @@ PyObject* py_call___dlpack__(PyObject* py_self, PyObject* const* py_args, Py_ssi
         py_call.load(2, py_arg_dl_device) &&
         py_call.load(3, py_arg_copy)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-      [[maybe_unused]] auto& stream = *py_arg_stream;
-      [[maybe_unused]] auto& max_version = *py_arg_max_version;
-      [[maybe_unused]] auto& dl_device = *py_arg_dl_device;
-      [[maybe_unused]] auto& copy = *py_arg_copy;
+      [[maybe_unused]] auto&& stream = *py_arg_stream;
+      [[maybe_unused]] auto&& max_version = *py_arg_max_version;
+      [[maybe_unused]] auto&& dl_device = *py_arg_dl_device;
+      [[maybe_unused]] auto&& copy = *py_arg_copy;
+#line 251 "tensor.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::export_dlpack(self, stream, max_version, dl_device, copy))), "torchdataxx.tensor.Tensor.__dlpack__(): self");
+#line 459 "glue/classes/Tensor.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 259 "tensor.yaml"
       return cwrapxx::Object<py::object>::wrap((python::export_dlpack(self, stream, max_version, dl_device, copy)), py_self);
-#line 407 "glue/classes/Tensor.cpp"
+#line 463 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -422,12 +478,12 @@ PyObject* py_call___array__(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Bool<bool>>> py_arg_copy;
     if (py_call.load(0, py_arg_dtype) && py_call.load(1, py_arg_copy)) {
       [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-      [[maybe_unused]] auto& dtype = *py_arg_dtype;
-      [[maybe_unused]] auto& copy = *py_arg_copy;
+      [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto&& copy = *py_arg_copy;
       CWRAPXX_ALLOW_NARROWING
 #line 266 "tensor.yaml"
       return cwrapxx::Object<py::object>::wrap((python::to_numpy(py_self, dtype, copy)), py_self);
-#line 431 "glue/classes/Tensor.cpp"
+#line 487 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -443,10 +499,13 @@ PyObject* py_call___dlpack_device__(PyObject* py_self, PyObject* const* py_args,
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.__dlpack_device__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+#line 267 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (std::pair(static_cast<int32_t>(self.device().type), self.device().index))), "torchdataxx.tensor.Tensor.__dlpack_device__(): self");
+#line 505 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 270 "tensor.yaml"
     return cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>::wrap((std::pair(static_cast<int32_t>(self.device().type), self.device().index)), py_self);
-#line 450 "glue/classes/Tensor.cpp"
+#line 509 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -461,10 +520,13 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+#line 271 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, format_layout(self)), "torchdataxx.tensor.Tensor.__repr__(): self");
+#line 526 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 271 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 468 "glue/classes/Tensor.cpp"
+#line 530 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -479,10 +541,13 @@ PyObject* py_get_shape(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.tensor.Tensor.shape", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
+#line 165 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, Shape(self.shape())), "torchdataxx.tensor.Tensor.shape(): self");
+#line 547 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 165 "tensor.yaml"
     return declared::Shape_t::wrap(Shape(self.shape()), py_self);
-#line 486 "glue/classes/Tensor.cpp"
+#line 551 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -498,8 +563,11 @@ PyObject* py_get_strides(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 166 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.strides()), "torchdataxx.tensor.Tensor.strides(): self");
+#line 568 "glue/classes/Tensor.cpp"
+#line 166 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.strides(), py_self);
-#line 503 "glue/classes/Tensor.cpp"
+#line 571 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -514,8 +582,11 @@ PyObject* py_get_ndim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 167 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.ndim()), "torchdataxx.tensor.Tensor.ndim(): self");
+#line 587 "glue/classes/Tensor.cpp"
+#line 167 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.ndim(), py_self);
-#line 519 "glue/classes/Tensor.cpp"
+#line 590 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -530,8 +601,11 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 168 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dtype()), "torchdataxx.tensor.Tensor.dtype(): self");
+#line 606 "glue/classes/Tensor.cpp"
+#line 168 "tensor.yaml"
     return declared::DataType_t::wrap(self.dtype(), py_self);
-#line 535 "glue/classes/Tensor.cpp"
+#line 609 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -546,8 +620,11 @@ PyObject* py_get_device(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Tensor_t::self(py_self);
 #line 169 "tensor.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.device()), "torchdataxx.tensor.Tensor.device(): self");
+#line 625 "glue/classes/Tensor.cpp"
+#line 169 "tensor.yaml"
     return declared::AnyDevice_t::wrap(self.device(), py_self);
-#line 551 "glue/classes/Tensor.cpp"
+#line 628 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -556,9 +633,11 @@ PyObject* py_get_device(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Tensor
 }  // namespace
 
-void cwrapxx_add_Tensor() {
+void cwrapxx_add_Tensor_t() {
+  using namespace py_classes__Tensor;
 #line 153 "tensor.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Tensor_t>(cwrapxx::Module("torchdataxx._C.tensor"), "Tensor", {
       .doc = "A strided view of shared storage, on any device. Its operations give what torch's give.\n\n"
@@ -568,8 +647,12 @@ void cwrapxx_add_Tensor() {
       ">>> torch.from_dlpack(t)[1]\n"
       "tensor([3, 4, 5])",
       .final = true,
+#line 153 "tensor.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Tensor_t, cwrapxx::Copying::kIfTrivial>(),
+#line 653 "glue/classes/Tensor.cpp"
   });
-#line 573 "glue/classes/Tensor.cpp"
+#line 655 "glue/classes/Tensor.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_method("data_ptr", py_call_data_ptr,
       "data_ptr($self, /)\n"
       "--\n\n"

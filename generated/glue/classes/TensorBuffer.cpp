@@ -2,9 +2,12 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../types/TensorBuffer_t.h"
 #include "../types/TensorLike_t.h"
@@ -13,6 +16,7 @@
 
 namespace tdx {
 namespace {
+namespace py_classes__TensorBuffer {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -25,8 +29,8 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_dim;
     if (py_call.load(0, py_arg_dim)) {
 #line 14 "tensor_buffer.yaml"
-      declared::TensorBuffer_t::initialize(py_self, new TensorBuffer(py_arg_dim.take()));
-#line 30 "glue/classes/TensorBuffer.cpp"
+      declared::TensorBuffer_t::initialize(py_self, declared::TensorBuffer_t::make([&] { return declared::TensorBuffer_t::Type(py_arg_dim.take()); }));
+#line 34 "glue/classes/TensorBuffer.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -44,10 +48,13 @@ PyObject* py_call_push(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     cwrapxx::Arg<declared::TensorLike_t> py_arg_t;
     if (py_call.load(0, py_arg_t)) {
       auto&& self = declared::TensorBuffer_t::self(py_self);
+#line 18 "tensor_buffer.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.push(py_arg_t.take())), "torchdataxx.TensorBuffer.push(): self");
+#line 54 "glue/classes/TensorBuffer.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 18 "tensor_buffer.yaml"
       static_cast<void>(self.push(py_arg_t.take()));
-#line 51 "glue/classes/TensorBuffer.cpp"
+#line 58 "glue/classes/TensorBuffer.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -65,8 +72,11 @@ PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::TensorBuffer_t::self(py_self);
 #line 22 "tensor_buffer.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size()), "torchdataxx.TensorBuffer.size(): self");
+#line 77 "glue/classes/TensorBuffer.cpp"
+#line 22 "tensor_buffer.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 70 "glue/classes/TensorBuffer.cpp"
+#line 80 "glue/classes/TensorBuffer.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -82,10 +92,13 @@ PyObject* py_call_pop(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n;
     if (py_call.load(0, py_arg_n)) {
       auto&& self = declared::TensorBuffer_t::self(py_self);
+#line 25 "tensor_buffer.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.pop(py_arg_n.take())), "torchdataxx.TensorBuffer.pop(): self");
+#line 98 "glue/classes/TensorBuffer.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 25 "tensor_buffer.yaml"
       return declared::TensorLike_t::wrap(py_gil.take_back(self.pop(py_arg_n.take())), py_self);
-#line 89 "glue/classes/TensorBuffer.cpp"
+#line 102 "glue/classes/TensorBuffer.cpp"
     }
   }
   return py_call.fail();
@@ -95,9 +108,11 @@ PyObject* py_call_pop(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__TensorBuffer
 }  // namespace
 
-void cwrapxx_add_TensorBuffer() {
+void cwrapxx_add_TensorBuffer_t() {
+  using namespace py_classes__TensorBuffer;
 #line 6 "tensor_buffer.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::TensorBuffer_t>(cwrapxx::Module("torchdataxx._C"), "TensorBuffer", {
       .doc = "TensorBuffer(dim=0)\n"
@@ -108,9 +123,13 @@ void cwrapxx_add_TensorBuffer() {
       ">>> buffer.push(torch.arange(10, 13))\n"
       ">>> buffer.pop(4), buffer.size()\n"
       "(tensor([ 0,  1,  2, 10]), 2)",
+#line 6 "tensor_buffer.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::TensorBuffer_t, cwrapxx::Copying::kIfPossible>(),
+#line 129 "glue/classes/TensorBuffer.cpp"
   });
-#line 113 "glue/classes/TensorBuffer.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 131 "glue/classes/TensorBuffer.cpp"
+  cwrapxx::add_copy_methods(py_class);
+  py_class.add_initializer<declared::TensorBuffer_t, py_call___init__>("__init__",
       "__init__($self, /, dim=0)\n"
       "--\n\n"
       "__init__(dim: int = 0) -> None");

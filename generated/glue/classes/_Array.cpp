@@ -3,10 +3,13 @@
 #include "../cwrapxx/buffers.h"
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/paths.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/_Array_t.h"
@@ -17,12 +20,13 @@
 
 namespace tdx {
 namespace {
+namespace py_classes___Array {
 
 cwrapxx::Export py_export(PyObject* py_self) {
   auto&& self = declared::_Array_t::self(py_self);
 #line 30 "table.yaml"
   auto py_view = cwrapxx::export_of(self.data<uint8_t>(), cwrapxx::extents(std::ssize(self.bytes())));
-#line 26 "glue/classes/_Array.cpp"
+#line 30 "glue/classes/_Array.cpp"
   return py_view;
 }
 
@@ -37,12 +41,12 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::ReadableBuffer> py_arg_data;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_dtype;
     if (py_call.load(0, py_arg_data) && py_call.load(1, py_arg_dtype)) {
-      [[maybe_unused]] auto& data = *py_arg_data;
-      [[maybe_unused]] auto& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto&& data = *py_arg_data;
+      [[maybe_unused]] auto&& dtype = *py_arg_dtype;
       CWRAPXX_ALLOW_NARROWING
 #line 15 "table.yaml"
       declared::_Array_t::initialize(py_self, (Array::copy_of(data.text(), dtype)));
-#line 46 "glue/classes/_Array.cpp"
+#line 50 "glue/classes/_Array.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -63,7 +67,7 @@ PyObject* py_call_map(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
       cwrapxx::ReleasedGil py_gil;
 #line 20 "table.yaml"
       return declared::_Array_t::wrap(py_gil.take_back(Array::map(py_arg_path.take())), nullptr);
-#line 67 "glue/classes/_Array.cpp"
+#line 71 "glue/classes/_Array.cpp"
     }
   }
   return py_call.fail();
@@ -83,8 +87,11 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     if (py_call.load(0, py_arg_start) && py_call.load(1, py_arg_stop) && py_call.load(2, py_arg_dtype)) {
       auto&& self = declared::_Array_t::self(py_self);
 #line 26 "table.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take())), "torchdataxx._Array.view(): self");
+#line 92 "glue/classes/_Array.cpp"
+#line 26 "table.yaml"
       return declared::_Array_t::wrap(self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take()), py_self);
-#line 88 "glue/classes/_Array.cpp"
+#line 95 "glue/classes/_Array.cpp"
     }
   }
   return py_call.fail();
@@ -99,10 +106,13 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx._Array.dtype", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
+#line 17 "table.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, name_of(self.dtype())), "torchdataxx._Array.dtype(): self");
+#line 112 "glue/classes/_Array.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 17 "table.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self.dtype()), py_self);
-#line 106 "glue/classes/_Array.cpp"
+#line 116 "glue/classes/_Array.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -117,10 +127,13 @@ PyObject* py_get_nbytes(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx._Array.nbytes", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
+#line 18 "table.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::ssize(self.bytes())), "torchdataxx._Array.nbytes(): self");
+#line 133 "glue/classes/_Array.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 18 "table.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(std::ssize(self.bytes()), py_self);
-#line 124 "glue/classes/_Array.cpp"
+#line 137 "glue/classes/_Array.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -130,9 +143,11 @@ PyObject* py_get_nbytes(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes___Array
 }  // namespace
 
-void cwrapxx_add__Array() {
+void cwrapxx_add__Array_t() {
+  using namespace py_classes___Array;
 #line 7 "table.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::_Array_t>(cwrapxx::Module("torchdataxx._C"), "_Array", {
       .doc = "_Array(data, dtype)\n"
@@ -140,9 +155,13 @@ void cwrapxx_add__Array() {
       "Elements that never change. The buffer protocol gives their bytes.",
       .final = true,
       .get_buffer = cwrapxx::get_view<py_export>,
+#line 7 "table.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Array_t, cwrapxx::Copying::kIfPossible>(),
+#line 161 "glue/classes/_Array.cpp"
   });
-#line 145 "glue/classes/_Array.cpp"
-  py_class.add_initializer<py_call___init__>("__init__",
+#line 163 "glue/classes/_Array.cpp"
+  cwrapxx::add_copy_methods(py_class);
+  py_class.add_initializer<declared::_Array_t, py_call___init__>("__init__",
       "__init__($self, /, data, dtype)\n"
       "--\n\n"
       "Copies the bytes.");

@@ -2,6 +2,7 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/scope.h"
@@ -10,12 +11,14 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_classes___Checkpoint {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -26,9 +29,9 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx._Checkpoint.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
-#line 438 "sampler.yaml"
+#line 440 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch, py_self);
-#line 32 "glue/classes/_Checkpoint.cpp"
+#line 35 "glue/classes/_Checkpoint.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -37,15 +40,21 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes___Checkpoint
 }  // namespace
 
-void cwrapxx_add__Checkpoint() {
-#line 433 "sampler.yaml"
+void cwrapxx_add__Checkpoint_t() {
+  using namespace py_classes___Checkpoint;
+#line 435 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::_Checkpoint_t>(cwrapxx::Module("torchdataxx._C"), "_Checkpoint", {
       .doc = nullptr,
       .final = true,
+#line 435 "sampler.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Checkpoint_t, cwrapxx::Copying::kIfPossible>(),
+#line 55 "glue/classes/_Checkpoint.cpp"
   });
-#line 49 "glue/classes/_Checkpoint.cpp"
+#line 57 "glue/classes/_Checkpoint.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_property("epoch", py_get_epoch, nullptr, nullptr);
 }
 

@@ -5,9 +5,11 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/paths.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -21,6 +23,7 @@
 
 namespace tdx::audio {
 namespace {
+namespace py_modules__audio {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -35,24 +38,24 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
     if (py_call.bind(0, 1, 1)) {
       cwrapxx::Arg<cwrapxx::ReadableBuffer> py_arg_path;
       if (py_call.load(0, py_arg_path)) {
-        [[maybe_unused]] auto& path = *py_arg_path;
+        [[maybe_unused]] auto&& path = *py_arg_path;
         cwrapxx::ReleasedGil py_gil;
 #line 47 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(Bytes{path.text()})), nullptr);
-#line 43 "glue/modules/audio.cpp"
+#line 46 "glue/modules/audio.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
       cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
       if (py_call.load(0, py_arg_path)) {
-        [[maybe_unused]] auto& path = *py_arg_path;
+        [[maybe_unused]] auto&& path = *py_arg_path;
         cwrapxx::ReleasedGil py_gil;
 #line 48 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(path.native())), nullptr);
-#line 53 "glue/modules/audio.cpp"
+#line 56 "glue/modules/audio.cpp"
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -75,12 +78,15 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_offset) &&
           py_call.load(3, py_arg_duration)) {
-        [[maybe_unused]] auto& path = *py_arg_path;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& path = *py_arg_path;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+#line 19 "audio.yaml"
+        cwrapxx::forbid_narrowing(*py_arg_duration, CWRAPXX_PROBE(py_probe, read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_probe)));
+#line 86 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 62 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 84 "glue/modules/audio.cpp"
+#line 90 "glue/modules/audio.cpp"
       }
     }
     if (py_call.bind(1)) {
@@ -92,15 +98,18 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_offset) &&
           py_call.load(3, py_arg_duration)) {
-        [[maybe_unused]] auto& path = *py_arg_path;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& path = *py_arg_path;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+#line 19 "audio.yaml"
+        cwrapxx::forbid_narrowing(*py_arg_duration, CWRAPXX_PROBE(py_probe, read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_probe)));
+#line 106 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 63 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 101 "glue/modules/audio.cpp"
+#line 110 "glue/modules/audio.cpp"
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -123,18 +132,18 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
           py_call.load(1, py_arg_in_rate) &&
           py_call.load(2, py_arg_out_rate) &&
           py_call.load(3, py_arg_out)) {
-        [[maybe_unused]] auto& in_wave = *py_arg_in_wave;
-        [[maybe_unused]] auto& in_rate = *py_arg_in_rate;
-        [[maybe_unused]] auto& out_rate = *py_arg_out_rate;
-        [[maybe_unused]] auto& py_out = *py_arg_out;
+        [[maybe_unused]] auto&& in_wave = *py_arg_in_wave;
+        [[maybe_unused]] auto&& in_rate = *py_arg_in_rate;
+        [[maybe_unused]] auto&& out_rate = *py_arg_out_rate;
+        [[maybe_unused]] auto&& py_out = *py_arg_out;
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 79 "audio.yaml"
         if (!(fits_resampled(in_wave, in_rate, out_rate, target))) cwrapxx::throw_error(PyExc_ValueError, "resample(): the output 'target' has the wrong shape or type");
-#line 134 "glue/modules/audio.cpp"
+#line 143 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 66 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
-#line 138 "glue/modules/audio.cpp"
+#line 147 "glue/modules/audio.cpp"
         py_gil.take_back();
         return Py_NewRef(py_call.object(3));
       }
@@ -148,23 +157,23 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
           py_call.load(1, py_arg_in_rate) &&
           py_call.load(2, py_arg_out_rate) &&
           py_call.load(3, py_arg_out)) {
-        [[maybe_unused]] auto& in_wave = *py_arg_in_wave;
-        [[maybe_unused]] auto& in_rate = *py_arg_in_rate;
-        [[maybe_unused]] auto& out_rate = *py_arg_out_rate;
+        [[maybe_unused]] auto&& in_wave = *py_arg_in_wave;
+        [[maybe_unused]] auto&& in_rate = *py_arg_in_rate;
+        [[maybe_unused]] auto&& out_rate = *py_arg_out_rate;
 #line 79 "audio.yaml"
         cwrapxx::ValueOf<declared::TensorLike_t> target = allocate_resampled(in_wave, in_rate, out_rate);
-#line 157 "glue/modules/audio.cpp"
+#line 166 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 66 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
-#line 161 "glue/modules/audio.cpp"
+#line 170 "glue/modules/audio.cpp"
         py_gil.take_back();
 #line 66 "audio.yaml"
         return declared::TensorLike_t::wrap(std::move(target), nullptr);
-#line 165 "glue/modules/audio.cpp"
+#line 174 "glue/modules/audio.cpp"
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -187,7 +196,7 @@ PyObject* py_call_wav_save_pcm(PyObject*, PyObject* const* py_args, Py_ssize_t p
       cwrapxx::ReleasedGil py_gil;
 #line 86 "audio.yaml"
       static_cast<void>(wav_save_pcm(py_arg_wave.take(), py_arg_path.take(), py_arg_sr.take(), py_arg_bits.take()));
-#line 191 "glue/modules/audio.cpp"
+#line 200 "glue/modules/audio.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -208,7 +217,7 @@ PyObject* py_call__durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       cwrapxx::ReleasedGil py_gil;
 #line 100 "audio.yaml"
       return declared::TensorLike_t::wrap(py_gil.take_back(durations(py_arg_paths.take())), nullptr);
-#line 212 "glue/modules/audio.cpp"
+#line 221 "glue/modules/audio.cpp"
     }
   }
   return py_call.fail();
@@ -230,15 +239,15 @@ PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py
         py_call.load(1, py_arg_sr) &&
         py_call.load(2, py_arg_bits) &&
         py_call.load(3, py_arg_as_float)) {
-      [[maybe_unused]] auto& wave = *py_arg_wave;
-      [[maybe_unused]] auto& sr = *py_arg_sr;
-      [[maybe_unused]] auto& bits = *py_arg_bits;
-      [[maybe_unused]] auto& as_float = *py_arg_as_float;
+      [[maybe_unused]] auto&& wave = *py_arg_wave;
+      [[maybe_unused]] auto&& sr = *py_arg_sr;
+      [[maybe_unused]] auto&& bits = *py_arg_bits;
+      [[maybe_unused]] auto&& as_float = *py_arg_as_float;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 110 "audio.yaml"
       return cwrapxx::Bytes<std::string>::wrap(py_gil.take_back((std::string(encode_wav(wave, sr, bits, as_float).view))), nullptr);
-#line 242 "glue/modules/audio.cpp"
+#line 251 "glue/modules/audio.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -249,9 +258,11 @@ PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__audio
 }  // namespace
 
 void cwrapxx_functions_audio() {
+  using namespace py_modules__audio;
   const auto py_module = cwrapxx::Module("torchdataxx._C.audio");
   py_module.add_function("info", py_call_info,
       "info(path)\n"

@@ -14,6 +14,7 @@
 
 namespace tdx {
 namespace {
+namespace py_modules__core {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -25,7 +26,7 @@ PyObject* py_call_simd_target(PyObject*, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0, 0)) {
 #line 73 "core.yaml"
     return cwrapxx::Str<std::string>::wrap(simd_target(), nullptr);
-#line 29 "glue/modules/core.cpp"
+#line 30 "glue/modules/core.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -42,7 +43,7 @@ PyObject* py_call__install_hooks(PyObject*, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_table)) {
 #line 82 "core.yaml"
       static_cast<void>(python::install_hooks(py_arg_table.take()));
-#line 46 "glue/modules/core.cpp"
+#line 47 "glue/modules/core.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -61,7 +62,7 @@ PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssiz
     CWRAPXX_ALLOW_NARROWING
 #line 86 "core.yaml"
     static_cast<void>(python::prepare_for_exit());
-#line 65 "glue/modules/core.cpp"
+#line 66 "glue/modules/core.cpp"
     CWRAPXX_END_NARROWING
     py_gil.take_back();
     Py_RETURN_NONE;
@@ -73,31 +74,36 @@ PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssiz
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__core
 }  // namespace
 
 void cwrapxx_map_KeyError_core() {
+  using namespace py_modules__core;
   PyObject* py_type = PyExc_KeyError;
 #line 65 "core.yaml"
   cwrapxx::translate<KeyError>(py_type, []([[maybe_unused]] const KeyError& error) { return std::string(error.what()); });
-#line 83 "glue/modules/core.cpp"
+#line 86 "glue/modules/core.cpp"
 }
 
 void cwrapxx_map_TypeError_core() {
+  using namespace py_modules__core;
   PyObject* py_type = PyExc_TypeError;
 #line 66 "core.yaml"
   cwrapxx::translate<TypeError>(py_type, []([[maybe_unused]] const TypeError& error) { return std::string(error.what()); });
-#line 90 "glue/modules/core.cpp"
+#line 94 "glue/modules/core.cpp"
 }
 
 void cwrapxx_on_import_core() {
+  using namespace py_modules__core;
   [[maybe_unused]] PyObject* module = cwrapxx::Module("torchdataxx._C").object();
 #line 69 "core.yaml"
   limit_simd_from_environment();
   python::register_translator();
-#line 98 "glue/modules/core.cpp"
+#line 103 "glue/modules/core.cpp"
 }
 
 void cwrapxx_functions_core() {
+  using namespace py_modules__core;
   const auto py_module = cwrapxx::Module("torchdataxx._C");
   py_module.add_function("simd_target", py_call_simd_target,
       "simd_target()\n"

@@ -3,8 +3,10 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/Dataset_t.h"
@@ -13,10 +15,10 @@
 #include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
-#include <python/stages.h>
 
 namespace tdx {
 namespace {
+namespace py_modules__dataset {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -26,13 +28,17 @@ PyObject* py_call_immediate_dataset(PyObject*, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.immediate_dataset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 168 "dataset.yaml"
+#line 165 "dataset.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t, tdx::Entries>> py_arg_items;
-#line 32 "glue/modules/dataset.cpp"
-    if (py_call.load(0, py_arg_items)) {
-#line 161 "dataset.yaml"
+#line 34 "glue/modules/dataset.cpp"
+    if (
+#line 165 "dataset.yaml"
+  py_call.load(0, py_arg_items)
+#line 38 "glue/modules/dataset.cpp"
+  ) {
+#line 158 "dataset.yaml"
       return declared::Dataset_t::wrap(immediate_dataset(py_arg_items.take()), nullptr);
-#line 36 "glue/modules/dataset.cpp"
+#line 42 "glue/modules/dataset.cpp"
     }
   }
   return py_call.fail();
@@ -46,12 +52,15 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
   };
   cwrapxx::Call py_call("torchdataxx._subset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 2, 2)) {
-    cwrapxx::Arg<cwrapxx::Shared<declared::Dataset_t>> py_arg_dataset;
+    cwrapxx::Arg<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>> py_arg_dataset;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_indices;
     if (py_call.load(0, py_arg_dataset) && py_call.load(1, py_arg_indices)) {
-#line 170 "dataset.yaml"
+#line 167 "dataset.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_dataset, CWRAPXX_PROBE(py_probe, subset(py_probe, py_arg_indices.take())), "torchdataxx._subset(): argument 'dataset'");
+#line 61 "glue/modules/dataset.cpp"
+#line 167 "dataset.yaml"
       return declared::Dataset_t::wrap(subset(py_arg_dataset.take(), py_arg_indices.take()), py_call.object(0));
-#line 55 "glue/modules/dataset.cpp"
+#line 64 "glue/modules/dataset.cpp"
     }
   }
   return py_call.fail();
@@ -61,9 +70,11 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__dataset
 }  // namespace
 
 void cwrapxx_functions_dataset() {
+  using namespace py_modules__dataset;
   const auto py_module = cwrapxx::Module("torchdataxx._C");
   py_module.add_function("immediate_dataset", py_call_immediate_dataset,
       "immediate_dataset(items)\n"

@@ -2,7 +2,9 @@
 
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -15,6 +17,7 @@
 
 namespace tdx::features {
 namespace {
+namespace py_modules__features {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -40,31 +43,34 @@ PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(6, py_arg_value)) {
 #line 22 "features.yaml"
       Call py_record("torchdataxx.features", "spec_augment");
-#line 44 "glue/modules/features.cpp"
+#line 47 "glue/modules/features.cpp"
 #line 15 "features.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 47 "glue/modules/features.cpp"
+#line 50 "glue/modules/features.cpp"
 #line 16 "features.yaml"
       py_record.add("freq_masks", std::as_const(*py_arg_freq_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 50 "glue/modules/features.cpp"
+#line 53 "glue/modules/features.cpp"
 #line 17 "features.yaml"
       py_record.add("freq_width", std::as_const(*py_arg_freq_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 53 "glue/modules/features.cpp"
+#line 56 "glue/modules/features.cpp"
 #line 18 "features.yaml"
       py_record.add("time_masks", std::as_const(*py_arg_time_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 56 "glue/modules/features.cpp"
+#line 59 "glue/modules/features.cpp"
 #line 19 "features.yaml"
       py_record.add("time_width", std::as_const(*py_arg_time_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(4)));
-#line 59 "glue/modules/features.cpp"
+#line 62 "glue/modules/features.cpp"
 #line 20 "features.yaml"
       py_record.add("time_fraction", std::as_const(*py_arg_time_fraction), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(5)));
-#line 62 "glue/modules/features.cpp"
+#line 65 "glue/modules/features.cpp"
 #line 21 "features.yaml"
       py_record.add("value", std::as_const(*py_arg_value), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(6)));
-#line 65 "glue/modules/features.cpp"
+#line 68 "glue/modules/features.cpp"
+#line 21 "features.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_value, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_probe)));
+#line 71 "glue/modules/features.cpp"
 #line 8 "features.yaml"
       return declared::ItemTransform_t::wrap(spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take()), nullptr);
-#line 68 "glue/modules/features.cpp"
+#line 74 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -88,7 +94,7 @@ PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ss
         py_call.load(3, py_arg_fft)) {
 #line 25 "features.yaml"
       return declared::ItemTransform_t::wrap(spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_arg_recipe.take(), py_arg_fft.take()), nullptr);
-#line 92 "glue/modules/features.cpp"
+#line 98 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -98,9 +104,11 @@ PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ss
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__features
 }  // namespace
 
 void cwrapxx_functions_features() {
+  using namespace py_modules__features;
   const auto py_module = cwrapxx::Module("torchdataxx._C.features");
   py_module.add_function("spec_augment", py_call_spec_augment,
       "spec_augment(key='mel', *, freq_masks=2, freq_width=27, time_masks=2, time_width=100, time_fraction=0.2, value=None)\n"

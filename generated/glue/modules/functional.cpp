@@ -3,7 +3,9 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -15,6 +17,7 @@
 
 namespace tdx::functional {
 namespace {
+namespace py_modules__functional {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -30,19 +33,19 @@ PyObject* py_call_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
     if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_dim) && py_call.load(2, py_arg_shift)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "roll");
-#line 34 "glue/modules/functional.cpp"
-#line 25 "functional.yaml"
-      py_record.add("key", std::as_const(*py_arg_key));
 #line 37 "glue/modules/functional.cpp"
 #line 25 "functional.yaml"
-      py_record.add("dim", std::as_const(*py_arg_dim));
+      py_record.add("key", std::as_const(*py_arg_key));
 #line 40 "glue/modules/functional.cpp"
 #line 25 "functional.yaml"
-      py_record.add("shift", std::as_const(*py_arg_shift));
+      py_record.add("dim", std::as_const(*py_arg_dim));
 #line 43 "glue/modules/functional.cpp"
+#line 25 "functional.yaml"
+      py_record.add("shift", std::as_const(*py_arg_shift));
+#line 46 "glue/modules/functional.cpp"
 #line 20 "functional.yaml"
       return declared::ItemTransform_t::wrap(roll(std::move(py_record), py_arg_key.take(), py_arg_dim.take(), py_arg_shift.take()), nullptr);
-#line 46 "glue/modules/functional.cpp"
+#line 49 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -66,22 +69,22 @@ PyObject* py_call_random_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py
         py_call.load(3, py_arg_shift_max)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "random_roll");
-#line 70 "glue/modules/functional.cpp"
-#line 33 "functional.yaml"
-      py_record.add("key", std::as_const(*py_arg_key));
 #line 73 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
-      py_record.add("dim", std::as_const(*py_arg_dim));
+      py_record.add("key", std::as_const(*py_arg_key));
 #line 76 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
-      py_record.add("shift_min", std::as_const(*py_arg_shift_min));
+      py_record.add("dim", std::as_const(*py_arg_dim));
 #line 79 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
-      py_record.add("shift_max", std::as_const(*py_arg_shift_max));
+      py_record.add("shift_min", std::as_const(*py_arg_shift_min));
 #line 82 "glue/modules/functional.cpp"
+#line 33 "functional.yaml"
+      py_record.add("shift_max", std::as_const(*py_arg_shift_max));
+#line 85 "glue/modules/functional.cpp"
 #line 27 "functional.yaml"
       return declared::ItemTransform_t::wrap(random_roll(std::move(py_record), py_arg_key.take(), py_arg_dim.take(), py_arg_shift_min.take(), py_arg_shift_max.take()), nullptr);
-#line 85 "glue/modules/functional.cpp"
+#line 88 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -105,22 +108,22 @@ PyObject* py_call_right_pad_sequence_frame(PyObject*, PyObject* const* py_args, 
         py_call.load(3, py_arg_frame_size)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "right_pad_sequence_frame");
-#line 109 "glue/modules/functional.cpp"
-#line 41 "functional.yaml"
-      py_record.add("key", std::as_const(*py_arg_key));
 #line 112 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
-      py_record.add("frame_key", std::as_const(*py_arg_frame_key));
+      py_record.add("key", std::as_const(*py_arg_key));
 #line 115 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
-      py_record.add("dim", std::as_const(*py_arg_dim));
+      py_record.add("frame_key", std::as_const(*py_arg_frame_key));
 #line 118 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
-      py_record.add("frame_size", std::as_const(*py_arg_frame_size));
+      py_record.add("dim", std::as_const(*py_arg_dim));
 #line 121 "glue/modules/functional.cpp"
+#line 41 "functional.yaml"
+      py_record.add("frame_size", std::as_const(*py_arg_frame_size));
+#line 124 "glue/modules/functional.cpp"
 #line 35 "functional.yaml"
       return declared::ItemTransform_t::wrap(right_pad_sequence_frame(std::move(py_record), py_arg_key.take(), py_arg_frame_key.take(), py_arg_dim.take(), py_arg_frame_size.take()), nullptr);
-#line 124 "glue/modules/functional.cpp"
+#line 127 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -144,22 +147,22 @@ PyObject* py_call_right_truncate_sequence_frame(PyObject*, PyObject* const* py_a
         py_call.load(3, py_arg_frame_size)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "right_truncate_sequence_frame");
-#line 148 "glue/modules/functional.cpp"
-#line 41 "functional.yaml"
-      py_record.add("key", std::as_const(*py_arg_key));
 #line 151 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
-      py_record.add("frame_key", std::as_const(*py_arg_frame_key));
+      py_record.add("key", std::as_const(*py_arg_key));
 #line 154 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
-      py_record.add("dim", std::as_const(*py_arg_dim));
+      py_record.add("frame_key", std::as_const(*py_arg_frame_key));
 #line 157 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
-      py_record.add("frame_size", std::as_const(*py_arg_frame_size));
+      py_record.add("dim", std::as_const(*py_arg_dim));
 #line 160 "glue/modules/functional.cpp"
+#line 41 "functional.yaml"
+      py_record.add("frame_size", std::as_const(*py_arg_frame_size));
+#line 163 "glue/modules/functional.cpp"
 #line 43 "functional.yaml"
       return declared::ItemTransform_t::wrap(right_truncate_sequence_frame(std::move(py_record), py_arg_key.take(), py_arg_frame_key.take(), py_arg_dim.take(), py_arg_frame_size.take()), nullptr);
-#line 163 "glue/modules/functional.cpp"
+#line 166 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -183,22 +186,22 @@ PyObject* py_call_add_int64(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(3, py_arg_bias)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "add_int64");
-#line 187 "glue/modules/functional.cpp"
+#line 190 "glue/modules/functional.cpp"
 #line 58 "functional.yaml"
       py_record.add("key_a", std::as_const(*py_arg_key_a));
-#line 190 "glue/modules/functional.cpp"
+#line 193 "glue/modules/functional.cpp"
 #line 59 "functional.yaml"
       py_record.add("key_b", std::as_const(*py_arg_key_b));
-#line 193 "glue/modules/functional.cpp"
+#line 196 "glue/modules/functional.cpp"
 #line 60 "functional.yaml"
       py_record.add("key_c", std::as_const(*py_arg_key_c));
-#line 196 "glue/modules/functional.cpp"
+#line 199 "glue/modules/functional.cpp"
 #line 61 "functional.yaml"
       py_record.add("bias", std::as_const(*py_arg_bias), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 199 "glue/modules/functional.cpp"
+#line 202 "glue/modules/functional.cpp"
 #line 51 "functional.yaml"
       return declared::ItemTransform_t::wrap(add_int64(std::move(py_record), py_arg_key_a.take(), py_arg_key_b.take(), py_arg_key_c.take(), py_arg_bias.take()), nullptr);
-#line 202 "glue/modules/functional.cpp"
+#line 205 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -214,10 +217,10 @@ PyObject* py_call_add_total_length(PyObject*, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
 #line 6 "functional.yaml"
     Call py_record("torchdataxx.functional", "add_total_length");
-#line 218 "glue/modules/functional.cpp"
+#line 221 "glue/modules/functional.cpp"
 #line 63 "functional.yaml"
     return declared::ItemTransform_t::wrap(add_total_length(std::move(py_record)), nullptr);
-#line 221 "glue/modules/functional.cpp"
+#line 224 "glue/modules/functional.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -232,10 +235,10 @@ PyObject* py_call_add_total_length_with_ref(PyObject*, PyObject* const* py_args,
   if (py_call.bind(0, 0, 0)) {
 #line 6 "functional.yaml"
     Call py_record("torchdataxx.functional", "add_total_length_with_ref");
-#line 236 "glue/modules/functional.cpp"
+#line 239 "glue/modules/functional.cpp"
 #line 70 "functional.yaml"
     return declared::ItemTransform_t::wrap(add_total_length_with_ref(std::move(py_record)), nullptr);
-#line 239 "glue/modules/functional.cpp"
+#line 242 "glue/modules/functional.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -253,16 +256,16 @@ PyObject* py_call_read_file(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_text_key)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "read_file");
-#line 257 "glue/modules/functional.cpp"
-#line 83 "functional.yaml"
-      py_record.add("path_key", std::as_const(*py_arg_path_key));
 #line 260 "glue/modules/functional.cpp"
 #line 83 "functional.yaml"
-      py_record.add("text_key", std::as_const(*py_arg_text_key));
+      py_record.add("path_key", std::as_const(*py_arg_path_key));
 #line 263 "glue/modules/functional.cpp"
+#line 83 "functional.yaml"
+      py_record.add("text_key", std::as_const(*py_arg_text_key));
+#line 266 "glue/modules/functional.cpp"
 #line 77 "functional.yaml"
       return declared::ItemTransform_t::wrap(text::read_file(std::move(py_record), py_arg_path_key.take(), py_arg_text_key.take()), nullptr);
-#line 266 "glue/modules/functional.cpp"
+#line 269 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -280,13 +283,13 @@ PyObject* py_call_select(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
     if (py_call.load(0, py_arg_keys)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "select");
-#line 284 "glue/modules/functional.cpp"
+#line 287 "glue/modules/functional.cpp"
 #line 91 "functional.yaml"
       py_record.add("keys", std::as_const(*py_arg_keys));
-#line 287 "glue/modules/functional.cpp"
+#line 290 "glue/modules/functional.cpp"
 #line 86 "functional.yaml"
       return declared::ItemTransform_t::wrap(select(std::move(py_record), py_arg_keys.take()), nullptr);
-#line 290 "glue/modules/functional.cpp"
+#line 293 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -304,13 +307,13 @@ PyObject* py_call_rename(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
     if (py_call.load(0, py_arg_names)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "rename");
-#line 308 "glue/modules/functional.cpp"
+#line 311 "glue/modules/functional.cpp"
 #line 99 "functional.yaml"
       py_record.add("names", std::as_const(*py_arg_names));
-#line 311 "glue/modules/functional.cpp"
+#line 314 "glue/modules/functional.cpp"
 #line 93 "functional.yaml"
       return declared::ItemTransform_t::wrap(rename(std::move(py_record), py_arg_names.take()), nullptr);
-#line 314 "glue/modules/functional.cpp"
+#line 317 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -330,19 +333,25 @@ PyObject* py_call_in_range(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_low) && py_call.load(2, py_arg_high)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "in_range");
-#line 334 "glue/modules/functional.cpp"
+#line 337 "glue/modules/functional.cpp"
 #line 107 "functional.yaml"
       py_record.add("key", std::as_const(*py_arg_key));
-#line 337 "glue/modules/functional.cpp"
+#line 340 "glue/modules/functional.cpp"
 #line 108 "functional.yaml"
       py_record.add("low", std::as_const(*py_arg_low), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(1)));
-#line 340 "glue/modules/functional.cpp"
+#line 343 "glue/modules/functional.cpp"
 #line 109 "functional.yaml"
       py_record.add("high", std::as_const(*py_arg_high), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(2)));
-#line 343 "glue/modules/functional.cpp"
+#line 346 "glue/modules/functional.cpp"
+#line 108 "functional.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_low, CWRAPXX_PROBE(py_probe, in_range(std::move(py_record), py_arg_key.take(), py_probe, py_arg_high.take())));
+#line 349 "glue/modules/functional.cpp"
+#line 109 "functional.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_high, CWRAPXX_PROBE(py_probe, in_range(std::move(py_record), py_arg_key.take(), py_arg_low.take(), py_probe)));
+#line 352 "glue/modules/functional.cpp"
 #line 101 "functional.yaml"
       return declared::ItemPredicate_t::wrap(in_range(std::move(py_record), py_arg_key.take(), py_arg_low.take(), py_arg_high.take()), nullptr);
-#line 346 "glue/modules/functional.cpp"
+#line 355 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -352,9 +361,11 @@ PyObject* py_call_in_range(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__functional
 }  // namespace
 
 void cwrapxx_functions_functional() {
+  using namespace py_modules__functional;
   const auto py_module = cwrapxx::Module("torchdataxx._C.functional");
   py_module.add_function("roll", py_call_roll,
       "roll(key, dim, shift)\n"

@@ -4,10 +4,13 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
+#include "../cwrapxx/ties.h"
 #include "../cwrapxx/unions.h"
 #include "../types/Dataset_t.h"
 #include "../types/ItemTransform_t.h"
@@ -18,6 +21,7 @@
 
 namespace tdx::audio {
 namespace {
+namespace py_modules__functional_audio {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -45,34 +49,40 @@ PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(7, py_arg_keep_bytes)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "read_audio_transform");
-#line 49 "glue/modules/functional_audio.cpp"
-#line 22 "functional_audio.yaml"
-      py_record.add("path_key", std::as_const(*py_arg_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 52 "glue/modules/functional_audio.cpp"
+#line 53 "glue/modules/functional_audio.cpp"
 #line 23 "functional_audio.yaml"
-      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 55 "glue/modules/functional_audio.cpp"
+      py_record.add("path_key", std::as_const(*py_arg_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 56 "glue/modules/functional_audio.cpp"
 #line 24 "functional_audio.yaml"
-      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 58 "glue/modules/functional_audio.cpp"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
+#line 59 "glue/modules/functional_audio.cpp"
 #line 25 "functional_audio.yaml"
-      py_record.add("as_float32", std::as_const(*py_arg_as_float32), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
-#line 61 "glue/modules/functional_audio.cpp"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 62 "glue/modules/functional_audio.cpp"
 #line 26 "functional_audio.yaml"
-      py_record.add("mono", std::as_const(*py_arg_mono), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
-#line 64 "glue/modules/functional_audio.cpp"
+      py_record.add("as_float32", std::as_const(*py_arg_as_float32), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
+#line 65 "glue/modules/functional_audio.cpp"
 #line 27 "functional_audio.yaml"
-      py_record.add("sample_rate", std::as_const(*py_arg_sample_rate), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(5)));
-#line 67 "glue/modules/functional_audio.cpp"
+      py_record.add("mono", std::as_const(*py_arg_mono), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
+#line 68 "glue/modules/functional_audio.cpp"
 #line 28 "functional_audio.yaml"
+      py_record.add("sample_rate", std::as_const(*py_arg_sample_rate), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(5)));
+#line 71 "glue/modules/functional_audio.cpp"
+#line 29 "functional_audio.yaml"
       py_record.add("crop", std::as_const(*py_arg_crop), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(6)));
-#line 70 "glue/modules/functional_audio.cpp"
-#line 33 "functional_audio.yaml"
+#line 74 "glue/modules/functional_audio.cpp"
+#line 34 "functional_audio.yaml"
       py_record.add("keep_bytes", std::as_const(*py_arg_keep_bytes), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(7)));
-#line 73 "glue/modules/functional_audio.cpp"
+#line 77 "glue/modules/functional_audio.cpp"
+#line 28 "functional_audio.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_sample_rate, CWRAPXX_PROBE(py_probe, read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_probe, py_arg_crop.take(), py_arg_keep_bytes.take())));
+#line 80 "glue/modules/functional_audio.cpp"
+#line 29 "functional_audio.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_crop, CWRAPXX_PROBE(py_probe, read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_probe, py_arg_keep_bytes.take())));
+#line 83 "glue/modules/functional_audio.cpp"
 #line 11 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_arg_crop.take(), py_arg_keep_bytes.take()), nullptr);
-#line 76 "glue/modules/functional_audio.cpp"
+#line 86 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -90,13 +100,13 @@ PyObject* py_call_audio_pcm16_as_float32(PyObject*, PyObject* const* py_args, Py
     if (py_call.load(0, py_arg_wave_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "audio_pcm16_as_float32");
-#line 94 "glue/modules/functional_audio.cpp"
-#line 46 "functional_audio.yaml"
+#line 104 "glue/modules/functional_audio.cpp"
+#line 47 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 97 "glue/modules/functional_audio.cpp"
-#line 39 "functional_audio.yaml"
+#line 107 "glue/modules/functional_audio.cpp"
+#line 40 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(audio_pcm16_as_float32(std::move(py_record), py_arg_wave_key.take()), nullptr);
-#line 100 "glue/modules/functional_audio.cpp"
+#line 110 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -116,19 +126,19 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_sample_rate) && py_call.load(1, py_arg_wave_key) && py_call.load(2, py_arg_sr_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "resample");
-#line 120 "glue/modules/functional_audio.cpp"
-#line 56 "functional_audio.yaml"
+#line 130 "glue/modules/functional_audio.cpp"
+#line 57 "functional_audio.yaml"
       py_record.add("sample_rate", std::as_const(*py_arg_sample_rate));
-#line 123 "glue/modules/functional_audio.cpp"
-#line 56 "functional_audio.yaml"
+#line 133 "glue/modules/functional_audio.cpp"
+#line 57 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 126 "glue/modules/functional_audio.cpp"
-#line 56 "functional_audio.yaml"
+#line 136 "glue/modules/functional_audio.cpp"
+#line 57 "functional_audio.yaml"
       py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 129 "glue/modules/functional_audio.cpp"
-#line 49 "functional_audio.yaml"
+#line 139 "glue/modules/functional_audio.cpp"
+#line 50 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(resample_transform(std::move(py_record), py_arg_sample_rate.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
-#line 132 "glue/modules/functional_audio.cpp"
+#line 142 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -147,16 +157,16 @@ PyObject* py_call_normalize_peak(PyObject*, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_peak) && py_call.load(1, py_arg_wave_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "normalize_peak");
-#line 151 "glue/modules/functional_audio.cpp"
-#line 65 "functional_audio.yaml"
-      py_record.add("peak", std::as_const(*py_arg_peak), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(0)));
-#line 154 "glue/modules/functional_audio.cpp"
+#line 161 "glue/modules/functional_audio.cpp"
 #line 66 "functional_audio.yaml"
+      py_record.add("peak", std::as_const(*py_arg_peak), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(0)));
+#line 164 "glue/modules/functional_audio.cpp"
+#line 67 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 157 "glue/modules/functional_audio.cpp"
-#line 59 "functional_audio.yaml"
+#line 167 "glue/modules/functional_audio.cpp"
+#line 60 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(normalize_peak(std::move(py_record), py_arg_peak.take(), py_arg_wave_key.take()), nullptr);
-#line 160 "glue/modules/functional_audio.cpp"
+#line 170 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -166,25 +176,29 @@ PyObject* py_call_normalize_peak(PyObject*, PyObject* const* py_args, Py_ssize_t
 
 PyObject* py_call_change_speed(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(factors: Sequence[float] = [0.9, 1.0, 1.1], wave_key: str = 'wave') -> ItemTransform"},
+      {"(factors: Sequence[float] = [0.9, 1.0, 1.1], wave_key: str = 'wave', *, path_key: str | None = None) -> ItemTransform", "pathKey=path_key"},
   };
   cwrapxx::Call py_call("torchdataxx.functional.change_speed", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 0, 2)) {
+  if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Float<double>>> py_arg_factors;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
-    if (py_call.load(0, py_arg_factors) && py_call.load(1, py_arg_wave_key)) {
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Str<std::string>>> py_arg_path_key;
+    if (py_call.load(0, py_arg_factors) && py_call.load(1, py_arg_wave_key) && py_call.load(2, py_arg_path_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "change_speed");
-#line 179 "glue/modules/functional_audio.cpp"
-#line 76 "functional_audio.yaml"
+#line 190 "glue/modules/functional_audio.cpp"
+#line 82 "functional_audio.yaml"
       py_record.add("factors", std::as_const(*py_arg_factors), std::as_const(*py_call.load_default<cwrapxx::List<cwrapxx::Float<double>>>(0)));
-#line 182 "glue/modules/functional_audio.cpp"
-#line 77 "functional_audio.yaml"
+#line 193 "glue/modules/functional_audio.cpp"
+#line 83 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 185 "glue/modules/functional_audio.cpp"
-#line 69 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(change_speed(std::move(py_record), py_arg_factors.take(), py_arg_wave_key.take()), nullptr);
-#line 188 "glue/modules/functional_audio.cpp"
+#line 196 "glue/modules/functional_audio.cpp"
+#line 84 "functional_audio.yaml"
+      py_record.add("path_key", std::as_const(*py_arg_path_key), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Str<std::string>>>(2)));
+#line 199 "glue/modules/functional_audio.cpp"
+#line 70 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(change_speed(std::move(py_record), py_arg_factors.take(), py_arg_wave_key.take(), py_arg_path_key.take()), nullptr);
+#line 202 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -199,7 +213,7 @@ PyObject* py_call_add_noise(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
   cwrapxx::Call py_call("torchdataxx.functional.add_noise", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Float<double>>, cwrapxx::ValueOf<cwrapxx::Tuple<cwrapxx::Float<double>, cwrapxx::Float<double>>>>, cwrapxx::Member<0, cwrapxx::Float<double>>, cwrapxx::Member<1, cwrapxx::Tuple<cwrapxx::Float<double>, cwrapxx::Float<double>>>>> py_arg_snr_db;
-    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Shared<declared::Dataset_t>>> py_arg_noise;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>>> py_arg_noise;
     cwrapxx::Arg<cwrapxx::Float<double>> py_arg_probability;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_sr_key;
@@ -210,25 +224,28 @@ PyObject* py_call_add_noise(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(4, py_arg_sr_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "add_noise");
-#line 214 "glue/modules/functional_audio.cpp"
-#line 88 "functional_audio.yaml"
+#line 228 "glue/modules/functional_audio.cpp"
+#line 99 "functional_audio.yaml"
       py_record.add("snr_db", std::as_const(*py_arg_snr_db));
-#line 217 "glue/modules/functional_audio.cpp"
-#line 89 "functional_audio.yaml"
-      py_record.add("noise", std::as_const(*py_arg_noise), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Shared<declared::Dataset_t>>>(1)));
-#line 220 "glue/modules/functional_audio.cpp"
-#line 93 "functional_audio.yaml"
+#line 231 "glue/modules/functional_audio.cpp"
+#line 100 "functional_audio.yaml"
+      py_record.add("noise", std::as_const(*py_arg_noise), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>>>(1)));
+#line 234 "glue/modules/functional_audio.cpp"
+#line 104 "functional_audio.yaml"
       py_record.add("probability", std::as_const(*py_arg_probability), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(2)));
-#line 223 "glue/modules/functional_audio.cpp"
-#line 94 "functional_audio.yaml"
+#line 237 "glue/modules/functional_audio.cpp"
+#line 105 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
-#line 226 "glue/modules/functional_audio.cpp"
-#line 95 "functional_audio.yaml"
+#line 240 "glue/modules/functional_audio.cpp"
+#line 106 "functional_audio.yaml"
       py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
-#line 229 "glue/modules/functional_audio.cpp"
-#line 80 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(add_noise(std::move(py_record), py_arg_snr_db.take(), py_arg_noise.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), py_call.object(1));
-#line 232 "glue/modules/functional_audio.cpp"
+#line 243 "glue/modules/functional_audio.cpp"
+#line 91 "functional_audio.yaml"
+      cwrapxx::require_access(py_call.object(1), *py_arg_noise, CWRAPXX_PROBE(py_probe, add_noise(std::move(py_record), py_arg_snr_db.take(), py_probe, py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take())), "torchdataxx.functional.add_noise(): argument 'noise'");
+#line 246 "glue/modules/functional_audio.cpp"
+#line 91 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(add_noise(std::move(py_record), py_arg_snr_db.take(), py_arg_noise.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), cwrapxx::unless_none(py_call.object(1)));
+#line 249 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -252,22 +269,22 @@ PyObject* py_call_aligned_crop(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(3, py_arg_wave_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "aligned_crop");
-#line 256 "glue/modules/functional_audio.cpp"
-#line 106 "functional_audio.yaml"
+#line 273 "glue/modules/functional_audio.cpp"
+#line 117 "functional_audio.yaml"
       py_record.add("size", std::as_const(*py_arg_size));
-#line 259 "glue/modules/functional_audio.cpp"
-#line 107 "functional_audio.yaml"
+#line 276 "glue/modules/functional_audio.cpp"
+#line 118 "functional_audio.yaml"
       py_record.add("hop_length", std::as_const(*py_arg_hop_length));
-#line 262 "glue/modules/functional_audio.cpp"
-#line 108 "functional_audio.yaml"
+#line 279 "glue/modules/functional_audio.cpp"
+#line 119 "functional_audio.yaml"
       py_record.add("frames_key", std::as_const(*py_arg_frames_key), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Str<std::string>>>>, cwrapxx::Member<0, cwrapxx::Str<std::string>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Str<std::string>>>>>(2)));
-#line 265 "glue/modules/functional_audio.cpp"
-#line 109 "functional_audio.yaml"
+#line 282 "glue/modules/functional_audio.cpp"
+#line 120 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
-#line 268 "glue/modules/functional_audio.cpp"
-#line 98 "functional_audio.yaml"
+#line 285 "glue/modules/functional_audio.cpp"
+#line 109 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(aligned_crop(std::move(py_record), py_arg_size.take(), py_arg_hop_length.take(), py_arg_frames_key.take(), py_arg_wave_key.take()), nullptr);
-#line 271 "glue/modules/functional_audio.cpp"
+#line 288 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -286,16 +303,16 @@ PyObject* py_call_read_npy(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_tensor_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "read_npy");
-#line 290 "glue/modules/functional_audio.cpp"
-#line 120 "functional_audio.yaml"
+#line 307 "glue/modules/functional_audio.cpp"
+#line 131 "functional_audio.yaml"
       py_record.add("path_key", std::as_const(*py_arg_path_key));
-#line 293 "glue/modules/functional_audio.cpp"
-#line 120 "functional_audio.yaml"
+#line 310 "glue/modules/functional_audio.cpp"
+#line 131 "functional_audio.yaml"
       py_record.add("tensor_key", std::as_const(*py_arg_tensor_key));
-#line 296 "glue/modules/functional_audio.cpp"
-#line 112 "functional_audio.yaml"
+#line 313 "glue/modules/functional_audio.cpp"
+#line 123 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(features::read_npy(std::move(py_record), py_arg_path_key.take(), py_arg_tensor_key.take()), nullptr);
-#line 299 "glue/modules/functional_audio.cpp"
+#line 316 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -305,15 +322,18 @@ PyObject* py_call_read_npy(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__functional_audio
 }  // namespace
 
 void cwrapxx_functions_functional_audio() {
+  using namespace py_modules__functional_audio;
   const auto py_module = cwrapxx::Module("torchdataxx._C.functional");
   py_module.add_function("read_audio_transform", py_call_read_audio_transform,
       "read_audio_transform(path_key='path', wave_key='wave', sr_key='sr', as_float32=True, *, mono=False, sample_rate=None, crop=None, keep_bytes=False)\n"
       "--\n\n"
       "Decodes the file that a field names or holds, and adds the wave as `[samples, channels]` and its rate as a float.\n\n"
-      "An item with the field `offset` gives its `duration` seconds from there.\n\n"
+      "An item with the field `offset` gives its `duration` seconds from there. One with the field `read_speed`, which\n"
+      "`change_speed` adds, is played that many times as fast.\n\n"
       "Args:\n"
       "    path_key: The field with a path, or with the bytes of a file.\n"
       "    as_float32: From -1 to 1; otherwise full-range int32.\n"
@@ -346,12 +366,18 @@ void cwrapxx_functions_functional_audio() {
       ">>> F.normalize_peak(1.0)({\"wave\": torch.tensor([0.125, -0.25])})\n"
       "{'wave': tensor([ 0.5000, -1.0000])}");
   py_module.add_function("change_speed", py_call_change_speed,
-      "change_speed(factors=[0.9, 1.0, 1.1], wave_key='wave')\n"
+      "change_speed(factors=[0.9, 1.0, 1.1], wave_key='wave', *, path_key=None)\n"
       "--\n\n"
-      "Plays the wave faster by one of `factors`, picked at random. The pitch changes too, and so does a `duration` field.\n\n"
+      "Plays the clip faster by one of `factors`, picked at random. The pitch changes too, and so does its `duration`.\n\n"
+      "An item that has not been read yet gets the field `read_speed`, which `read_audio_transform` follows.\n\n"
+      "Args:\n"
+      "    wave_key: `wave_ref` goes with `duration_ref`, and likewise for other endings.\n"
+      "    path_key: The field with the clip's file. `None` means `path`, or `path_ref` for the wave `wave_ref`.\n\n"
       ">>> clips = tdx.immediate_dataset({\"a\": {\"wave\": torch.zeros(1100)}})\n"
       ">>> len(clips.sample(seed=0).map(F.change_speed([1.1])).sample()[\"wave\"])\n"
-      "1000");
+      "1000\n"
+      ">>> F.change_speed([2.0])({\"path\": \"speech.wav\", \"duration\": 3.0})\n"
+      "{'path': 'speech.wav', 'duration': 1.5, 'read_speed': 2.0}");
   py_module.add_function("add_noise", py_call_add_noise,
       "add_noise(snr_db, noise=None, *, probability=1.0, wave_key='wave', sr_key='sr')\n"
       "--\n\n"

@@ -14,12 +14,14 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
 
 namespace tdx {
 namespace {
+namespace py_modules__sampler {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -29,26 +31,30 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   };
   cwrapxx::Call py_call("torchdataxx.mix", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
-#line 481 "sampler.yaml"
+#line 483 "sampler.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Shared<declared::Sampler_t>, std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>>> py_arg_samplers;
-#line 35 "glue/modules/sampler.cpp"
+#line 37 "glue/modules/sampler.cpp"
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_weights;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
-    if (py_call.load(0, py_arg_samplers) && py_call.load(1, py_arg_weights) && py_call.load(2, py_arg_seed)) {
-      [[maybe_unused]] auto& samplers = *py_arg_samplers;
-      [[maybe_unused]] auto& weights = *py_arg_weights;
-      [[maybe_unused]] auto& seed = *py_arg_seed;
-#line 488 "sampler.yaml"
+    if (
+#line 483 "sampler.yaml"
+  py_call.load(0, py_arg_samplers)
+#line 43 "glue/modules/sampler.cpp"
+   && py_call.load(1, py_arg_weights) && py_call.load(2, py_arg_seed)) {
+      [[maybe_unused]] auto&& samplers = *py_arg_samplers;
+      [[maybe_unused]] auto&& weights = *py_arg_weights;
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
+#line 490 "sampler.yaml"
       Call py_record("torchdataxx", "mix");
-#line 44 "glue/modules/sampler.cpp"
-#line 486 "sampler.yaml"
+#line 50 "glue/modules/sampler.cpp"
+#line 488 "sampler.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 47 "glue/modules/sampler.cpp"
+#line 53 "glue/modules/sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 489 "sampler.yaml"
+#line 491 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::mix(call, stages_by_name(samplers), weights, seed, keep_speakers_apart))), nullptr);
-#line 52 "glue/modules/sampler.cpp"
+#line 58 "glue/modules/sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -59,16 +65,19 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__sampler
 }  // namespace
 
 void cwrapxx_map_StopIteration_sampler() {
+  using namespace py_modules__sampler;
   PyObject* py_type = PyExc_StopIteration;
 #line 34 "sampler.yaml"
   cwrapxx::translate<EndOfEpoch>(py_type, []([[maybe_unused]] const EndOfEpoch& error) { return std::string(error.what()); });
-#line 69 "glue/modules/sampler.cpp"
+#line 77 "glue/modules/sampler.cpp"
 }
 
 void cwrapxx_functions_sampler() {
+  using namespace py_modules__sampler;
   const auto py_module = cwrapxx::Module("torchdataxx._C");
   py_module.add_function("mix", py_call_mix,
       "mix(samplers, weights=None, *, seed=None)\n"

@@ -3,9 +3,12 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/objects.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -22,6 +25,7 @@
 
 namespace tdx {
 namespace {
+namespace py_modules__table {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -39,15 +43,18 @@ PyObject* py_call__table(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
         py_call.load(1, py_arg_columns) &&
         py_call.load(2, py_arg_function) &&
         py_call.load(3, py_arg_arguments)) {
-      [[maybe_unused]] auto& keys = *py_arg_keys;
-      [[maybe_unused]] auto& columns = *py_arg_columns;
-      [[maybe_unused]] auto& function = *py_arg_function;
-      [[maybe_unused]] auto& arguments = *py_arg_arguments;
+      [[maybe_unused]] auto&& keys = *py_arg_keys;
+      [[maybe_unused]] auto&& columns = *py_arg_columns;
+      [[maybe_unused]] auto&& function = *py_arg_function;
+      [[maybe_unused]] auto&& arguments = *py_arg_arguments;
+#line 53 "table.yaml"
+      cwrapxx::require_access(py_call.object(0), keys, CWRAPXX_PROBE(keys, (make_table(keys, columns, Call(function, arguments)))), "torchdataxx._table(): argument 'keys'");
+#line 53 "glue/modules/table.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 57 "table.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((make_table(keys, columns, Call(function, arguments)))), py_call.object(0));
-#line 51 "glue/modules/table.cpp"
+#line 58 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -66,14 +73,14 @@ PyObject* py_call__merge(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_function;
     cwrapxx::Arg<declared::Item_t> py_arg_arguments;
     if (py_call.load(0, py_arg_parts) && py_call.load(1, py_arg_function) && py_call.load(2, py_arg_arguments)) {
-      [[maybe_unused]] auto& parts = *py_arg_parts;
-      [[maybe_unused]] auto& function = *py_arg_function;
-      [[maybe_unused]] auto& arguments = *py_arg_arguments;
+      [[maybe_unused]] auto&& parts = *py_arg_parts;
+      [[maybe_unused]] auto&& function = *py_arg_function;
+      [[maybe_unused]] auto&& arguments = *py_arg_arguments;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 64 "table.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(Call(function, arguments), parts))), nullptr);
-#line 77 "glue/modules/table.cpp"
+#line 84 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -90,10 +97,13 @@ PyObject* py_call__sort_rows(PyObject*, PyObject* const* py_args, Py_ssize_t py_
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::Reference<declared::_Column_t>> py_arg_keys;
     if (py_call.load(0, py_arg_keys)) {
+#line 67 "table.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_keys, CWRAPXX_PROBE(py_probe, sort_rows(py_probe)), "torchdataxx._sort_rows(): argument 'keys'");
+#line 103 "glue/modules/table.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 67 "table.yaml"
       return cwrapxx::Tuple<declared::_Array_t, cwrapxx::Optional<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>>>::wrap(py_gil.take_back(sort_rows(py_arg_keys.take())), py_call.object(0));
-#line 97 "glue/modules/table.cpp"
+#line 107 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -112,7 +122,7 @@ PyObject* py_call__missing_files(PyObject*, PyObject* const* py_args, Py_ssize_t
       cwrapxx::ReleasedGil py_gil;
 #line 74 "table.yaml"
       return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(py_gil.take_back(missing_files(py_arg_paths.take())), nullptr);
-#line 116 "glue/modules/table.cpp"
+#line 126 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -128,12 +138,13 @@ PyObject* py_call__embedded_durations(PyObject*, PyObject* const* py_args, Py_ss
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::Reference<declared::_Column_t>> py_arg_files;
     if (py_call.load(0, py_arg_files)) {
-      [[maybe_unused]] auto& files = *py_arg_files;
+      [[maybe_unused]] auto&& files = *py_arg_files;
+      cwrapxx::require_writable(py_call.object(0), "torchdataxx._embedded_durations(): argument 'files'");
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 83 "table.yaml"
       return cwrapxx::List<cwrapxx::Float<double>>::wrap(py_gil.take_back((measure_files(files, [](const Value& file) { return audio::info(file).duration(); }))), py_call.object(0));
-#line 137 "glue/modules/table.cpp"
+#line 148 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -151,7 +162,7 @@ PyObject* py_call__trim_heap(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::ReleasedGil py_gil;
 #line 89 "table.yaml"
     static_cast<void>(trim_heap());
-#line 155 "glue/modules/table.cpp"
+#line 166 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -169,7 +180,7 @@ PyObject* py_call__check_interrupt(PyObject*, PyObject* const* py_args, Py_ssize
     cwrapxx::ReleasedGil py_gil;
 #line 94 "table.yaml"
     static_cast<void>(check_interrupt());
-#line 173 "glue/modules/table.cpp"
+#line 184 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -180,9 +191,11 @@ PyObject* py_call__check_interrupt(PyObject*, PyObject* const* py_args, Py_ssize
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__table
 }  // namespace
 
 void cwrapxx_functions_table() {
+  using namespace py_modules__table;
   const auto py_module = cwrapxx::Module("torchdataxx._C");
   py_module.add_function("_table", py_call__table,
       "_table(keys, columns, function, arguments)\n"

@@ -4,8 +4,10 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/unions.h"
@@ -22,6 +24,7 @@
 
 namespace tdx {
 namespace {
+namespace py_modules__tensor {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -42,14 +45,14 @@ PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-        [[maybe_unused]] auto& shape = *py_arg_shape;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        [[maybe_unused]] auto& device = *py_arg_device;
-        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& device = *py_arg_device;
+        [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
 #line 284 "tensor.yaml"
         return declared::Tensor_t::wrap((python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)), nullptr);
-#line 53 "glue/modules/tensor.cpp"
+#line 56 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -62,18 +65,18 @@ PyObject* py_call_empty(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-        [[maybe_unused]] auto& shape = *py_arg_shape;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        [[maybe_unused]] auto& device = *py_arg_device;
-        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& device = *py_arg_device;
+        [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
 #line 284 "tensor.yaml"
         return declared::Tensor_t::wrap((python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory)), nullptr);
-#line 73 "glue/modules/tensor.cpp"
+#line 76 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -96,14 +99,14 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-        [[maybe_unused]] auto& shape = *py_arg_shape;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        [[maybe_unused]] auto& device = *py_arg_device;
-        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& device = *py_arg_device;
+        [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
 #line 292 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)), nullptr);
-#line 107 "glue/modules/tensor.cpp"
+#line 110 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -116,18 +119,18 @@ PyObject* py_call_zeros(PyObject*, PyObject* const* py_args, Py_ssize_t py_count
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-        [[maybe_unused]] auto& shape = *py_arg_shape;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        [[maybe_unused]] auto& device = *py_arg_device;
-        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& device = *py_arg_device;
+        [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
 #line 292 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 0)), nullptr);
-#line 127 "glue/modules/tensor.cpp"
+#line 130 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -150,14 +153,14 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-        [[maybe_unused]] auto& shape = *py_arg_shape;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        [[maybe_unused]] auto& device = *py_arg_device;
-        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& device = *py_arg_device;
+        [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
 #line 300 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)), nullptr);
-#line 161 "glue/modules/tensor.cpp"
+#line 164 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -170,18 +173,18 @@ PyObject* py_call_ones(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
           py_call.load(1, py_arg_dtype) &&
           py_call.load(2, py_arg_device) &&
           py_call.load(3, py_arg_pin_memory)) {
-        [[maybe_unused]] auto& shape = *py_arg_shape;
-        [[maybe_unused]] auto& dtype = *py_arg_dtype;
-        [[maybe_unused]] auto& device = *py_arg_device;
-        [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+        [[maybe_unused]] auto&& device = *py_arg_device;
+        [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
         CWRAPXX_ALLOW_NARROWING
 #line 300 "tensor.yaml"
         return declared::Tensor_t::wrap((python::filled(python::allocate_row_major(std::move(shape), python::dtype_of(dtype), device, pin_memory), 1)), nullptr);
-#line 181 "glue/modules/tensor.cpp"
+#line 184 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -203,15 +206,15 @@ PyObject* py_call_strided_empty(PyObject*, PyObject* const* py_args, Py_ssize_t 
         py_call.load(2, py_arg_dtype) &&
         py_call.load(3, py_arg_device) &&
         py_call.load(4, py_arg_pin_memory)) {
-      [[maybe_unused]] auto& shape = *py_arg_shape;
-      [[maybe_unused]] auto& strides = *py_arg_strides;
-      [[maybe_unused]] auto& dtype = *py_arg_dtype;
-      [[maybe_unused]] auto& device = *py_arg_device;
-      [[maybe_unused]] auto& pin_memory = *py_arg_pin_memory;
+      [[maybe_unused]] auto&& shape = *py_arg_shape;
+      [[maybe_unused]] auto&& strides = *py_arg_strides;
+      [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto&& device = *py_arg_device;
+      [[maybe_unused]] auto&& pin_memory = *py_arg_pin_memory;
       CWRAPXX_ALLOW_NARROWING
 #line 312 "tensor.yaml"
       return declared::Tensor_t::wrap((python::allocate(std::move(shape), std::move(strides), python::dtype_of(dtype), device, pin_memory)), nullptr);
-#line 215 "glue/modules/tensor.cpp"
+#line 218 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -236,15 +239,15 @@ PyObject* py_call_from_blob(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(2, py_arg_dtype) &&
         py_call.load(3, py_arg_device) &&
         py_call.load(4, py_arg_owner)) {
-      [[maybe_unused]] auto& raw_ptr = *py_arg_raw_ptr;
-      [[maybe_unused]] auto& shape = *py_arg_shape;
-      [[maybe_unused]] auto& dtype = *py_arg_dtype;
-      [[maybe_unused]] auto& device = *py_arg_device;
-      [[maybe_unused]] auto& owner = *py_arg_owner;
+      [[maybe_unused]] auto&& raw_ptr = *py_arg_raw_ptr;
+      [[maybe_unused]] auto&& shape = *py_arg_shape;
+      [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto&& device = *py_arg_device;
+      [[maybe_unused]] auto&& owner = *py_arg_owner;
       CWRAPXX_ALLOW_NARROWING
 #line 326 "tensor.yaml"
       return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, contiguous_strides(shape), python::dtype_of(dtype), device, python::share(owner))), nullptr);
-#line 248 "glue/modules/tensor.cpp"
+#line 251 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -271,16 +274,16 @@ PyObject* py_call_strided_from_blob(PyObject*, PyObject* const* py_args, Py_ssiz
         py_call.load(3, py_arg_dtype) &&
         py_call.load(4, py_arg_device) &&
         py_call.load(5, py_arg_owner)) {
-      [[maybe_unused]] auto& raw_ptr = *py_arg_raw_ptr;
-      [[maybe_unused]] auto& shape = *py_arg_shape;
-      [[maybe_unused]] auto& strides = *py_arg_strides;
-      [[maybe_unused]] auto& dtype = *py_arg_dtype;
-      [[maybe_unused]] auto& device = *py_arg_device;
-      [[maybe_unused]] auto& owner = *py_arg_owner;
+      [[maybe_unused]] auto&& raw_ptr = *py_arg_raw_ptr;
+      [[maybe_unused]] auto&& shape = *py_arg_shape;
+      [[maybe_unused]] auto&& strides = *py_arg_strides;
+      [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+      [[maybe_unused]] auto&& device = *py_arg_device;
+      [[maybe_unused]] auto&& owner = *py_arg_owner;
       CWRAPXX_ALLOW_NARROWING
 #line 340 "tensor.yaml"
       return declared::Tensor_t::wrap((view_of_memory(raw_ptr, shape, strides, python::dtype_of(dtype), device, python::share(owner))), nullptr);
-#line 284 "glue/modules/tensor.cpp"
+#line 287 "glue/modules/tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -299,7 +302,7 @@ PyObject* py_call_from_dlpack(PyObject*, PyObject* const* py_args, Py_ssize_t py
     if (py_call.load(0, py_arg_x)) {
 #line 341 "tensor.yaml"
       return declared::Tensor_t::wrap(python::lasting_view(py_arg_x.take()), nullptr);
-#line 303 "glue/modules/tensor.cpp"
+#line 306 "glue/modules/tensor.cpp"
     }
   }
   return py_call.fail();
@@ -321,11 +324,14 @@ PyObject* py_call_view(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
       if (py_call.load(0, py_arg_source) && py_call.load(1, py_arg_shape)) {
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+#line 194 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::view(self, std::move(shape)))), "torchdataxx.tensor.view(): self");
+#line 331 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 329 "glue/modules/tensor.cpp"
+#line 335 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -335,15 +341,18 @@ PyObject* py_call_view(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
       if (py_call.load(0, py_arg_source) && py_call.load_rest(1, py_arg_shape)) {
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& shape = *py_arg_shape;
+        [[maybe_unused]] auto&& shape = *py_arg_shape;
+#line 194 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::view(self, std::move(shape)))), "torchdataxx.tensor.view(): self");
+#line 348 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 343 "glue/modules/tensor.cpp"
+#line 352 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -363,11 +372,14 @@ PyObject* py_call_permute(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
       if (py_call.load(0, py_arg_source) && py_call.load(1, py_arg_dims)) {
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& dims = *py_arg_dims;
+        [[maybe_unused]] auto&& dims = *py_arg_dims;
+#line 203 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::permute(self, dims))), "torchdataxx.tensor.permute(): self");
+#line 379 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 371 "glue/modules/tensor.cpp"
+#line 383 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -377,15 +389,18 @@ PyObject* py_call_permute(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
       if (py_call.load(0, py_arg_source) && py_call.load_rest(1, py_arg_dims)) {
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& dims = *py_arg_dims;
+        [[maybe_unused]] auto&& dims = *py_arg_dims;
+#line 203 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::permute(self, dims))), "torchdataxx.tensor.permute(): self");
+#line 396 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 385 "glue/modules/tensor.cpp"
+#line 400 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -405,15 +420,18 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       if (py_call.load(0, py_arg_source) && py_call.load(1, py_arg_out)) {
         PyObject* py_self = py_call.object(0);
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
-        [[maybe_unused]] auto& py_out = *py_arg_out;
+        [[maybe_unused]] auto&& py_out = *py_arg_out;
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 234 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 413 "glue/modules/tensor.cpp"
+#line 428 "glue/modules/tensor.cpp"
+#line 227 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::copy_unless_same(target, py_self))), "torchdataxx.tensor.contiguous(): self");
+#line 431 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
-        static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 417 "glue/modules/tensor.cpp"
+        static_cast<void>((python::copy_unless_same(target, py_self)));
+#line 435 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(1));
       }
@@ -426,20 +444,23 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 234 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 430 "glue/modules/tensor.cpp"
+#line 448 "glue/modules/tensor.cpp"
+#line 227 "tensor.yaml"
+        cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::copy_unless_same(target, py_self))), "torchdataxx.tensor.contiguous(): self");
+#line 451 "glue/modules/tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
-        static_cast<void>((target.ptr() == py_self ? void() : python::copy_into(*python::own_tensor(target), self)));
-#line 434 "glue/modules/tensor.cpp"
+        static_cast<void>((python::copy_unless_same(target, py_self)));
+#line 455 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 439 "glue/modules/tensor.cpp"
+#line 460 "glue/modules/tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
-  } while (py_call.retry_converting());
+  } while (py_call.next_round());
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -447,60 +468,63 @@ PyObject* py_call_contiguous(PyObject*, PyObject* const* py_args, Py_ssize_t py_
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__tensor
 }  // namespace
 
-void cwrapxx_add_DataType() {
-  declared::DataType_t::declare(cwrapxx::Module("torchdataxx._C.tensor"), "DataType", /*flags=*/false, {
+void cwrapxx_add_DataType_t() {
+  using namespace py_modules__tensor;
+  declared::DataType_t::declare(cwrapxx::Module("torchdataxx._C.tensor"), "DataType", "Enum", {
 #line 64 "tensor.yaml"
       declared::DataType_t::member("bool", declared::DataType_t::Value::bool_, nullptr),
-#line 457 "glue/modules/tensor.cpp"
+#line 480 "glue/modules/tensor.cpp"
 #line 65 "tensor.yaml"
       declared::DataType_t::member("uint8", declared::DataType_t::Value::uint8, nullptr),
-#line 460 "glue/modules/tensor.cpp"
+#line 483 "glue/modules/tensor.cpp"
 #line 66 "tensor.yaml"
       declared::DataType_t::member("int8", declared::DataType_t::Value::int8, nullptr),
-#line 463 "glue/modules/tensor.cpp"
+#line 486 "glue/modules/tensor.cpp"
 #line 67 "tensor.yaml"
       declared::DataType_t::member("int16", declared::DataType_t::Value::int16, nullptr),
-#line 466 "glue/modules/tensor.cpp"
+#line 489 "glue/modules/tensor.cpp"
 #line 68 "tensor.yaml"
       declared::DataType_t::member("int32", declared::DataType_t::Value::int32, nullptr),
-#line 469 "glue/modules/tensor.cpp"
+#line 492 "glue/modules/tensor.cpp"
 #line 69 "tensor.yaml"
       declared::DataType_t::member("int64", declared::DataType_t::Value::int64, nullptr),
-#line 472 "glue/modules/tensor.cpp"
+#line 495 "glue/modules/tensor.cpp"
 #line 70 "tensor.yaml"
       declared::DataType_t::member("float16", declared::DataType_t::Value::float16, nullptr),
-#line 475 "glue/modules/tensor.cpp"
+#line 498 "glue/modules/tensor.cpp"
 #line 71 "tensor.yaml"
       declared::DataType_t::member("bfloat16", declared::DataType_t::Value::bfloat16, nullptr),
-#line 478 "glue/modules/tensor.cpp"
+#line 501 "glue/modules/tensor.cpp"
 #line 72 "tensor.yaml"
       declared::DataType_t::member("float32", declared::DataType_t::Value::float32, nullptr),
-#line 481 "glue/modules/tensor.cpp"
+#line 504 "glue/modules/tensor.cpp"
 #line 73 "tensor.yaml"
       declared::DataType_t::member("float64", declared::DataType_t::Value::float64, nullptr),
-#line 484 "glue/modules/tensor.cpp"
+#line 507 "glue/modules/tensor.cpp"
 #line 74 "tensor.yaml"
       declared::DataType_t::member("uint16", declared::DataType_t::Value::uint16, nullptr),
-#line 487 "glue/modules/tensor.cpp"
+#line 510 "glue/modules/tensor.cpp"
 #line 75 "tensor.yaml"
       declared::DataType_t::member("uint32", declared::DataType_t::Value::uint32, nullptr),
-#line 490 "glue/modules/tensor.cpp"
+#line 513 "glue/modules/tensor.cpp"
 #line 76 "tensor.yaml"
       declared::DataType_t::member("uint64", declared::DataType_t::Value::uint64, nullptr),
-#line 493 "glue/modules/tensor.cpp"
+#line 516 "glue/modules/tensor.cpp"
 #line 77 "tensor.yaml"
       declared::DataType_t::member("complex64", declared::DataType_t::Value::complex64, nullptr),
-#line 496 "glue/modules/tensor.cpp"
+#line 519 "glue/modules/tensor.cpp"
 #line 78 "tensor.yaml"
       declared::DataType_t::member("complex128", declared::DataType_t::Value::complex128, nullptr),
-#line 499 "glue/modules/tensor.cpp"
+#line 522 "glue/modules/tensor.cpp"
   },
       "The type of a tensor's elements. torch's dtypes are accepted in its place.");
 }
 
 void cwrapxx_functions_tensor() {
+  using namespace py_modules__tensor;
   const auto py_module = cwrapxx::Module("torchdataxx._C.tensor");
   py_module.add_function("empty", py_call_empty,
       "empty(*args, **kwargs)\n"

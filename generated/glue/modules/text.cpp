@@ -4,8 +4,10 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -18,22 +20,24 @@
 
 namespace tdx::text {
 namespace {
+namespace py_modules__text {
 
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(text: str, language: str = 'en-us') -> str"},
+      {"(text: str, language: str = 'en-us', *, lower: bool | None = None) -> str"},
   };
   cwrapxx::Call py_call("torchdataxx.text.phonemize", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 2)) {
+  if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_text;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_language;
-    if (py_call.load(0, py_arg_text) && py_call.load(1, py_arg_language)) {
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Bool<bool>>> py_arg_lower;
+    if (py_call.load(0, py_arg_text) && py_call.load(1, py_arg_language) && py_call.load(2, py_arg_lower)) {
       cwrapxx::ReleasedGil py_gil;
-#line 40 "text.yaml"
-      return cwrapxx::Str<std::string>::wrap(py_gil.take_back(phonemize(py_arg_text.take(), py_arg_language.take())), nullptr);
-#line 37 "glue/modules/text.cpp"
+#line 47 "text.yaml"
+      return cwrapxx::Str<std::string>::wrap(py_gil.take_back(phonemize(py_arg_text.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
+#line 41 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -43,37 +47,37 @@ PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
 
 PyObject* py_call_phonemize_transform(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(text_key: str = 'text', ipa_key: str = 'ipa', language: str = 'en-us', *, lower: bool = False) -> ItemTransform"},
+      {"(text_key: str = 'text', ipa_key: str = 'ipa', language: str = 'en-us', *, lower: bool | None = None) -> ItemTransform"},
   };
   cwrapxx::Call py_call("torchdataxx.text.phonemize_transform", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_text_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_ipa_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_language;
-    cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_lower;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Bool<bool>>> py_arg_lower;
     if (py_call.load(0, py_arg_text_key) &&
         py_call.load(1, py_arg_ipa_key) &&
         py_call.load(2, py_arg_language) &&
         py_call.load(3, py_arg_lower)) {
-#line 67 "text.yaml"
+#line 71 "text.yaml"
       Call py_record("torchdataxx.text", "phonemize_transform");
-#line 61 "glue/modules/text.cpp"
-#line 59 "text.yaml"
+#line 65 "glue/modules/text.cpp"
+#line 67 "text.yaml"
       py_record.add("text_key", std::as_const(*py_arg_text_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 64 "glue/modules/text.cpp"
-#line 60 "text.yaml"
+#line 68 "glue/modules/text.cpp"
+#line 68 "text.yaml"
       py_record.add("ipa_key", std::as_const(*py_arg_ipa_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 67 "glue/modules/text.cpp"
-#line 61 "text.yaml"
+#line 71 "glue/modules/text.cpp"
+#line 69 "text.yaml"
       py_record.add("language", std::as_const(*py_arg_language), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 70 "glue/modules/text.cpp"
-#line 62 "text.yaml"
-      py_record.add("lower", std::as_const(*py_arg_lower), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
-#line 73 "glue/modules/text.cpp"
-      cwrapxx::ReleasedGil py_gil;
-#line 53 "text.yaml"
-      return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(std::move(py_record), py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
+#line 74 "glue/modules/text.cpp"
+#line 70 "text.yaml"
+      py_record.add("lower", std::as_const(*py_arg_lower), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Bool<bool>>>(3)));
 #line 77 "glue/modules/text.cpp"
+      cwrapxx::ReleasedGil py_gil;
+#line 61 "text.yaml"
+      return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(std::move(py_record), py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
+#line 81 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -92,9 +96,9 @@ PyObject* py_call_encode_ipa(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_unknown;
     if (py_call.load(0, py_arg_ipa) && py_call.load(1, py_arg_diphthongs) && py_call.load(2, py_arg_unknown)) {
       cwrapxx::ReleasedGil py_gil;
-#line 70 "text.yaml"
+#line 74 "text.yaml"
       return cwrapxx::Tuple<declared::TensorLike_t, declared::TensorLike_t>::wrap(py_gil.take_back(encode_ipa(py_arg_ipa.take(), py_arg_diphthongs.take(), py_arg_unknown.take())), nullptr);
-#line 98 "glue/modules/text.cpp"
+#line 102 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -120,30 +124,30 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(3, py_arg_n_phone_key) &&
         py_call.load(4, py_arg_diphthongs) &&
         py_call.load(5, py_arg_unknown)) {
-#line 105 "text.yaml"
+#line 109 "text.yaml"
       Call py_record("torchdataxx.text", "encode_ipa_transform");
-#line 126 "glue/modules/text.cpp"
-#line 99 "text.yaml"
-      py_record.add("ipa_key", std::as_const(*py_arg_ipa_key));
-#line 129 "glue/modules/text.cpp"
-#line 100 "text.yaml"
-      py_record.add("phone_id_key", std::as_const(*py_arg_phone_id_key));
-#line 132 "glue/modules/text.cpp"
-#line 101 "text.yaml"
-      py_record.add("extra_key", std::as_const(*py_arg_extra_key));
-#line 135 "glue/modules/text.cpp"
-#line 102 "text.yaml"
-      py_record.add("n_phone_key", std::as_const(*py_arg_n_phone_key));
-#line 138 "glue/modules/text.cpp"
+#line 130 "glue/modules/text.cpp"
 #line 103 "text.yaml"
-      py_record.add("diphthongs", std::as_const(*py_arg_diphthongs), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
-#line 141 "glue/modules/text.cpp"
+      py_record.add("ipa_key", std::as_const(*py_arg_ipa_key));
+#line 133 "glue/modules/text.cpp"
 #line 104 "text.yaml"
+      py_record.add("phone_id_key", std::as_const(*py_arg_phone_id_key));
+#line 136 "glue/modules/text.cpp"
+#line 105 "text.yaml"
+      py_record.add("extra_key", std::as_const(*py_arg_extra_key));
+#line 139 "glue/modules/text.cpp"
+#line 106 "text.yaml"
+      py_record.add("n_phone_key", std::as_const(*py_arg_n_phone_key));
+#line 142 "glue/modules/text.cpp"
+#line 107 "text.yaml"
+      py_record.add("diphthongs", std::as_const(*py_arg_diphthongs), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
+#line 145 "glue/modules/text.cpp"
+#line 108 "text.yaml"
       py_record.add("unknown", std::as_const(*py_arg_unknown), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(5)));
-#line 144 "glue/modules/text.cpp"
-#line 89 "text.yaml"
+#line 148 "glue/modules/text.cpp"
+#line 93 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_ipa_transform(std::move(py_record), py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
-#line 147 "glue/modules/text.cpp"
+#line 151 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -167,27 +171,30 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
         py_call.load(2, py_arg_symbols) &&
         py_call.load(3, py_arg_blank) &&
         py_call.load(4, py_arg_unknown)) {
-#line 124 "text.yaml"
+#line 128 "text.yaml"
       Call py_record("torchdataxx.text", "encode_characters_transform");
-#line 173 "glue/modules/text.cpp"
-#line 113 "text.yaml"
+#line 177 "glue/modules/text.cpp"
+#line 117 "text.yaml"
       py_record.add("text_key", std::as_const(*py_arg_text_key));
-#line 176 "glue/modules/text.cpp"
-#line 114 "text.yaml"
-      py_record.add("id_key", std::as_const(*py_arg_id_key));
-#line 179 "glue/modules/text.cpp"
-#line 115 "text.yaml"
-      py_record.add("symbols", std::as_const(*py_arg_symbols));
-#line 182 "glue/modules/text.cpp"
+#line 180 "glue/modules/text.cpp"
 #line 118 "text.yaml"
+      py_record.add("id_key", std::as_const(*py_arg_id_key));
+#line 183 "glue/modules/text.cpp"
+#line 119 "text.yaml"
+      py_record.add("symbols", std::as_const(*py_arg_symbols));
+#line 186 "glue/modules/text.cpp"
+#line 122 "text.yaml"
       py_record.add("blank", std::as_const(*py_arg_blank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(3)));
-#line 185 "glue/modules/text.cpp"
-#line 123 "text.yaml"
+#line 189 "glue/modules/text.cpp"
+#line 127 "text.yaml"
       py_record.add("unknown", std::as_const(*py_arg_unknown), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
-#line 188 "glue/modules/text.cpp"
-#line 107 "text.yaml"
+#line 192 "glue/modules/text.cpp"
+#line 122 "text.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_blank, CWRAPXX_PROBE(py_probe, encode_characters_transform(std::move(py_record), py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_probe, py_arg_unknown.take())));
+#line 195 "glue/modules/text.cpp"
+#line 111 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_characters_transform(std::move(py_record), py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
-#line 191 "glue/modules/text.cpp"
+#line 198 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -197,48 +204,52 @@ PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_arg
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__text
 }  // namespace
 
 void cwrapxx_constants_text() {
-#line 23 "text.yaml"
+  using namespace py_modules__text;
+#line 30 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbols", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(symbols(), nullptr));
-#line 206 "glue/modules/text.cpp"
-#line 27 "text.yaml"
+#line 215 "glue/modules/text.cpp"
+#line 34 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbol_to_id", cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>::wrap(symbol_to_id(), nullptr));
-#line 209 "glue/modules/text.cpp"
+#line 218 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("symbolToId", "symbol_to_id");
-#line 32 "text.yaml"
+#line 39 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("extras", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(extras(), nullptr));
-#line 213 "glue/modules/text.cpp"
-#line 36 "text.yaml"
+#line 222 "glue/modules/text.cpp"
+#line 43 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
-#line 216 "glue/modules/text.cpp"
+#line 225 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
-#line 37 "text.yaml"
+#line 44 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_extra", cwrapxx::Int<std::int64_t>::wrap(kExtraCount, nullptr));
-#line 220 "glue/modules/text.cpp"
+#line 229 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_extra", "n_extra");
 }
 
 void cwrapxx_functions_text() {
+  using namespace py_modules__text;
   const auto py_module = cwrapxx::Module("torchdataxx._C.text");
   py_module.add_function("phonemize", py_call_phonemize,
-      "phonemize(text, language='en-us')\n"
+      "phonemize(text, language='en-us', *, lower=None)\n"
       "--\n\n"
       "Turns text into IPA, with its stress and punctuation, as `phonemizer` does. It loads the system's espeak-ng.\n\n"
       "Args:\n"
-      "    language: A language from `espeak-ng --voices`.\n\n"
+      "    language: A name that `espeak-ng -v` takes, such as `en`, `en-us` or `German`.\n"
+      "    lower: Whether to read the text in lower case, since espeak-ng spells out some words in capitals, such as \"IT\". `None` does so for a text of several words that is all in capitals.\n\n"
       ">>> text.phonemize(\"Hello, world!\")\n"
       "'həlˈoʊ, wˈɜːld!'\n"
       ">>> text.phonemize(\"Bonjour\", language=\"fr-fr\")\n"
       "'bɔ̃ʒˈuʁ'");
   py_module.add_function("phonemize_transform", py_call_phonemize_transform,
-      "phonemize_transform(text_key='text', ipa_key='ipa', language='en-us', *, lower=False)\n"
+      "phonemize_transform(text_key='text', ipa_key='ipa', language='en-us', *, lower=None)\n"
       "--\n\n"
       "Sets `ipa_key` to `phonemize` of `text_key`. The workers of a queue run it in parallel.\n\n"
       "Args:\n"
-      "    language: A language from `espeak-ng --voices`.\n"
-      "    lower: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as \"IT\".\n\n"
+      "    language: A name that `espeak-ng -v` takes, such as `en`, `en-us` or `German`.\n"
+      "    lower: Whether to read the text in lower case, since espeak-ng spells out some words in capitals, such as \"IT\". `None` does so for a text of several words that is all in capitals.\n\n"
       ">>> text.phonemize_transform(\"text\", \"ipa\")({\"text\": \"Hello\"})\n"
       "{'text': 'Hello', 'ipa': 'həlˈoʊ'}");
   py_module.add_function("encode_ipa", py_call_encode_ipa,

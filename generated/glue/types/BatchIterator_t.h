@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 425 "sampler.yaml"
+#line 427 "sampler.yaml"
 using cwrapxx_BatchIterator_t = Iterator<BatchSampler>;
-#line 12 "glue/types/BatchIterator_t.h"
+#line 13 "glue/types/BatchIterator_t.h"
 }  // namespace tdx
 
 namespace declared {
-using BatchIterator_t = cwrapxx::Instance<tdx::cwrapxx_BatchIterator_t>;
+using BatchIterator_t = cwrapxx::Instance<tdx::cwrapxx_BatchIterator_t, cwrapxx::Holder::kShared>;
 }

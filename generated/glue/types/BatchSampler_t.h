@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 359 "sampler.yaml"
+#line 360 "sampler.yaml"
 using cwrapxx_BatchSampler_t = BatchSampler;
-#line 12 "glue/types/BatchSampler_t.h"
+#line 13 "glue/types/BatchSampler_t.h"
 }  // namespace tdx
 
 namespace declared {
-using BatchSampler_t = cwrapxx::Instance<tdx::cwrapxx_BatchSampler_t>;
+using BatchSampler_t = cwrapxx::Instance<tdx::cwrapxx_BatchSampler_t, cwrapxx::Holder::kShared>;
 }

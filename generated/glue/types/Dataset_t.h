@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <item/dataset.h>
 
 namespace tdx {
 #line 13 "dataset.yaml"
 using cwrapxx_Dataset_t = Dataset;
-#line 12 "glue/types/Dataset_t.h"
+#line 13 "glue/types/Dataset_t.h"
 }  // namespace tdx
 
 namespace declared {
-using Dataset_t = cwrapxx::Instance<tdx::cwrapxx_Dataset_t>;
+using Dataset_t = cwrapxx::Instance<tdx::cwrapxx_Dataset_t, cwrapxx::Holder::kShared>;
 }

@@ -7,6 +7,7 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
@@ -14,7 +15,7 @@
 namespace tdx {
 #line 20 "sampler.yaml"
 using cwrapxx_DeviceLike_t = PyObject*;
-#line 18 "glue/types/DeviceLike_t.h"
+#line 19 "glue/types/DeviceLike_t.h"
 std::optional<cwrapxx_DeviceLike_t> cwrapxx_load_DeviceLike_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_DeviceLike_t(cwrapxx_DeviceLike_t&& value, [[maybe_unused]] PyObject* owner);
 }  // namespace tdx

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <tensor/device_names.h>
 
 namespace tdx {
 #line 81 "tensor.yaml"
 using cwrapxx_Device_t = Device;
-#line 12 "glue/types/Device_t.h"
+#line 13 "glue/types/Device_t.h"
 }  // namespace tdx
 
 namespace declared {

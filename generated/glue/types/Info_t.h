@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <audio/decoder.h>
 
 namespace tdx::audio {
 #line 22 "audio.yaml"
 using cwrapxx_Info_t = Info;
-#line 12 "glue/types/Info_t.h"
+#line 13 "glue/types/Info_t.h"
 }  // namespace tdx::audio
 
 namespace declared {
-using Info_t = cwrapxx::Instance<tdx::audio::cwrapxx_Info_t>;
+using Info_t = cwrapxx::Instance<tdx::audio::cwrapxx_Info_t, cwrapxx::Holder::kShared>;
 }

@@ -7,6 +7,7 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
@@ -14,7 +15,7 @@
 namespace tdx {
 #line 20 "sampler.yaml"
 using cwrapxx_ItemCallable_t = PyObject*;
-#line 18 "glue/types/ItemCallable_t.h"
+#line 19 "glue/types/ItemCallable_t.h"
 std::optional<cwrapxx_ItemCallable_t> cwrapxx_load_ItemCallable_t(PyObject* object, cwrapxx::Loading& loading);
 PyObject* cwrapxx_wrap_ItemCallable_t(cwrapxx_ItemCallable_t&& value, [[maybe_unused]] PyObject* owner);
 }  // namespace tdx

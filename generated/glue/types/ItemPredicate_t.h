@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <item/transform.h>
 
 namespace tdx {
 #line 75 "callables.yaml"
 using cwrapxx_ItemPredicate_t = ItemPredicate;
-#line 12 "glue/types/ItemPredicate_t.h"
+#line 13 "glue/types/ItemPredicate_t.h"
 }  // namespace tdx
 
 namespace declared {
-using ItemPredicate_t = cwrapxx::Instance<tdx::cwrapxx_ItemPredicate_t>;
+using ItemPredicate_t = cwrapxx::Instance<tdx::cwrapxx_ItemPredicate_t, cwrapxx::Holder::kShared>;
 }

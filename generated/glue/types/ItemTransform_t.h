@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <item/transform.h>
 
 namespace tdx {
 #line 55 "callables.yaml"
 using cwrapxx_ItemTransform_t = Transform;
-#line 12 "glue/types/ItemTransform_t.h"
+#line 13 "glue/types/ItemTransform_t.h"
 }  // namespace tdx
 
 namespace declared {
-using ItemTransform_t = cwrapxx::Instance<tdx::cwrapxx_ItemTransform_t>;
+using ItemTransform_t = cwrapxx::Instance<tdx::cwrapxx_ItemTransform_t, cwrapxx::Holder::kShared>;
 }

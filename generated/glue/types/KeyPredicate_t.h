@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <item/transform.h>
 
 namespace tdx {
 #line 93 "callables.yaml"
 using cwrapxx_KeyPredicate_t = KeyPredicate;
-#line 12 "glue/types/KeyPredicate_t.h"
+#line 13 "glue/types/KeyPredicate_t.h"
 }  // namespace tdx
 
 namespace declared {
-using KeyPredicate_t = cwrapxx::Instance<tdx::cwrapxx_KeyPredicate_t>;
+using KeyPredicate_t = cwrapxx::Instance<tdx::cwrapxx_KeyPredicate_t, cwrapxx::Holder::kShared>;
 }

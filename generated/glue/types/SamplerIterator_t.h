@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 415 "sampler.yaml"
+#line 417 "sampler.yaml"
 using cwrapxx_SamplerIterator_t = Iterator<Sampler>;
-#line 12 "glue/types/SamplerIterator_t.h"
+#line 13 "glue/types/SamplerIterator_t.h"
 }  // namespace tdx
 
 namespace declared {
-using SamplerIterator_t = cwrapxx::Instance<tdx::cwrapxx_SamplerIterator_t>;
+using SamplerIterator_t = cwrapxx::Instance<tdx::cwrapxx_SamplerIterator_t, cwrapxx::Holder::kShared>;
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/sampler.h>
 
 namespace tdx {
 #line 151 "sampler.yaml"
 using cwrapxx_Sampler_t = Sampler;
-#line 12 "glue/types/Sampler_t.h"
+#line 13 "glue/types/Sampler_t.h"
 }  // namespace tdx
 
 namespace declared {
-using Sampler_t = cwrapxx::Instance<tdx::cwrapxx_Sampler_t>;
+using Sampler_t = cwrapxx::Instance<tdx::cwrapxx_Sampler_t, cwrapxx::Holder::kShared>;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <python/shapes.h>
 #include <tensor/shape.h>
@@ -9,7 +10,7 @@
 namespace tdx {
 #line 110 "tensor.yaml"
 using cwrapxx_Shape_t = Shape;
-#line 13 "glue/types/Shape_t.h"
+#line 14 "glue/types/Shape_t.h"
 }  // namespace tdx
 
 namespace declared {

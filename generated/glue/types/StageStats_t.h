@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/engine/stats.h>
 
 namespace tdx {
-#line 440 "sampler.yaml"
+#line 442 "sampler.yaml"
 using cwrapxx_StageStats_t = StageStats;
-#line 12 "glue/types/StageStats_t.h"
+#line 13 "glue/types/StageStats_t.h"
 }  // namespace tdx
 
 namespace declared {
-using StageStats_t = cwrapxx::Instance<tdx::cwrapxx_StageStats_t>;
+using StageStats_t = cwrapxx::Instance<tdx::cwrapxx_StageStats_t, cwrapxx::Holder::kShared>;
 }

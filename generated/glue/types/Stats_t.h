@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/engine/stats.h>
 
 namespace tdx {
-#line 451 "sampler.yaml"
+#line 453 "sampler.yaml"
 using cwrapxx_Stats_t = Stats;
-#line 12 "glue/types/Stats_t.h"
+#line 13 "glue/types/Stats_t.h"
 }  // namespace tdx
 
 namespace declared {
-using Stats_t = cwrapxx::Instance<tdx::cwrapxx_Stats_t>;
+using Stats_t = cwrapxx::Instance<tdx::cwrapxx_Stats_t, cwrapxx::Holder::kShared>;
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <tensor/tensor_buffer.h>
 
 namespace tdx {
 #line 6 "tensor_buffer.yaml"
 using cwrapxx_TensorBuffer_t = TensorBuffer;
-#line 12 "glue/types/TensorBuffer_t.h"
+#line 13 "glue/types/TensorBuffer_t.h"
 }  // namespace tdx
 
 namespace declared {
-using TensorBuffer_t = cwrapxx::Instance<tdx::cwrapxx_TensorBuffer_t>;
+using TensorBuffer_t = cwrapxx::Instance<tdx::cwrapxx_TensorBuffer_t, cwrapxx::Holder::kShared>;
 }

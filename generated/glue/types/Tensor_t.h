@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <python/tensor_methods.h>
 #include <python/tensors.h>
@@ -12,7 +13,7 @@
 namespace tdx {
 #line 153 "tensor.yaml"
 using cwrapxx_Tensor_t = Tensor;
-#line 16 "glue/types/Tensor_t.h"
+#line 17 "glue/types/Tensor_t.h"
 }  // namespace tdx
 
 namespace declared {

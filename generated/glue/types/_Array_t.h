@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <table/array.h>
 
 namespace tdx {
 #line 9 "table.yaml"
 using cwrapxx__Array_t = Array;
-#line 12 "glue/types/_Array_t.h"
+#line 13 "glue/types/_Array_t.h"
 }  // namespace tdx
 
 namespace declared {
-using _Array_t = cwrapxx::Instance<tdx::cwrapxx__Array_t>;
+using _Array_t = cwrapxx::Instance<tdx::cwrapxx__Array_t, cwrapxx::Holder::kShared>;
 }

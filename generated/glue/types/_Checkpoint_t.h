@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <pipeline/engine/checkpoint.h>
 
 namespace tdx {
-#line 434 "sampler.yaml"
+#line 436 "sampler.yaml"
 using cwrapxx__Checkpoint_t = Checkpoint;
-#line 12 "glue/types/_Checkpoint_t.h"
+#line 13 "glue/types/_Checkpoint_t.h"
 }  // namespace tdx
 
 namespace declared {
-using _Checkpoint_t = cwrapxx::Instance<tdx::cwrapxx__Checkpoint_t>;
+using _Checkpoint_t = cwrapxx::Instance<tdx::cwrapxx__Checkpoint_t, cwrapxx::Holder::kShared>;
 }

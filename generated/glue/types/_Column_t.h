@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <table/column.h>
 
 namespace tdx {
 #line 36 "table.yaml"
 using cwrapxx__Column_t = Column;
-#line 12 "glue/types/_Column_t.h"
+#line 13 "glue/types/_Column_t.h"
 }  // namespace tdx
 
 namespace declared {
-using _Column_t = cwrapxx::Instance<tdx::cwrapxx__Column_t>;
+using _Column_t = cwrapxx::Instance<tdx::cwrapxx__Column_t, cwrapxx::Holder::kShared>;
 }

@@ -10,6 +10,7 @@
 #include <audio/transforms.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <python/cycles.h>
 #include <python/stages.h>
 #include <python/state.h>
 #include <table/speakers.h>
@@ -19,37 +20,37 @@ namespace tdx {
 PyObject* cwrapxx_wrap_State_t(cwrapxx_State_t&& value, [[maybe_unused]] PyObject* owner) {
 #line 11 "sampler.yaml"
   return cwrapxx::new_reference(value.release());
-#line 23 "glue/types/sampler.cpp"
+#line 24 "glue/types/sampler.cpp"
 }
 
 std::optional<cwrapxx_States_t> cwrapxx_load_States_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 17 "sampler.yaml"
   if (!(true)) return std::nullopt;
-#line 30 "glue/types/sampler.cpp"
+#line 31 "glue/types/sampler.cpp"
 #line 18 "sampler.yaml"
   return std::optional<cwrapxx_States_t>(std::in_place, object);
-#line 33 "glue/types/sampler.cpp"
+#line 34 "glue/types/sampler.cpp"
 }
 
 std::optional<cwrapxx_DeviceLike_t> cwrapxx_load_DeviceLike_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 24 "sampler.yaml"
   if (!(true)) return std::nullopt;
-#line 40 "glue/types/sampler.cpp"
+#line 41 "glue/types/sampler.cpp"
 #line 25 "sampler.yaml"
   return std::optional<cwrapxx_DeviceLike_t>(std::in_place, object);
-#line 43 "glue/types/sampler.cpp"
+#line 44 "glue/types/sampler.cpp"
 }
 
 std::optional<cwrapxx_ItemCallable_t> cwrapxx_load_ItemCallable_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 31 "sampler.yaml"
   if (!(PyCallable_Check(object))) return std::nullopt;
-#line 50 "glue/types/sampler.cpp"
+#line 51 "glue/types/sampler.cpp"
 #line 25 "sampler.yaml"
   return std::optional<cwrapxx_ItemCallable_t>(std::in_place, object);
-#line 53 "glue/types/sampler.cpp"
+#line 54 "glue/types/sampler.cpp"
 }
 
 }  // namespace tdx

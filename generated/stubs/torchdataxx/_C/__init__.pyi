@@ -9,7 +9,7 @@ import torch
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from torchdataxx._C.tensor import Tensor
-from typing import Any, final, overload
+from typing import Any, NoReturn, final, overload
 from typing_extensions import Buffer, Self
 from . import audio as audio
 from . import features as features
@@ -90,6 +90,7 @@ class Dataset:
     (3, True, {'n': 2}, {'n': 3})
     """
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def keys(self) -> list[str]:
         """The keys in order, as a new list."""
@@ -209,6 +210,7 @@ class Sampler:
     )
     """
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def epoch(self) -> int:
         """The number of the epoch that the next element comes from."""
@@ -448,6 +450,7 @@ class Sampler:
 class BatchSampler:
     """A stream of lists of items. What has no example here works as on `Sampler`."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def epoch(self) -> int:
         """The number of the epoch that the next element comes from."""
@@ -571,6 +574,7 @@ class BatchSampler:
 class SamplerIterator:
     """One loop over a `Sampler`. It goes on after an error."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> dict[str, Any]: ...
 
@@ -578,18 +582,23 @@ class SamplerIterator:
 class BatchIterator:
     """One loop over a `BatchSampler`. It goes on after an error."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> list[dict[str, Any]]: ...
 
 @final
 class _Checkpoint:
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def epoch(self) -> int: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 @final
 class StageStats:
     """One row of `Stats`."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def stage(self) -> str: ...
     @property
@@ -602,6 +611,8 @@ class StageStats:
     def seconds(self) -> float:
         """The time spent on its items' work, summed over threads."""
     def __repr__(self) -> str: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 @final
 class Stats:
@@ -613,6 +624,7 @@ class Stats:
     (0.4, [5, 1, 1])
     """
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def stages(self) -> list[StageStats]: ...
     @property
@@ -625,6 +637,8 @@ class Stats:
     def bottleneck(self) -> str:
         """The stage that took the most time."""
     def __repr__(self) -> str: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 @final
 class _Array:
@@ -641,6 +655,8 @@ class _Array:
         """Maps a file."""
     def view(self, start: int, stop: int, dtype: str) -> _Array:
         """A range of the bytes, as elements of a dtype."""
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 @final
@@ -659,6 +675,8 @@ class _Column:
         folder: str,
         suffix: str,
     ) -> None: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 class TensorBuffer:
     """A queue of elements along one dimension, in amortised linear time.
@@ -677,6 +695,8 @@ class TensorBuffer:
         """The number of elements along the dimension."""
     def pop(self, n: int) -> torch.Tensor:
         """Removes and returns the first `n` elements. Asking for more than `size()` is an error."""
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 def simd_target() -> str:
     """The vector instructions in use, by Highway's name for them.

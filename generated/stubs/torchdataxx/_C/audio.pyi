@@ -9,8 +9,8 @@ import torch
 from collections.abc import Sequence
 from os import PathLike
 from torchdataxx._C.tensor import Tensor
-from typing import Any, final, overload
-from typing_extensions import Buffer
+from typing import Any, NoReturn, final, overload
+from typing_extensions import Buffer, Self
 
 __all__ = [
     "Info",
@@ -26,6 +26,7 @@ __all__ = [
 class Info:
     """What `info` finds out about a file."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def frames(self) -> int:
         """The number of samples in each channel."""
@@ -46,6 +47,8 @@ class Info:
     def duration(self) -> float:
         """In seconds."""
     def __repr__(self) -> str: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 @overload
 def info(path: Buffer) -> Info:

@@ -131,7 +131,8 @@ def read_audio_transform(
 ) -> ItemTransform:
     """Decodes the file that a field names or holds, and adds the wave as `[samples, channels]` and its rate as a float.
 
-    An item with the field `offset` gives its `duration` seconds from there.
+    An item with the field `offset` gives its `duration` seconds from there. One with the field `read_speed`, which
+    `change_speed` adds, is played that many times as fast.
 
     Args:
         path_key: The field with a path, or with the bytes of a file.
@@ -168,12 +169,25 @@ def normalize_peak(peak: float = 0.95, wave_key: str = 'wave') -> ItemTransform:
     {'wave': tensor([ 0.5000, -1.0000])}
     """
 
-def change_speed(factors: Sequence[float] = [0.9, 1.0, 1.1], wave_key: str = 'wave') -> ItemTransform:
-    """Plays the wave faster by one of `factors`, picked at random. The pitch changes too, and so does a `duration` field.
+def change_speed(
+    factors: Sequence[float] = [0.9, 1.0, 1.1],
+    wave_key: str = 'wave',
+    *,
+    path_key: str | None = None,
+) -> ItemTransform:
+    """Plays the clip faster by one of `factors`, picked at random. The pitch changes too, and so does its `duration`.
+
+    An item that has not been read yet gets the field `read_speed`, which `read_audio_transform` follows.
+
+    Args:
+        wave_key: `wave_ref` goes with `duration_ref`, and likewise for other endings.
+        path_key: The field with the clip's file. `None` means `path`, or `path_ref` for the wave `wave_ref`.
 
     >>> clips = tdx.immediate_dataset({"a": {"wave": torch.zeros(1100)}})
     >>> len(clips.sample(seed=0).map(F.change_speed([1.1])).sample()["wave"])
     1000
+    >>> F.change_speed([2.0])({"path": "speech.wav", "duration": 3.0})
+    {'path': 'speech.wav', 'duration': 1.5, 'read_speed': 2.0}
     """
 
 def add_noise(

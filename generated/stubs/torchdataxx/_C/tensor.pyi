@@ -9,7 +9,7 @@ import torch
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from os import PathLike
-from typing import Any, ClassVar, final, overload
+from typing import Any, ClassVar, NoReturn, final, overload
 from typing_extensions import Buffer, Self
 
 __all__ = [
@@ -137,6 +137,7 @@ class Tensor:
     tensor([3, 4, 5])
     """
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def shape(self) -> Shape:
         """A copy of the sizes."""
@@ -272,6 +273,8 @@ class Tensor:
     def __dlpack_device__(self) -> tuple[int, int]:
         """The device's type and index, by DLPack's numbers."""
     def __repr__(self) -> str: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 @overload
 def empty(

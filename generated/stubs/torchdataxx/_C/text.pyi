@@ -51,11 +51,12 @@ n_extra: Final[int]
 N_extra: Final[int]
 """The length of `extras`."""
 
-def phonemize(text: str, language: str = 'en-us') -> str:
+def phonemize(text: str, language: str = 'en-us', *, lower: bool | None = None) -> str:
     """Turns text into IPA, with its stress and punctuation, as `phonemizer` does. It loads the system's espeak-ng.
 
     Args:
-        language: A language from `espeak-ng --voices`.
+        language: A name that `espeak-ng -v` takes, such as `en`, `en-us` or `German`.
+        lower: Whether to read the text in lower case, since espeak-ng spells out some words in capitals, such as "IT". `None` does so for a text of several words that is all in capitals.
 
     >>> text.phonemize("Hello, world!")
     'həlˈoʊ, wˈɜːld!'
@@ -68,13 +69,13 @@ def phonemize_transform(
     ipa_key: str = 'ipa',
     language: str = 'en-us',
     *,
-    lower: bool = False,
+    lower: bool | None = None,
 ) -> ItemTransform:
     """Sets `ipa_key` to `phonemize` of `text_key`. The workers of a queue run it in parallel.
 
     Args:
-        language: A language from `espeak-ng --voices`.
-        lower: Whether to read the text in lower case. espeak-ng spells out some words in capitals, such as "IT".
+        language: A name that `espeak-ng -v` takes, such as `en`, `en-us` or `German`.
+        lower: Whether to read the text in lower case, since espeak-ng spells out some words in capitals, such as "IT". `None` does so for a text of several words that is all in capitals.
 
     >>> text.phonemize_transform("text", "ipa")({"text": "Hello"})
     {'text': 'Hello', 'ipa': 'həlˈoʊ'}
