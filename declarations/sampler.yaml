@@ -99,6 +99,8 @@ templates:
       returns: _Checkpoint
       cpp: checkpoint
       release_gil: true
+    _checkpoint_at_loop_start: {returns: _Checkpoint, cpp: checkpoint_at_loop_start, release_gil: true}
+    _return_to: {args: {checkpoint: _Checkpoint}, cpp: return_to, release_gil: true}
     _state_dict_at: {args: {checkpoint: _Checkpoint}, returns: State, cpp: python::state_dict}
     stats:
       doc: What each stage has done so far, work done ahead included. Print it for a table.
@@ -438,6 +440,9 @@ classes:
     final: true
     fields:
       epoch: {type: int, readonly: true}
+      n_moves: {type: int, readonly: true}
+    properties:
+      is_at_beginning: {type: bool, expr: self.epoch == 0 && self.is_at_epoch_start()}
 
   StageStats:
     doc: One row of `Stats`.

@@ -1,10 +1,17 @@
 """How many cores this process may use, which under a scheduler is fewer than the machine has."""
 
+import math
 import os
+from pathlib import Path
+
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # A container's quota, as "150000 100000" for one and a half cores.
+    quota, period = _QUOTA.read_text().split() if _QUOTA.exists() else ("max", "")
+    return allowed if quota == "max" else min(allowed, math.ceil(int(quota) / int(period)))
 
 
 def core_share() -> int:

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _C
+from ._callers import check_draw, register_as_iterable_dataset
 from ._checkpoints import load_state, save_state
 from ._cores import core_share
 from ._devices import mover, pinner
 from ._files import write_atomically
-from ._first_draw import check_first_draw, register_as_iterable_dataset
 from ._pickling import reduce_call, reduce_subclass
 from ._torch_internals import forbid_resizing, owns_storage, prepare_worker, torch_library
 from .errors import PipelineError
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 __all__ = [
-    "check_first_draw",
+    "check_draw",
     "core_share",
     "encode_path",
     "fingerprint_shards",

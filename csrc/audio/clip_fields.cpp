@@ -22,6 +22,14 @@ ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_vi
   return ClipFields(concat("_", key.starts_with(prefix) ? key.substr(prefix.size()) : key));
 }
 
+std::vector<std::string> speed_fields_of(const std::vector<std::string>& keys) {
+  std::vector<std::string> fields;
+  for (const std::string& key : keys) {
+    if (key.starts_with("path")) fields.push_back("read_speed" + key.substr(std::string_view("path").size()));
+  }
+  return fields;
+}
+
 std::optional<double> optional_number(const Item& item, std::string_view name) {
   const Value* value = item.find(name);
   if (!value || std::holds_alternative<None>(*value)) return std::nullopt;

@@ -29,6 +29,15 @@ struct SpeedTransform {
     shorten(item, has_own_file ? ClipFields::of_path(item, path_key) : ClipFields::of_wave(item, wave_key), factor);
   }
 
+  void require_own_fields(const Item& item, const ClipFields& fields) const {
+    for (const Field& other : item) {
+      if (other.name == path_key || !other.name.starts_with("path_")) continue;
+      if (ClipFields::of_path(item, other.name).read_speed() != fields.read_speed()) continue;
+      throw ValueError("the files in '", path_key, "' and '", other.name, "' share the field '", fields.duration(),
+                       "', so both would change speed; give each its own, or change the speed after reading");
+    }
+  }
+
   void change_row(Item& item, double factor) const {
     if (!item.find(path_key)) {
       throw KeyError("the item has no field '", wave_key, "' with a wave, and no field '", path_key,
@@ -39,6 +48,7 @@ struct SpeedTransform {
       throw KeyError("the item has no field '", wave_key, "', but its field '", fields.sample_rate(),
                      "' shows that it has been read; set wave_key to the wave's field, among ", item.names());
     }
+    require_own_fields(item, fields);
     item.set(fields.read_speed(), optional_number(item, fields.read_speed()).value_or(1) * factor);
     shorten(item, fields, factor);
   }

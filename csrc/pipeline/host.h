@@ -21,6 +21,15 @@ struct Placement {
   }
 };
 
+// What is about to be drawn from.
+struct Draw {
+  bool is_first;      // in this process
+  bool is_inherited;  // through a fork
+  bool is_restored;
+  bool is_shuffled;
+  bool is_distributed;
+};
+
 // Any thread may call these.
 class Host {
  public:
@@ -33,8 +42,8 @@ class Host {
   // What a stream over that pipeline keeps for the host, for as long as it lives.
   virtual std::shared_ptr<void> data_for_stream(const Stage& last) = 0;
   virtual Placement placement() = 0;
-  // Raises or warns if such a stream makes no sense in this process. It is inherited if it was made before a fork.
-  virtual void check_first_draw(bool is_inherited, bool is_shuffled, bool is_distributed) = 0;
+  // Before a loop's first draw. It raises or warns if such a stream makes no sense there.
+  virtual void check_draw(const Draw& draw) = 0;
   virtual DatasetPtr open_shard(const std::string& path) = 0;
   // What tells those shards from others with the same names, as far as that takes no download.
   virtual Value fingerprint_shards(const std::vector<std::string>& paths) = 0;

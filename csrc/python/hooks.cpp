@@ -30,8 +30,10 @@ class PythonHost final : public Host {
     });
   }
 
-  void check_first_draw(bool is_inherited, bool is_shuffled, bool is_distributed) override {
-    with_gil([&] { hooks->check_first_draw(is_inherited, is_shuffled, is_distributed); });
+  void check_draw(const Draw& draw) override {
+    with_gil([&] {
+      hooks->check_draw(draw.is_first, draw.is_inherited, draw.is_restored, draw.is_shuffled, draw.is_distributed);
+    });
   }
 
   DatasetPtr open_shard(const std::string& path) override {

@@ -34,7 +34,8 @@ struct Hooks {
   Hook<void(py::str message)> warn{table, "warn"};
   Hook<int64_t()> core_share{table, "core_share"};
   Hook<void()> register_as_iterable_dataset{table, "register_as_iterable_dataset"};
-  Hook<void(bool is_inherited, bool is_shuffled, bool is_distributed)> check_first_draw{table, "check_first_draw"};
+  Hook<void(bool is_first, bool is_inherited, bool is_restored, bool is_shuffled, bool is_distributed)> check_draw{
+      table, "check_draw"};
   Hook<void()> prepare_worker{table, "prepare_worker"};
   Hook<std::pair<int64_t, int64_t>()> placement{table, "placement"};
   Hook<py::object(py::str path)> open_shard{table, "open_shard"};

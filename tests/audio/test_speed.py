@@ -132,6 +132,16 @@ def test_an_impossible_speed_is_an_error(speed):
         READ({"path": FILE, "read_speed": speed})
 
 
+def test_select_keeps_the_speed_with_its_path():
+    row = F.change_speed([2.0])({"path": FILE, "offset": 0.5, "duration": 1.0})
+    assert through(row, F.select(["path", "offset", "duration"]), READ)["wave"].equal(READ(row)["wave"])
+
+
+def test_two_files_that_share_their_fields_cannot_change_speed_apart():
+    with pytest.raises(ValueError, match="'path_a' and 'path_b' share"):
+        F.change_speed([2.0], "wave_a")({"path_a": FILE, "path_b": OTHER_FILE})
+
+
 def test_bucketed_batches_stay_within_their_budget_and_resume():
     lengths = np.random.default_rng(0).integers(1600, 16000, 200).tolist()
     rows = {f"{n:03}": {"path": FILE, "offset": 0.5, "duration": length / 16000} for n, length in enumerate(lengths)}

@@ -61,6 +61,13 @@ def test_a_prepared_dataloader_gives_new_epochs_on_one_rank(shards):
     assert seen == plain_loop("bucketed", shards, 2 * len(batches))[0]
 
 
+def test_a_prepared_dataloader_refuses_a_restored_sampler(shards):
+    batches = pipeline("bucketed", shards).map(F.select(["n"]))
+    batches.load_state_dict(batches.state_dict())
+    with pytest.raises(RuntimeError, match="loop over the sampler itself"):
+        list(Accelerator(cpu=True).prepare(DataLoader(batches, batch_size=None)))
+
+
 def on_each_rank(shards, folder):
     report = {kind: check_resumes(kind, shards, folder / kind) for kind in KINDS}
 
@@ -68,8 +75,10 @@ def on_each_rank(shards, folder):
     accelerator = Accelerator(cpu=True, dataloader_config=DataLoaderConfiguration(dispatch_batches=False))
     log = logging.handlers.BufferingHandler(100)
     logging.getLogger("torchdataxx").addHandler(log)
+    distributed = clips.distribute()
+    next(iter(distributed))
     with pytest.raises(RuntimeError, match="already shared out"):
-        list(accelerator.prepare(DataLoader(clips.distribute(), batch_size=2)))
+        list(accelerator.prepare(DataLoader(distributed, batch_size=2)))
     report["shared out by Accelerate"] = numbers(accelerator.prepare(DataLoader(clips.queue(), batch_size=2)))
     for quiet in (clips.distribute(), tdx.immediate_dataset(rows(8)).iterate()):
         list(quiet)

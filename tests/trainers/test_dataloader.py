@@ -45,14 +45,23 @@ def test_a_worker_may_build_a_sampler_of_its_own():
 
 
 @pytest.mark.parametrize(
-    ("environment", "ranks"),
-    [({}, 1), ({"LOCAL_WORLD_SIZE": "2", "WORLD_SIZE": "64"}, 2), ({"WORLD_SIZE": "4096"}, 4096)],
+    ("environment", "quota", "n_threads"),
+    [
+        ({}, None, 6),
+        ({}, "250000 100000\n", 3),
+        ({"LOCAL_WORLD_SIZE": "2", "WORLD_SIZE": "64"}, "max 100000\n", 3),
+        ({"WORLD_SIZE": "4096"}, None, 1),
+        ({"SLURM_CPUS_PER_TASK": "2"}, None, 2),
+    ],
 )
-def test_a_queue_takes_this_ranks_share_of_the_cores(environment, ranks, monkeypatch):
+def test_a_queue_takes_this_ranks_share_of_the_cores(environment, quota, n_threads, monkeypatch, tmp_path):
     monkeypatch.setattr(os, "environ", environment)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6))
+    monkeypatch.setattr("torchdataxx._cores._QUOTA", tmp_path / "cpu.max")
+    if quota:
+        (tmp_path / "cpu.max").write_text(quota)
     monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
     others = worker_threads()
     with numbers(9).sample().queue() as sampler:
         sampler.sample()
-        assert eventually(lambda: worker_threads() - others == max(6 // ranks, 1))
+        assert eventually(lambda: worker_threads() - others == n_threads)

@@ -169,9 +169,10 @@ def test_a_source_without_a_seed_resumes_after_an_epoch(tmp_path):
     assert_same_batches(unbroken.seen, resumed)
 
 
+@pytest.mark.parametrize("step", [0, 5])
 @pytest.mark.parametrize("kind", ["bucketed", "endless"])
-def test_the_batch_that_ran_out_of_memory_comes_again_in_smaller_ones(kind, shards, tmp_path):
-    first = Model(lambda: pipeline(kind, shards), fails_at=5)
+def test_the_batch_that_ran_out_of_memory_comes_again_in_smaller_ones(kind, step, shards, tmp_path):
+    first = Model(lambda: pipeline(kind, shards), fails_at=step)
     with pytest.raises(MemoryError):
         saver = lightning.pytorch.callbacks.OnExceptionCheckpoint(tmp_path, "failed")
         trainer(callbacks=[saver], enable_checkpointing=True, default_root_dir=tmp_path, max_steps=99).fit(first)
@@ -195,6 +196,85 @@ def test_two_samplers_of_different_lengths_resume(shards, tmp_path):
         return model.seen
 
     assert run()[13:] == run(tmp_path / "step=13.ckpt")
+
+
+def test_a_counted_and_an_uncounted_sampler_end_together(shards):
+    class Pairs(Model):
+        def training_step(self, batch, index):
+            return super().training_step(batch[1], index)
+
+    model = Pairs(lambda: [pipeline("finite", shards), pipeline("uncounted", shards)])
+    trainer(max_epochs=2, max_steps=99).fit(model)
+    assert model.seen == plain_loop("uncounted", shards, 24)[0]
+
+
+@pytest.mark.parametrize("kind", ["bucketed", "uncounted", "endless"])
+def test_a_sampler_goes_on_from_where_the_program_has_put_it(kind, shards):
+    sampler, other = pipeline(kind, shards), pipeline(kind, shards)
+    sampler.set_epoch(5), other.set_epoch(5)
+    assert fit(lambda: sampler, max_steps=4).seen == numbers(itertools.islice(other, 4))
+    sampler.load_state_dict(other.state_dict())
+    restored = pipeline(kind, shards)
+    restored.load_state_dict(other.state_dict())
+    assert fit(lambda: sampler, max_steps=3).seen == numbers(itertools.islice(restored, 3))
+
+
+@pytest.mark.parametrize("kind", ["bucketed", "uncounted"])
+def test_peeks_between_epochs_change_nothing_and_set_epoch_wins(kind, shards):
+    class Curious(Model):
+        def on_train_epoch_end(self):
+            next(iter(self.trainer.train_dataloader))
+
+        def on_train_epoch_start(self):
+            if self.current_epoch == 1:
+                next(iter(self.trainer.train_dataloader))
+            if self.current_epoch == 2:
+                self.trainer.train_dataloader.set_epoch(0)
+
+    model = Curious(lambda: pipeline(kind, shards))
+    trainer(max_epochs=3).fit(model)
+    expected, length = plain_loop(kind, shards, 99)
+    assert model.seen == expected[: 2 * length] + expected[:length]
+
+
+@pytest.mark.parametrize("is_one_object", [True, False])
+def test_an_endless_stream_goes_on_through_reloads(is_one_object, shards, tmp_path):
+    sampler = pipeline("endless", shards)
+    options = {"max_epochs": 3, "limit_train_batches": 4, "reload_dataloaders_every_n_epochs": 1}
+    model = fit(lambda: sampler if is_one_object else pipeline("endless", shards), tmp_path, **options)
+    assert model.seen == plain_loop("endless", shards, 12)[0]
+    assert (
+        fit(lambda: pipeline("endless", shards), resume=tmp_path / "end-step=4.ckpt", **options).seen == model.seen[4:]
+    )
+
+
+@pytest.mark.parametrize("kind", ["bucketed", "endless"])
+def test_a_checkpoint_after_a_separate_validation_still_has_the_position(kind, shards, tmp_path):
+    first = fit(lambda: pipeline(kind, shards), max_steps=4)
+    first.trainer.validate(first, verbose=False)
+    first.trainer.save_checkpoint(tmp_path / "4.ckpt")
+    second = fit(lambda: pipeline(kind, shards), resume=tmp_path / "4.ckpt", max_steps=9)
+    assert first.seen + second.seen == plain_loop(kind, shards, 9)[0]
+
+
+def test_overfitting_repeats_its_batches(shards):
+    seen = fit(lambda: pipeline("finite", shards), overfit_batches=2, max_epochs=3).seen
+    assert seen == 3 * seen[:2]
+
+
+def test_the_data_may_change_at_the_end_of_an_epoch(tmp_path, caplog):
+    def batches(count):
+        return tdx.immediate_dataset(rows(count)).permute_sample(seed=0, epochs=1).batch(6).stack
+
+    fit(batches(12), tmp_path, max_epochs=1)
+    grown = fit(batches(18), resume=tmp_path / "end-step=2.ckpt", max_epochs=2)
+    assert sorted(itertools.chain(*grown.seen)) == list(range(18)) and "had 12 items" in caplog.text
+    with pytest.raises(ValueError, match="had 12 items"):
+        fit(batches(18), resume=tmp_path / "step=1.ckpt", max_epochs=2)
+    checkpoint = torch.load(tmp_path / "step=1.ckpt")
+    del checkpoint["torchdataxx"], checkpoint["loops"]["fit_loop"]["state_dict"]["combined_loader"]
+    torch.save(checkpoint, tmp_path / "afresh.ckpt")
+    assert len(fit(batches(18), resume=tmp_path / "afresh.ckpt", max_epochs=2).seen) == 5
 
 
 def test_the_package_pytorch_lightning_works_alike(shards, tmp_path):

@@ -100,6 +100,28 @@ def test_a_checkpoint_without_the_state_is_refused_unless_skipping_is_off(shards
     assert again == seen[12:22]
 
 
+def test_a_callback_may_ask_for_the_loader_and_metrics_may_go_by_batch(shards, tmp_path):
+    class Curious(transformers.TrainerCallback):
+        def on_step_end(self, *_, **__):
+            assert len(trainer.get_train_dataloader()) == 12
+
+    def metrics(prediction, compute_result):
+        counted.append(len(prediction.predictions))
+        return {"clips": sum(counted)} if compute_result else {}
+
+    counted, options = [], {"num_train_epochs": 1, "save_steps": 5, "use_cpu": True, "label_names": ["duration"]}
+    arguments = transformers.TrainingArguments(str(tmp_path), batch_eval_metrics=True, **options)
+    trainer = Trainer(
+        Model(), arguments, train_dataset=pipeline("finite", shards), compute_metrics=metrics, callbacks=[Curious()]
+    )
+    trainer.train()
+    assert trainer.evaluate(validation())["eval_clips"] == 11 and len(list(trainer.get_train_dataloader())) == 12
+    assert (
+        fit(pipeline("finite", shards), tmp_path, tmp_path / "checkpoint-10", num_train_epochs=1)[0]
+        == trainer.model.seen[10:]
+    )
+
+
 def test_other_datasets_work_as_before(tmp_path):
     items = list(rows(16).values())
     seen, validated = fit(items, tmp_path, evaluation=items, num_train_epochs=1)

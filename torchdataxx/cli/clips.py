@@ -46,7 +46,8 @@ class ClipPacker:
         wav = audio._encode_wav(wave, rate, bits, is_float)
 
         packed = {**item, "path": wav, "duration": len(wave) / rate}
-        packed.pop("offset", None)
+        for applied in ("offset", "read_speed"):
+            packed.pop(applied, None)
         if self._phonemize:
             if "text" not in item:
                 raise ValueError("it has no text to phonemize")

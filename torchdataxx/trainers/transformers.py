@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import transformers
 from transformers.trainer_utils import get_last_checkpoint
 
-from torchdataxx._C import Sampler
+from torchdataxx._C import BatchSampler, Sampler
 from torchdataxx._files import write_atomically
 from torchdataxx.trainers._all_ranks import gathered
 from torchdataxx.trainers._evaluation import Evaluation
@@ -36,8 +36,8 @@ class _TrainerFeed(Feed):
         return map(self._select, super().__iter__())
 
     def set_epoch(self, epoch: int) -> None:
-        """Only the first call counts. The trainer works the number out from its steps, which is wrong without len()."""
-        if not self._has_place:
+        """It counts only for a fresh sampler. The trainer takes it from its steps, which is wrong without len()."""
+        if not self._has_place and self.stream._checkpoint().is_at_beginning:
             self.stream.set_epoch(epoch)
             self.restart()
         self._has_place = True
@@ -54,14 +54,20 @@ class SamplerMixin(_Base):  # type: ignore[misc,valid-type]
         if folder is True:
             folder = get_last_checkpoint(self.args.output_dir)  # type: ignore[no-untyped-call]
         self._checkpoint = Path(folder) if folder and not self.args.ignore_data_skip else None
+        self._feed = None
         return super().train(resume_from_checkpoint, *arguments, **options)
 
     def get_train_dataloader(self) -> Any:
+        if isinstance(self.train_dataset, BatchSampler):
+            raise TypeError("train_dataset gives lists of items; end its pipeline with .stack()")
         if not isinstance(self.train_dataset, Sampler):
             return super().get_train_dataloader()
-        if self._checkpoint:
-            self.train_dataset.load_state_dict(_read_state(self._checkpoint))
-        self._feed = _TrainerFeed(self.train_dataset, self._model_inputs, self._checkpoint is not None)
+        if not self.is_in_train:
+            return _TrainerFeed(self.train_dataset, self._model_inputs, is_restored=False)
+        if self._feed is None:  # callbacks may ask again
+            if self._checkpoint:
+                self.train_dataset.load_state_dict(_read_state(self._checkpoint))
+            self._feed = _TrainerFeed(self.train_dataset, self._model_inputs, self._checkpoint is not None)
         return self._feed
 
     def get_resumed_dataloader(self, dataloader: Any, num_batches: int) -> Any:

@@ -1,6 +1,8 @@
 // Where a consumer stands in a stream, and which stream that is. torchdataxx/_checkpoints stores and compares these.
 #pragma once
 
+#include <algorithm>
+
 #include "pipeline/engine/run.h"
 #include "pipeline/engine/saved.h"
 #include "pipeline/engine/stage.h"
@@ -12,6 +14,9 @@ struct Checkpoint {
   Position position;
   Settings settings;
   bool may_roll_over = true;  // whether it means the next epoch if nothing remains of this one
+  int64_t n_moves = 0;        // how often set_epoch or a restore had moved the stream; this is not stored
+
+  bool is_at_epoch_start() const { return std::ranges::all_of(position, &Saved::is_empty); }
 };
 
 // For each stage that has a state: its call, a fingerprint of its data, and what may change. It reads every key.

@@ -1,7 +1,5 @@
 #include "pipeline/engine/stream.h"
 
-#include <algorithm>
-
 #include "support/errors.h"
 #include "support/interrupt.h"
 
@@ -104,15 +102,19 @@ void Stream::settle() {
 
 std::shared_ptr<Run> Stream::current_run() {
   if (const auto guard = lock(); run_) return run_;
-  if (checked_generation_ != fork_generation()) {
-    host->check_first_draw(fork_generation() != birth_generation_, last_->traits.shuffled,
-                           last_->traits.is_distributed());
-    checked_generation_ = fork_generation();
-  }
   if (!has_drawn_) settle();
   std::shared_ptr<Run> run = Run::create(last_, {epoch_, position_, *settings_}, meters_, Purpose::draw);
   const auto guard = lock();
   return run_ = std::move(run);
+}
+
+void Stream::check_caller() {
+  host->check_draw({.is_first = checked_generation_ != fork_generation(),
+                    .is_inherited = fork_generation() != birth_generation_,
+                    .is_restored = was_ever_restored_,
+                    .is_shuffled = last_->traits.shuffled,
+                    .is_distributed = last_->traits.is_distributed()});
+  checked_generation_ = fork_generation();
 }
 
 Planned Stream::draw_from_run() {
@@ -143,14 +145,24 @@ void Stream::move_to(int64_t epoch, Position position, Arrival arrival) {
   phase_ = Phase::untouched;
 }
 
+void Stream::move_to(const Checkpoint& checkpoint) {
+  Arrival arrival = checkpoint.may_roll_over ? Arrival::restored : Arrival::restored_to_finish;
+  if (checkpoint.is_at_epoch_start()) arrival = Arrival::epoch_start;
+  move_to(checkpoint.epoch, checkpoint.position, arrival);
+}
+
 Stream::Loop Stream::begin_loop() {
   const Turn turn(*this);
   if (phase_ == Phase::named) move_to(epoch_, start_, arrival_);
-  if (!last_->traits.finite) return {loops_};
-  if (phase_ == Phase::peeked) move_to(epoch_, start_, arrival_);
-  if (phase_ == Phase::sampled) move_to_epoch(epoch_);
-  if (phase_ == Phase::looped) move_to_epoch(epoch_ + 1);
-  return {++loops_};
+  if (last_->traits.finite) {
+    if (phase_ == Phase::peeked) move_to(epoch_, start_, arrival_);
+    if (phase_ == Phase::sampled) move_to_epoch(epoch_);
+    if (phase_ == Phase::looped) move_to_epoch(epoch_ + 1);
+    ++loops_;
+  }
+  const auto guard = lock();
+  loop_start_ = place();
+  return {loops_};
 }
 
 std::optional<std::vector<Item>> Stream::draw(Loop* loop) {
@@ -161,6 +173,7 @@ std::optional<std::vector<Item>> Stream::draw(Loop* loop) {
     throw RuntimeError(
         "a newer loop over this sampler has restarted it; derive a second sampler to run two loops at once");
   }
+  if ((loop && loop->taken == 0) || checked_generation_ != fork_generation()) check_caller();
   if (phase_ == Phase::named && !(loop && loop->taken == 1)) move_to(epoch_, start_, arrival_);
   Planned drawn = draw_from_run();
   if (!drawn.element && phase_ == Phase::untouched && arrival_ == Arrival::restored) {
@@ -218,8 +231,9 @@ int64_t Stream::epoch() {
 void Stream::set_epoch(int64_t epoch) {
   require_valid_epoch(epoch);
   const Turn turn(*this);
-  if (epoch != epoch_ || phase_ > Phase::named) return move_to_epoch(epoch);
+  if (epoch != epoch_ || phase_ > Phase::named) move_to_epoch(epoch);
   const auto guard = lock();
+  ++n_moves_;
   if (phase_ == Phase::peeked) phase_ = Phase::named;
   // A resumed training loop names the epoch that it stopped in, and means what is left of it.
   if (arrival_ == Arrival::restored) arrival_ = Arrival::restored_to_finish;
@@ -232,24 +246,50 @@ Value Stream::stages() {
   return *(stages_ = std::move(described));
 }
 
+Checkpoint Stream::place() const {
+  const bool is_at_start = phase_ == Phase::untouched || phase_ == Phase::named;
+  return {.epoch = epoch_,
+          .position = is_at_start ? start_ : position_,
+          .may_roll_over = !(is_at_start && arrival_ == Arrival::restored_to_finish),
+          .n_moves = n_moves_};
+}
+
 Checkpoint Stream::checkpoint() {
-  const Settings current = settings();
+  Settings current = settings();
   const auto guard = lock();
+  Checkpoint checkpoint = place();
   // A restored position goes with the ranks that it was fitted to, even if a process group has started since.
-  const Settings& fitting = arrival_ == Arrival::epoch_start ? current : *settings_;
-  return {epoch_, position_, fitting, arrival_ != Arrival::restored_to_finish || phase_ != Phase::untouched};
+  checkpoint.settings = arrival_ == Arrival::epoch_start ? std::move(current) : *settings_;
+  return checkpoint;
+}
+
+Checkpoint Stream::checkpoint_at_loop_start() {
+  Checkpoint now = checkpoint();
+  const auto guard = lock();
+  if (loop_start_.position.empty()) return now;
+  Checkpoint then = loop_start_;
+  then.settings = std::move(now.settings);
+  return then;
 }
 
 void Stream::restore(Resume resume) {
   const Turn turn(*this);
-  Checkpoint checkpoint = resume(settings());
+  const Checkpoint checkpoint = resume(settings());
   require_valid_epoch(checkpoint.epoch);
   Run::create(last_, checkpoint, meters_, Purpose::draw);  // its planners check their states
-  Arrival arrival = checkpoint.may_roll_over ? Arrival::restored : Arrival::restored_to_finish;
-  if (std::ranges::all_of(checkpoint.position, &Saved::is_empty)) arrival = Arrival::epoch_start;
-  if (const auto guard = lock(); true) settings_ = checkpoint.settings;
-  move_to(checkpoint.epoch, std::move(checkpoint.position), arrival);
+  {
+    const auto guard = lock();
+    settings_ = checkpoint.settings;
+    ++n_moves_;
+  }
+  move_to(checkpoint);
+  was_ever_restored_ = true;
   if (!has_drawn_) resume_ = std::move(resume);
+}
+
+void Stream::return_to(const Checkpoint& checkpoint) {
+  const Turn turn(*this);
+  move_to(checkpoint);
 }
 
 Stats Stream::stats() { return Stats(*last_, *meters_, waited_nanoseconds_); }

@@ -40,7 +40,10 @@ class Stream {
   // See describe_stages. It is worked out once.
   Value stages();
   Checkpoint checkpoint();
+  Checkpoint checkpoint_at_loop_start();
   void restore(Resume resume);
+  // For a checkpoint of this very stream. It doesn't count as a move.
+  void return_to(const Checkpoint& checkpoint);
 
   Stats stats();
   void close();
@@ -75,6 +78,7 @@ class Stream {
   };
 
   std::unique_lock<std::mutex> lock();
+  Checkpoint place() const;
   Settings current_settings() const;
   Settings settings();
   void settle();
@@ -82,6 +86,8 @@ class Stream {
   Planned draw_from_run();
   void move_to(int64_t epoch, Position position, Arrival arrival);
   void move_to_epoch(int64_t epoch) { move_to(epoch, Position(last_->n_states), Arrival::epoch_start); }
+  void move_to(const Checkpoint& checkpoint);
+  void check_caller();
   void drop_run();
 
   const StagePtr last_;
@@ -90,18 +96,20 @@ class Stream {
   std::atomic<int64_t> waited_nanoseconds_ = 0;
   const int64_t birth_generation_ = fork_generation();
   int64_t generation_ = birth_generation_;
-  std::optional<int64_t> checked_generation_;
+  std::optional<int64_t> checked_generation_;  // in which it was first drawn from
 
   std::unique_ptr<Locks> locks_ = std::make_unique<Locks>();
   std::shared_ptr<Run> run_;
   std::optional<Settings> settings_;  // from a restore, or from the first draw
   Resume resume_;                     // until the first draw, since the process group may not exist yet
-  bool has_drawn_ = false;
+  bool has_drawn_ = false, was_ever_restored_ = false;
 
-  int64_t epoch_ = 0, loops_ = 0;
+  int64_t epoch_ = 0, loops_ = 0, n_moves_ = 0;
   Position start_, position_;
   Arrival arrival_ = Arrival::epoch_start;
   Phase phase_ = Phase::untouched;
+
+  Checkpoint loop_start_;  // without its settings
 
   std::optional<Value> stages_;
   std::optional<std::pair<uint64_t, int64_t>> counted_;  // the last length, with a hash of what it depends on

@@ -41,7 +41,7 @@ namespace py_classes__BatchSampler {
 
 void py_visit(void* py_value, cwrapxx::Visitor& visit) {
   [[maybe_unused]] auto&& self = *static_cast<declared::BatchSampler_t::Type*>(py_value);
-#line 365 "sampler.yaml"
+#line 367 "sampler.yaml"
   python::visit_callables(self, std::ref(visit));
 #line 47 "glue/classes/BatchSampler.cpp"
 }
@@ -55,13 +55,13 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.BatchSampler.sample", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 368 "sampler.yaml"
+#line 370 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.BatchSampler.sample(): self");
 #line 61 "glue/classes/BatchSampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 374 "sampler.yaml"
+#line 376 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
 #line 67 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
@@ -83,21 +83,21 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& pad_values = *py_arg_pad_values;
       [[maybe_unused]] auto&& pad_to_multiple = *py_arg_pad_to_multiple;
-#line 391 "sampler.yaml"
+#line 393 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.stack");
 #line 89 "glue/classes/BatchSampler.cpp"
-#line 388 "sampler.yaml"
+#line 390 "sampler.yaml"
       py_record.add("pad_values", std::as_const(*py_arg_pad_values), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>>(0)));
 #line 92 "glue/classes/BatchSampler.cpp"
-#line 389 "sampler.yaml"
+#line 391 "sampler.yaml"
       py_record.add("pad_to_multiple", std::as_const(*py_arg_pad_to_multiple), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>>(1)));
 #line 95 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 376 "sampler.yaml"
+#line 378 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate())))), "torchdataxx.BatchSampler.stack(): self");
 #line 99 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 392 "sampler.yaml"
+#line 394 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))), py_self);
 #line 103 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
@@ -115,15 +115,15 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 399 "sampler.yaml"
+#line 401 "sampler.yaml"
     Call py_record("torchdataxx", "BatchSampler.flatten");
 #line 121 "glue/classes/BatchSampler.cpp"
     [[maybe_unused]] auto& call = py_record;
-#line 393 "sampler.yaml"
+#line 395 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::flatten(call, self.stage())))), "torchdataxx.BatchSampler.flatten(): self");
 #line 125 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 400 "sampler.yaml"
+#line 402 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(stages::flatten(call, self.stage()))), py_self);
 #line 129 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
@@ -145,15 +145,15 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& func = *py_arg_func;
       [[maybe_unused]] auto&& rng = *py_arg_rng;
-#line 126 "sampler.yaml"
+#line 128 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.map");
 #line 151 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 401 "sampler.yaml"
+#line 403 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.BatchSampler.map(): self");
 #line 155 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 127 "sampler.yaml"
+#line 129 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
 #line 159 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
@@ -176,21 +176,21 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
-#line 133 "sampler.yaml"
+#line 135 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.queue");
 #line 182 "glue/classes/BatchSampler.cpp"
-#line 131 "sampler.yaml"
+#line 133 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
 #line 185 "glue/classes/BatchSampler.cpp"
-#line 132 "sampler.yaml"
+#line 134 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
 #line 188 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 402 "sampler.yaml"
+#line 404 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.BatchSampler.queue(): self");
 #line 192 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 134 "sampler.yaml"
+#line 136 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
 #line 196 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
@@ -215,24 +215,24 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& rank = *py_arg_rank;
       [[maybe_unused]] auto&& world_size = *py_arg_world_size;
       [[maybe_unused]] auto&& even = *py_arg_even;
-#line 141 "sampler.yaml"
+#line 143 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.distribute");
 #line 221 "glue/classes/BatchSampler.cpp"
-#line 138 "sampler.yaml"
+#line 140 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
 #line 224 "glue/classes/BatchSampler.cpp"
-#line 139 "sampler.yaml"
+#line 141 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
 #line 227 "glue/classes/BatchSampler.cpp"
-#line 140 "sampler.yaml"
+#line 142 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
 #line 230 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 403 "sampler.yaml"
+#line 405 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.BatchSampler.distribute(): self");
 #line 234 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 142 "sampler.yaml"
+#line 144 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
 #line 238 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
@@ -253,18 +253,18 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
-#line 147 "sampler.yaml"
+#line 149 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.skip_errors");
 #line 259 "glue/classes/BatchSampler.cpp"
-#line 146 "sampler.yaml"
+#line 148 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
 #line 262 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 404 "sampler.yaml"
+#line 406 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.BatchSampler.skip_errors(): self");
 #line 266 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 148 "sampler.yaml"
+#line 150 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
 #line 270 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
@@ -282,13 +282,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 405 "sampler.yaml"
+#line 407 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<BatchSampler>>(self)), "torchdataxx.BatchSampler.__iter__(): self");
 #line 288 "glue/classes/BatchSampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 408 "sampler.yaml"
+#line 410 "sampler.yaml"
     cwrapxx::Ref py_wrapped(declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(self)), py_self));
 #line 294 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
@@ -307,11 +307,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 410 "sampler.yaml"
+#line 412 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("BatchSampler")), "torchdataxx.BatchSampler.__repr__(): self");
 #line 313 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 412 "sampler.yaml"
+#line 414 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
 #line 317 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
@@ -528,6 +528,56 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
   return cwrapxx::raise_current();
 }
 
+PyObject* py_call__checkpoint_at_loop_start(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> _Checkpoint"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler._checkpoint_at_loop_start", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::BatchSampler_t::self(py_self);
+#line 102 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), "torchdataxx.BatchSampler._checkpoint_at_loop_start(): self");
+#line 541 "glue/classes/BatchSampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 102 "sampler.yaml"
+    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
+#line 546 "glue/classes/BatchSampler.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__return_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(checkpoint: _Checkpoint) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.BatchSampler._return_to", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Reference<declared::_Checkpoint_t>> py_arg_checkpoint;
+    if (py_call.load(0, py_arg_checkpoint)) {
+      auto&& self = declared::BatchSampler_t::self(py_self);
+#line 103 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), "torchdataxx.BatchSampler._return_to(): self");
+#line 564 "glue/classes/BatchSampler.cpp"
+#line 103 "sampler.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, self.return_to(py_probe)), "torchdataxx.BatchSampler._return_to(): argument 'checkpoint'");
+#line 567 "glue/classes/BatchSampler.cpp"
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 103 "sampler.yaml"
+      static_cast<void>(self.return_to(py_arg_checkpoint.take()));
+#line 572 "glue/classes/BatchSampler.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(checkpoint: _Checkpoint) -> dict[str, Any]"},
@@ -537,15 +587,15 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
     cwrapxx::Arg<cwrapxx::Reference<declared::_Checkpoint_t>> py_arg_checkpoint;
     if (py_call.load(0, py_arg_checkpoint)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 102 "sampler.yaml"
+#line 104 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.BatchSampler._state_dict_at(): self");
-#line 543 "glue/classes/BatchSampler.cpp"
-#line 102 "sampler.yaml"
+#line 593 "glue/classes/BatchSampler.cpp"
+#line 104 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.BatchSampler._state_dict_at(): argument 'checkpoint'");
-#line 546 "glue/classes/BatchSampler.cpp"
-#line 102 "sampler.yaml"
+#line 596 "glue/classes/BatchSampler.cpp"
+#line 104 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 549 "glue/classes/BatchSampler.cpp"
+#line 599 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -560,12 +610,12 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.BatchSampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 103 "sampler.yaml"
+#line 105 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.BatchSampler.stats(): self");
-#line 566 "glue/classes/BatchSampler.cpp"
-#line 103 "sampler.yaml"
+#line 616 "glue/classes/BatchSampler.cpp"
+#line 105 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 569 "glue/classes/BatchSampler.cpp"
+#line 619 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -579,12 +629,12 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.BatchSampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchSampler_t::self(py_self);
-#line 107 "sampler.yaml"
+#line 109 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.BatchSampler.epoch(): self");
-#line 585 "glue/classes/BatchSampler.cpp"
-#line 107 "sampler.yaml"
+#line 635 "glue/classes/BatchSampler.cpp"
+#line 109 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 588 "glue/classes/BatchSampler.cpp"
+#line 638 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -599,9 +649,9 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 113 "sampler.yaml"
+#line 115 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 605 "glue/classes/BatchSampler.cpp"
+#line 655 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -617,9 +667,9 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 117 "sampler.yaml"
+#line 119 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 623 "glue/classes/BatchSampler.cpp"
+#line 673 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -634,13 +684,13 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.BatchSampler._is_finite", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 118 "sampler.yaml"
+#line 120 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.BatchSampler._is_finite(): self");
-#line 640 "glue/classes/BatchSampler.cpp"
+#line 690 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 118 "sampler.yaml"
+#line 120 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 644 "glue/classes/BatchSampler.cpp"
+#line 694 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -655,13 +705,13 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
   cwrapxx::Call py_call("torchdataxx.BatchSampler._is_distributed", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 119 "sampler.yaml"
+#line 121 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.BatchSampler._is_distributed(): self");
-#line 661 "glue/classes/BatchSampler.cpp"
+#line 711 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 119 "sampler.yaml"
+#line 121 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 665 "glue/classes/BatchSampler.cpp"
+#line 715 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -676,17 +726,17 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_BatchSampler_t() {
   using namespace py_classes__BatchSampler;
-#line 360 "sampler.yaml"
+#line 362 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchSampler_t>(cwrapxx::Module("torchdataxx._C"), "BatchSampler", {
       .doc = "A stream of lists of items. What has no example here works as on `Sampler`.",
       .final = true,
       .release_gil_in_destructor = true,
       .visit = py_visit,
-#line 360 "sampler.yaml"
+#line 362 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::BatchSampler_t, cwrapxx::Copying::kIfTrivial>(),
-#line 688 "glue/classes/BatchSampler.cpp"
+#line 738 "glue/classes/BatchSampler.cpp"
   });
-#line 690 "glue/classes/BatchSampler.cpp"
+#line 740 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -798,6 +848,14 @@ void cwrapxx_add_BatchSampler_t() {
       "_checkpoint($self, /)\n"
       "--\n\n"
       "The position, at far less cost than `state_dict`.");
+  py_class.add_method("_checkpoint_at_loop_start", py_call__checkpoint_at_loop_start,
+      "_checkpoint_at_loop_start($self, /)\n"
+      "--\n\n"
+      "_checkpoint_at_loop_start() -> _Checkpoint");
+  py_class.add_method("_return_to", py_call__return_to,
+      "_return_to($self, /, checkpoint)\n"
+      "--\n\n"
+      "_return_to(checkpoint: _Checkpoint) -> None");
   py_class.add_method("_state_dict_at", py_call__state_dict_at,
       "_state_dict_at($self, /, checkpoint)\n"
       "--\n\n"

@@ -44,7 +44,7 @@ namespace py_classes__Sampler {
 
 void py_visit(void* py_value, cwrapxx::Visitor& visit) {
   [[maybe_unused]] auto&& self = *static_cast<declared::Sampler_t::Type*>(py_value);
-#line 167 "sampler.yaml"
+#line 169 "sampler.yaml"
   python::visit_callables(self, std::ref(visit));
 #line 50 "glue/classes/Sampler.cpp"
 }
@@ -58,13 +58,13 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Sampler.sample", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 170 "sampler.yaml"
+#line 172 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.Sampler.sample(): self");
 #line 64 "glue/classes/Sampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 176 "sampler.yaml"
+#line 178 "sampler.yaml"
     return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
 #line 70 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
@@ -86,15 +86,15 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& func = *py_arg_func;
       [[maybe_unused]] auto&& rng = *py_arg_rng;
-#line 126 "sampler.yaml"
+#line 128 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.map");
 #line 92 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 178 "sampler.yaml"
+#line 180 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.Sampler.map(): self");
 #line 96 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 127 "sampler.yaml"
+#line 129 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
 #line 100 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -115,15 +115,15 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& pred = *py_arg_pred;
-#line 192 "sampler.yaml"
+#line 194 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.filter");
 #line 121 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 185 "sampler.yaml"
+#line 187 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::filter(call, self.stage(), pred)))), "torchdataxx.Sampler.filter(): self");
 #line 125 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 193 "sampler.yaml"
+#line 195 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::filter(call, self.stage(), pred))), py_self);
 #line 129 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -146,21 +146,21 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
-#line 133 "sampler.yaml"
+#line 135 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.queue");
 #line 152 "glue/classes/Sampler.cpp"
-#line 131 "sampler.yaml"
+#line 133 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
 #line 155 "glue/classes/Sampler.cpp"
-#line 132 "sampler.yaml"
+#line 134 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
 #line 158 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 194 "sampler.yaml"
+#line 196 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.Sampler.queue(): self");
 #line 162 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 134 "sampler.yaml"
+#line 136 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
 #line 166 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -183,21 +183,21 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& batch_size = *py_arg_batch_size;
       [[maybe_unused]] auto&& drop_last = *py_arg_drop_last;
-#line 207 "sampler.yaml"
+#line 209 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.batch");
 #line 189 "glue/classes/Sampler.cpp"
-#line 205 "sampler.yaml"
+#line 207 "sampler.yaml"
       py_record.add("batch_size", std::as_const(*py_arg_batch_size));
 #line 192 "glue/classes/Sampler.cpp"
-#line 205 "sampler.yaml"
+#line 207 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
 #line 195 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 200 "sampler.yaml"
+#line 202 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::batch(call, self.stage(), batch_size, drop_last)))), "torchdataxx.Sampler.batch(): self");
 #line 199 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 208 "sampler.yaml"
+#line 210 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::batch(call, self.stage(), batch_size, drop_last))), py_self);
 #line 203 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -227,27 +227,27 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& partition = *py_arg_partition;
       [[maybe_unused]] auto&& drop = *py_arg_drop;
       [[maybe_unused]] auto&& drop_last = *py_arg_drop_last;
-#line 220 "sampler.yaml"
+#line 222 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket");
 #line 233 "glue/classes/Sampler.cpp"
-#line 215 "sampler.yaml"
+#line 217 "sampler.yaml"
       py_record.add("sort_key", std::as_const(*py_arg_sort_key));
 #line 236 "glue/classes/Sampler.cpp"
-#line 216 "sampler.yaml"
+#line 218 "sampler.yaml"
       py_record.add("partition", std::as_const(*py_arg_partition));
 #line 239 "glue/classes/Sampler.cpp"
-#line 217 "sampler.yaml"
+#line 219 "sampler.yaml"
       py_record.add("drop", std::as_const(*py_arg_drop), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
 #line 242 "glue/classes/Sampler.cpp"
-#line 218 "sampler.yaml"
+#line 220 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
 #line 245 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 209 "sampler.yaml"
+#line 211 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last)))), "torchdataxx.Sampler.bucket(): self");
 #line 249 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 221 "sampler.yaml"
+#line 223 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last))), py_self);
 #line 253 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -270,21 +270,21 @@ PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& max_total = *py_arg_max_total;
       [[maybe_unused]] auto&& key = *py_arg_key;
-#line 236 "sampler.yaml"
+#line 238 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket_by_duration");
 #line 276 "glue/classes/Sampler.cpp"
-#line 233 "sampler.yaml"
+#line 235 "sampler.yaml"
       py_record.add("max_total", std::as_const(*py_arg_max_total));
 #line 279 "glue/classes/Sampler.cpp"
-#line 234 "sampler.yaml"
+#line 236 "sampler.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
 #line 282 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 222 "sampler.yaml"
+#line 224 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key)))), "torchdataxx.Sampler.bucket_by_duration(): self");
 #line 286 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 237 "sampler.yaml"
+#line 239 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))), py_self);
 #line 290 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -307,21 +307,21 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& dataset = *py_arg_dataset;
       [[maybe_unused]] auto&& key_key = *py_arg_key_key;
-#line 249 "sampler.yaml"
+#line 251 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.zip_dataset");
 #line 313 "glue/classes/Sampler.cpp"
-#line 247 "sampler.yaml"
+#line 249 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
 #line 316 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 238 "sampler.yaml"
+#line 240 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key)))), "torchdataxx.Sampler.zip_dataset(): self");
 #line 320 "glue/classes/Sampler.cpp"
-#line 238 "sampler.yaml"
+#line 240 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), dataset, CWRAPXX_PROBE(dataset, (sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key)))), "torchdataxx.Sampler.zip_dataset(): argument 'dataset'");
 #line 323 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 250 "sampler.yaml"
+#line 252 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key))), py_self);
 #line 327 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -346,24 +346,24 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto&& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto&& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto&& dim = *py_arg_dim;
-#line 261 "sampler.yaml"
+#line 263 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment");
 #line 352 "glue/classes/Sampler.cpp"
-#line 257 "sampler.yaml"
+#line 259 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
 #line 355 "glue/classes/Sampler.cpp"
-#line 258 "sampler.yaml"
+#line 260 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
 #line 358 "glue/classes/Sampler.cpp"
-#line 259 "sampler.yaml"
+#line 261 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
 #line 361 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 251 "sampler.yaml"
+#line 253 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment(): self");
 #line 365 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 262 "sampler.yaml"
+#line 264 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate()))), py_self);
 #line 369 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -393,27 +393,27 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto&& class_key = *py_arg_class_key;
       [[maybe_unused]] auto&& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto&& dim = *py_arg_dim;
-#line 271 "sampler.yaml"
+#line 273 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_classwise");
 #line 399 "glue/classes/Sampler.cpp"
-#line 269 "sampler.yaml"
+#line 271 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
 #line 402 "glue/classes/Sampler.cpp"
-#line 269 "sampler.yaml"
+#line 271 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
 #line 405 "glue/classes/Sampler.cpp"
-#line 269 "sampler.yaml"
+#line 271 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
 #line 408 "glue/classes/Sampler.cpp"
-#line 269 "sampler.yaml"
+#line 271 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
 #line 411 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 263 "sampler.yaml"
+#line 265 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment_classwise(): self");
 #line 415 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 272 "sampler.yaml"
+#line 274 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate()))), py_self);
 #line 419 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -438,24 +438,24 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto&& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto&& dim = *py_arg_dim;
-#line 281 "sampler.yaml"
+#line 283 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_slicing");
 #line 444 "glue/classes/Sampler.cpp"
-#line 279 "sampler.yaml"
+#line 281 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
 #line 447 "glue/classes/Sampler.cpp"
-#line 279 "sampler.yaml"
+#line 281 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
 #line 450 "glue/classes/Sampler.cpp"
-#line 279 "sampler.yaml"
+#line 281 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
 #line 453 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 273 "sampler.yaml"
+#line 275 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim)))), "torchdataxx.Sampler.segment_slicing(): self");
 #line 457 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 282 "sampler.yaml"
+#line 284 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim))), py_self);
 #line 461 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -485,7 +485,7 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto&& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto&& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto&& open_shards = *py_arg_open_shards;
-#line 294 "sampler.yaml"
+#line 296 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_shard");
 #line 491 "glue/classes/Sampler.cpp"
 #line 50 "sampler.yaml"
@@ -501,11 +501,11 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
 #line 503 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 283 "sampler.yaml"
+#line 285 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards)))), "torchdataxx.Sampler.sample_shard(): self");
 #line 507 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 295 "sampler.yaml"
+#line 297 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
 #line 511 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -535,7 +535,7 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto&& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto&& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto&& open_shards = *py_arg_open_shards;
-#line 307 "sampler.yaml"
+#line 309 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_zip_shard");
 #line 541 "glue/classes/Sampler.cpp"
 #line 52 "sampler.yaml"
@@ -551,11 +551,11 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
 #line 553 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 296 "sampler.yaml"
+#line 298 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards)))), "torchdataxx.Sampler.sample_zip_shard(): self");
 #line 557 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 308 "sampler.yaml"
+#line 310 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
 #line 561 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -580,24 +580,24 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto&& cache_suffix = *py_arg_cache_suffix;
       [[maybe_unused]] auto&& class_key = *py_arg_class_key;
       [[maybe_unused]] auto&& key_key = *py_arg_key_key;
-#line 320 "sampler.yaml"
+#line 322 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.rotary_cache");
 #line 586 "glue/classes/Sampler.cpp"
-#line 316 "sampler.yaml"
+#line 318 "sampler.yaml"
       py_record.add("cache_suffix", std::as_const(*py_arg_cache_suffix));
 #line 589 "glue/classes/Sampler.cpp"
-#line 317 "sampler.yaml"
+#line 319 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
 #line 592 "glue/classes/Sampler.cpp"
-#line 318 "sampler.yaml"
+#line 320 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
 #line 595 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 309 "sampler.yaml"
+#line 311 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key)))), "torchdataxx.Sampler.rotary_cache(): self");
 #line 599 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 321 "sampler.yaml"
+#line 323 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key))), py_self);
 #line 603 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -622,24 +622,24 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& rank = *py_arg_rank;
       [[maybe_unused]] auto&& world_size = *py_arg_world_size;
       [[maybe_unused]] auto&& even = *py_arg_even;
-#line 141 "sampler.yaml"
+#line 143 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.distribute");
 #line 628 "glue/classes/Sampler.cpp"
-#line 138 "sampler.yaml"
+#line 140 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
 #line 631 "glue/classes/Sampler.cpp"
-#line 139 "sampler.yaml"
+#line 141 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
 #line 634 "glue/classes/Sampler.cpp"
-#line 140 "sampler.yaml"
+#line 142 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
 #line 637 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 322 "sampler.yaml"
+#line 324 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.Sampler.distribute(): self");
 #line 641 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 142 "sampler.yaml"
+#line 144 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
 #line 645 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -660,18 +660,18 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
-#line 147 "sampler.yaml"
+#line 149 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.skip_errors");
 #line 666 "glue/classes/Sampler.cpp"
-#line 146 "sampler.yaml"
+#line 148 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
 #line 669 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 328 "sampler.yaml"
+#line 330 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.Sampler.skip_errors(): self");
 #line 673 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 148 "sampler.yaml"
+#line 150 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
 #line 677 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -689,15 +689,15 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Sampler.pin_memory", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 339 "sampler.yaml"
+#line 341 "sampler.yaml"
     Call py_record("torchdataxx", "Sampler.pin_memory");
 #line 695 "glue/classes/Sampler.cpp"
     [[maybe_unused]] auto& call = py_record;
-#line 334 "sampler.yaml"
+#line 336 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(python::pin_memory(call, self.stage())))), "torchdataxx.Sampler.pin_memory(): self");
 #line 699 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 340 "sampler.yaml"
+#line 342 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(python::pin_memory(call, self.stage()))), py_self);
 #line 703 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
@@ -717,15 +717,15 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& device = *py_arg_device;
-#line 348 "sampler.yaml"
+#line 350 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.to");
 #line 723 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 341 "sampler.yaml"
+#line 343 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(python::to_device(call, self.stage(), device)))), "torchdataxx.Sampler.to(): self");
 #line 727 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 349 "sampler.yaml"
+#line 351 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(python::to_device(call, self.stage(), device))), py_self);
 #line 731 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
@@ -743,13 +743,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 350 "sampler.yaml"
+#line 352 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<Sampler>>(self)), "torchdataxx.Sampler.__iter__(): self");
 #line 749 "glue/classes/Sampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 353 "sampler.yaml"
+#line 355 "sampler.yaml"
     cwrapxx::Ref py_wrapped(declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<Sampler>>(self)), py_self));
 #line 755 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
@@ -768,11 +768,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 355 "sampler.yaml"
+#line 357 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("Sampler")), "torchdataxx.Sampler.__repr__(): self");
 #line 774 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 357 "sampler.yaml"
+#line 359 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
 #line 778 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
@@ -989,6 +989,56 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
   return cwrapxx::raise_current();
 }
 
+PyObject* py_call__checkpoint_at_loop_start(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> _Checkpoint"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler._checkpoint_at_loop_start", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    auto&& self = declared::Sampler_t::self(py_self);
+#line 102 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), "torchdataxx.Sampler._checkpoint_at_loop_start(): self");
+#line 1002 "glue/classes/Sampler.cpp"
+    const cwrapxx::Busy py_busy(py_self);
+    cwrapxx::ReleasedGil py_gil;
+#line 102 "sampler.yaml"
+    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
+#line 1007 "glue/classes/Sampler.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__return_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(checkpoint: _Checkpoint) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Sampler._return_to", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+    cwrapxx::Arg<cwrapxx::Reference<declared::_Checkpoint_t>> py_arg_checkpoint;
+    if (py_call.load(0, py_arg_checkpoint)) {
+      auto&& self = declared::Sampler_t::self(py_self);
+#line 103 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), "torchdataxx.Sampler._return_to(): self");
+#line 1025 "glue/classes/Sampler.cpp"
+#line 103 "sampler.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, self.return_to(py_probe)), "torchdataxx.Sampler._return_to(): argument 'checkpoint'");
+#line 1028 "glue/classes/Sampler.cpp"
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 103 "sampler.yaml"
+      static_cast<void>(self.return_to(py_arg_checkpoint.take()));
+#line 1033 "glue/classes/Sampler.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(checkpoint: _Checkpoint) -> dict[str, Any]"},
@@ -998,15 +1048,15 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
     cwrapxx::Arg<cwrapxx::Reference<declared::_Checkpoint_t>> py_arg_checkpoint;
     if (py_call.load(0, py_arg_checkpoint)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 102 "sampler.yaml"
+#line 104 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.Sampler._state_dict_at(): self");
-#line 1004 "glue/classes/Sampler.cpp"
-#line 102 "sampler.yaml"
+#line 1054 "glue/classes/Sampler.cpp"
+#line 104 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.Sampler._state_dict_at(): argument 'checkpoint'");
-#line 1007 "glue/classes/Sampler.cpp"
-#line 102 "sampler.yaml"
+#line 1057 "glue/classes/Sampler.cpp"
+#line 104 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 1010 "glue/classes/Sampler.cpp"
+#line 1060 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -1021,12 +1071,12 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Sampler.stats", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 103 "sampler.yaml"
+#line 105 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.Sampler.stats(): self");
-#line 1027 "glue/classes/Sampler.cpp"
-#line 103 "sampler.yaml"
+#line 1077 "glue/classes/Sampler.cpp"
+#line 105 "sampler.yaml"
     return declared::Stats_t::wrap(self.stats(), py_self);
-#line 1030 "glue/classes/Sampler.cpp"
+#line 1080 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1040,12 +1090,12 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.Sampler.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Sampler_t::self(py_self);
-#line 107 "sampler.yaml"
+#line 109 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.Sampler.epoch(): self");
-#line 1046 "glue/classes/Sampler.cpp"
-#line 107 "sampler.yaml"
+#line 1096 "glue/classes/Sampler.cpp"
+#line 109 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 1049 "glue/classes/Sampler.cpp"
+#line 1099 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1060,9 +1110,9 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 113 "sampler.yaml"
+#line 115 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 1066 "glue/classes/Sampler.cpp"
+#line 1116 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1078,9 +1128,9 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 117 "sampler.yaml"
+#line 119 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 1084 "glue/classes/Sampler.cpp"
+#line 1134 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1095,13 +1145,13 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Sampler._is_finite", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 118 "sampler.yaml"
+#line 120 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.Sampler._is_finite(): self");
-#line 1101 "glue/classes/Sampler.cpp"
+#line 1151 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 118 "sampler.yaml"
+#line 120 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 1105 "glue/classes/Sampler.cpp"
+#line 1155 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1116,13 +1166,13 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
   cwrapxx::Call py_call("torchdataxx.Sampler._is_distributed", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 119 "sampler.yaml"
+#line 121 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.Sampler._is_distributed(): self");
-#line 1122 "glue/classes/Sampler.cpp"
+#line 1172 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 119 "sampler.yaml"
+#line 121 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 1126 "glue/classes/Sampler.cpp"
+#line 1176 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1137,7 +1187,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_Sampler_t() {
   using namespace py_classes__Sampler;
-#line 151 "sampler.yaml"
+#line 153 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Sampler_t>(cwrapxx::Module("torchdataxx._C"), "Sampler", {
       .doc = "A stream of items.\n\n"
       "Each method that adds a stage returns a new sampler at the start of its stream, and leaves this one as it is.\n\n"
@@ -1151,11 +1201,11 @@ void cwrapxx_add_Sampler_t() {
       .final = true,
       .release_gil_in_destructor = true,
       .visit = py_visit,
-#line 151 "sampler.yaml"
+#line 153 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::Sampler_t, cwrapxx::Copying::kIfTrivial>(),
-#line 1157 "glue/classes/Sampler.cpp"
+#line 1207 "glue/classes/Sampler.cpp"
   });
-#line 1159 "glue/classes/Sampler.cpp"
+#line 1209 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -1365,6 +1415,14 @@ void cwrapxx_add_Sampler_t() {
       "_checkpoint($self, /)\n"
       "--\n\n"
       "The position, at far less cost than `state_dict`.");
+  py_class.add_method("_checkpoint_at_loop_start", py_call__checkpoint_at_loop_start,
+      "_checkpoint_at_loop_start($self, /)\n"
+      "--\n\n"
+      "_checkpoint_at_loop_start() -> _Checkpoint");
+  py_class.add_method("_return_to", py_call__return_to,
+      "_return_to($self, /, checkpoint)\n"
+      "--\n\n"
+      "_return_to(checkpoint: _Checkpoint) -> None");
   py_class.add_method("_state_dict_at", py_call__state_dict_at,
       "_state_dict_at($self, /, checkpoint)\n"
       "--\n\n"

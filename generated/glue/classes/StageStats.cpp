@@ -30,7 +30,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.StageStats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 446 "sampler.yaml"
+#line 451 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
 #line 36 "glue/classes/StageStats.cpp"
   }
@@ -46,7 +46,7 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.stage", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 448 "sampler.yaml"
+#line 453 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
 #line 52 "glue/classes/StageStats.cpp"
   }
@@ -62,7 +62,7 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.items", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 449 "sampler.yaml"
+#line 454 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
 #line 68 "glue/classes/StageStats.cpp"
   }
@@ -78,7 +78,7 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.drops", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 450 "sampler.yaml"
+#line 455 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
 #line 84 "glue/classes/StageStats.cpp"
   }
@@ -94,7 +94,7 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.StageStats.seconds", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 451 "sampler.yaml"
+#line 456 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
 #line 100 "glue/classes/StageStats.cpp"
   }
@@ -110,11 +110,11 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_StageStats_t() {
   using namespace py_classes__StageStats;
-#line 442 "sampler.yaml"
+#line 447 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::StageStats_t>(cwrapxx::Module("torchdataxx._C"), "StageStats", {
       .doc = "One row of `Stats`.",
       .final = true,
-#line 442 "sampler.yaml"
+#line 447 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::StageStats_t, cwrapxx::Copying::kIfPossible>(),
 #line 120 "glue/classes/StageStats.cpp"
   });

@@ -35,10 +35,10 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 469 "sampler.yaml"
+#line 474 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.table()), "torchdataxx.Stats.__repr__(): self");
 #line 41 "glue/classes/Stats.cpp"
-#line 469 "sampler.yaml"
+#line 474 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
 #line 44 "glue/classes/Stats.cpp"
   }
@@ -54,7 +54,7 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.stages", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 463 "sampler.yaml"
+#line 468 "sampler.yaml"
     return cwrapxx::frozen(cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self));
 #line 60 "glue/classes/Stats.cpp"
   }
@@ -70,7 +70,7 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.waited", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 464 "sampler.yaml"
+#line 469 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
 #line 76 "glue/classes/Stats.cpp"
   }
@@ -86,7 +86,7 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Stats.padding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 465 "sampler.yaml"
+#line 470 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
 #line 92 "glue/classes/Stats.cpp"
   }
@@ -102,10 +102,10 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Stats.bottleneck", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 467 "sampler.yaml"
+#line 472 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.bottleneck()), "torchdataxx.Stats.bottleneck(): self");
 #line 108 "glue/classes/Stats.cpp"
-#line 467 "sampler.yaml"
+#line 472 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
 #line 111 "glue/classes/Stats.cpp"
   }
@@ -121,7 +121,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_Stats_t() {
   using namespace py_classes__Stats;
-#line 453 "sampler.yaml"
+#line 458 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Stats_t>(cwrapxx::Module("torchdataxx._C"), "Stats", {
       .doc = "Where a pipeline's time went.\n\n"
       ">>> batches = numbers.iterate().batch(5).stack()\n"
@@ -129,7 +129,7 @@ void cwrapxx_add_Stats_t() {
       ">>> batches.stats().padding, [row.items for row in batches.stats().stages]\n"
       "(0.4, [5, 1, 1])",
       .final = true,
-#line 453 "sampler.yaml"
+#line 458 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::Stats_t, cwrapxx::Copying::kIfTrivial>(),
 #line 135 "glue/classes/Stats.cpp"
   });

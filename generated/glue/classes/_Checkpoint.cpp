@@ -4,7 +4,9 @@
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/numbers.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../types/_Checkpoint_t.h"
 
@@ -29,9 +31,46 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx._Checkpoint.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
-#line 440 "sampler.yaml"
+#line 442 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch, py_self);
-#line 35 "glue/classes/_Checkpoint.cpp"
+#line 37 "glue/classes/_Checkpoint.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_n_moves(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> int"},
+  };
+  cwrapxx::Call py_call("torchdataxx._Checkpoint.n_moves", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
+#line 443 "sampler.yaml"
+    return cwrapxx::Int<std::int64_t>::wrap(self.n_moves, py_self);
+#line 53 "glue/classes/_Checkpoint.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_is_at_beginning(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx._Checkpoint.is_at_beginning", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
+#line 445 "sampler.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch == 0 && self.is_at_epoch_start()), "torchdataxx._Checkpoint.is_at_beginning(): self");
+#line 69 "glue/classes/_Checkpoint.cpp"
+    CWRAPXX_ALLOW_NARROWING
+#line 445 "sampler.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.epoch == 0 && self.is_at_epoch_start(), py_self);
+#line 73 "glue/classes/_Checkpoint.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -45,17 +84,19 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add__Checkpoint_t() {
   using namespace py_classes___Checkpoint;
-#line 435 "sampler.yaml"
+#line 437 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::_Checkpoint_t>(cwrapxx::Module("torchdataxx._C"), "_Checkpoint", {
       .doc = nullptr,
       .final = true,
-#line 435 "sampler.yaml"
+#line 437 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::_Checkpoint_t, cwrapxx::Copying::kIfPossible>(),
-#line 55 "glue/classes/_Checkpoint.cpp"
+#line 94 "glue/classes/_Checkpoint.cpp"
   });
-#line 57 "glue/classes/_Checkpoint.cpp"
+#line 96 "glue/classes/_Checkpoint.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_property("epoch", py_get_epoch, nullptr, nullptr);
+  py_class.add_property("n_moves", py_get_n_moves, nullptr, nullptr);
+  py_class.add_property("is_at_beginning", py_get_is_at_beginning, nullptr, nullptr);
 }
 
 }  // namespace tdx

@@ -14,6 +14,7 @@
 
 #include <item/functional.h>
 #include <text/read_file.h>
+#include <audio/clip_fields.h>
 
 namespace tdx::functional {
 namespace {
@@ -33,19 +34,19 @@ PyObject* py_call_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
     if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_dim) && py_call.load(2, py_arg_shift)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "roll");
-#line 37 "glue/modules/functional.cpp"
+#line 38 "glue/modules/functional.cpp"
 #line 25 "functional.yaml"
       py_record.add("key", std::as_const(*py_arg_key));
-#line 40 "glue/modules/functional.cpp"
+#line 41 "glue/modules/functional.cpp"
 #line 25 "functional.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim));
-#line 43 "glue/modules/functional.cpp"
+#line 44 "glue/modules/functional.cpp"
 #line 25 "functional.yaml"
       py_record.add("shift", std::as_const(*py_arg_shift));
-#line 46 "glue/modules/functional.cpp"
+#line 47 "glue/modules/functional.cpp"
 #line 20 "functional.yaml"
       return declared::ItemTransform_t::wrap(roll(std::move(py_record), py_arg_key.take(), py_arg_dim.take(), py_arg_shift.take()), nullptr);
-#line 49 "glue/modules/functional.cpp"
+#line 50 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -69,22 +70,22 @@ PyObject* py_call_random_roll(PyObject*, PyObject* const* py_args, Py_ssize_t py
         py_call.load(3, py_arg_shift_max)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "random_roll");
-#line 73 "glue/modules/functional.cpp"
+#line 74 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
       py_record.add("key", std::as_const(*py_arg_key));
-#line 76 "glue/modules/functional.cpp"
+#line 77 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim));
-#line 79 "glue/modules/functional.cpp"
+#line 80 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
       py_record.add("shift_min", std::as_const(*py_arg_shift_min));
-#line 82 "glue/modules/functional.cpp"
+#line 83 "glue/modules/functional.cpp"
 #line 33 "functional.yaml"
       py_record.add("shift_max", std::as_const(*py_arg_shift_max));
-#line 85 "glue/modules/functional.cpp"
+#line 86 "glue/modules/functional.cpp"
 #line 27 "functional.yaml"
       return declared::ItemTransform_t::wrap(random_roll(std::move(py_record), py_arg_key.take(), py_arg_dim.take(), py_arg_shift_min.take(), py_arg_shift_max.take()), nullptr);
-#line 88 "glue/modules/functional.cpp"
+#line 89 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -108,22 +109,22 @@ PyObject* py_call_right_pad_sequence_frame(PyObject*, PyObject* const* py_args, 
         py_call.load(3, py_arg_frame_size)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "right_pad_sequence_frame");
-#line 112 "glue/modules/functional.cpp"
+#line 113 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("key", std::as_const(*py_arg_key));
-#line 115 "glue/modules/functional.cpp"
+#line 116 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("frame_key", std::as_const(*py_arg_frame_key));
-#line 118 "glue/modules/functional.cpp"
+#line 119 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim));
-#line 121 "glue/modules/functional.cpp"
+#line 122 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("frame_size", std::as_const(*py_arg_frame_size));
-#line 124 "glue/modules/functional.cpp"
+#line 125 "glue/modules/functional.cpp"
 #line 35 "functional.yaml"
       return declared::ItemTransform_t::wrap(right_pad_sequence_frame(std::move(py_record), py_arg_key.take(), py_arg_frame_key.take(), py_arg_dim.take(), py_arg_frame_size.take()), nullptr);
-#line 127 "glue/modules/functional.cpp"
+#line 128 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -147,22 +148,22 @@ PyObject* py_call_right_truncate_sequence_frame(PyObject*, PyObject* const* py_a
         py_call.load(3, py_arg_frame_size)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "right_truncate_sequence_frame");
-#line 151 "glue/modules/functional.cpp"
+#line 152 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("key", std::as_const(*py_arg_key));
-#line 154 "glue/modules/functional.cpp"
+#line 155 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("frame_key", std::as_const(*py_arg_frame_key));
-#line 157 "glue/modules/functional.cpp"
+#line 158 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim));
-#line 160 "glue/modules/functional.cpp"
+#line 161 "glue/modules/functional.cpp"
 #line 41 "functional.yaml"
       py_record.add("frame_size", std::as_const(*py_arg_frame_size));
-#line 163 "glue/modules/functional.cpp"
+#line 164 "glue/modules/functional.cpp"
 #line 43 "functional.yaml"
       return declared::ItemTransform_t::wrap(right_truncate_sequence_frame(std::move(py_record), py_arg_key.take(), py_arg_frame_key.take(), py_arg_dim.take(), py_arg_frame_size.take()), nullptr);
-#line 166 "glue/modules/functional.cpp"
+#line 167 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -186,22 +187,22 @@ PyObject* py_call_add_int64(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(3, py_arg_bias)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "add_int64");
-#line 190 "glue/modules/functional.cpp"
+#line 191 "glue/modules/functional.cpp"
 #line 58 "functional.yaml"
       py_record.add("key_a", std::as_const(*py_arg_key_a));
-#line 193 "glue/modules/functional.cpp"
+#line 194 "glue/modules/functional.cpp"
 #line 59 "functional.yaml"
       py_record.add("key_b", std::as_const(*py_arg_key_b));
-#line 196 "glue/modules/functional.cpp"
+#line 197 "glue/modules/functional.cpp"
 #line 60 "functional.yaml"
       py_record.add("key_c", std::as_const(*py_arg_key_c));
-#line 199 "glue/modules/functional.cpp"
+#line 200 "glue/modules/functional.cpp"
 #line 61 "functional.yaml"
       py_record.add("bias", std::as_const(*py_arg_bias), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 202 "glue/modules/functional.cpp"
+#line 203 "glue/modules/functional.cpp"
 #line 51 "functional.yaml"
       return declared::ItemTransform_t::wrap(add_int64(std::move(py_record), py_arg_key_a.take(), py_arg_key_b.take(), py_arg_key_c.take(), py_arg_bias.take()), nullptr);
-#line 205 "glue/modules/functional.cpp"
+#line 206 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -217,10 +218,10 @@ PyObject* py_call_add_total_length(PyObject*, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
 #line 6 "functional.yaml"
     Call py_record("torchdataxx.functional", "add_total_length");
-#line 221 "glue/modules/functional.cpp"
+#line 222 "glue/modules/functional.cpp"
 #line 63 "functional.yaml"
     return declared::ItemTransform_t::wrap(add_total_length(std::move(py_record)), nullptr);
-#line 224 "glue/modules/functional.cpp"
+#line 225 "glue/modules/functional.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -235,10 +236,10 @@ PyObject* py_call_add_total_length_with_ref(PyObject*, PyObject* const* py_args,
   if (py_call.bind(0, 0, 0)) {
 #line 6 "functional.yaml"
     Call py_record("torchdataxx.functional", "add_total_length_with_ref");
-#line 239 "glue/modules/functional.cpp"
+#line 240 "glue/modules/functional.cpp"
 #line 70 "functional.yaml"
     return declared::ItemTransform_t::wrap(add_total_length_with_ref(std::move(py_record)), nullptr);
-#line 242 "glue/modules/functional.cpp"
+#line 243 "glue/modules/functional.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -256,16 +257,16 @@ PyObject* py_call_read_file(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_text_key)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "read_file");
-#line 260 "glue/modules/functional.cpp"
+#line 261 "glue/modules/functional.cpp"
 #line 83 "functional.yaml"
       py_record.add("path_key", std::as_const(*py_arg_path_key));
-#line 263 "glue/modules/functional.cpp"
+#line 264 "glue/modules/functional.cpp"
 #line 83 "functional.yaml"
       py_record.add("text_key", std::as_const(*py_arg_text_key));
-#line 266 "glue/modules/functional.cpp"
+#line 267 "glue/modules/functional.cpp"
 #line 77 "functional.yaml"
       return declared::ItemTransform_t::wrap(text::read_file(std::move(py_record), py_arg_path_key.take(), py_arg_text_key.take()), nullptr);
-#line 269 "glue/modules/functional.cpp"
+#line 270 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -281,15 +282,19 @@ PyObject* py_call_select(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Str<std::string>>> py_arg_keys;
     if (py_call.load(0, py_arg_keys)) {
+      [[maybe_unused]] auto&& keys = *py_arg_keys;
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "select");
-#line 287 "glue/modules/functional.cpp"
+#line 289 "glue/modules/functional.cpp"
 #line 91 "functional.yaml"
       py_record.add("keys", std::as_const(*py_arg_keys));
-#line 290 "glue/modules/functional.cpp"
-#line 86 "functional.yaml"
-      return declared::ItemTransform_t::wrap(select(std::move(py_record), py_arg_keys.take()), nullptr);
-#line 293 "glue/modules/functional.cpp"
+#line 292 "glue/modules/functional.cpp"
+      [[maybe_unused]] auto& call = py_record;
+      CWRAPXX_ALLOW_NARROWING
+#line 93 "functional.yaml"
+      return declared::ItemTransform_t::wrap((select(call, keys, audio::speed_fields_of(keys))), nullptr);
+#line 297 "glue/modules/functional.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -307,13 +312,13 @@ PyObject* py_call_rename(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
     if (py_call.load(0, py_arg_names)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "rename");
-#line 311 "glue/modules/functional.cpp"
-#line 99 "functional.yaml"
+#line 316 "glue/modules/functional.cpp"
+#line 101 "functional.yaml"
       py_record.add("names", std::as_const(*py_arg_names));
-#line 314 "glue/modules/functional.cpp"
-#line 93 "functional.yaml"
+#line 319 "glue/modules/functional.cpp"
+#line 95 "functional.yaml"
       return declared::ItemTransform_t::wrap(rename(std::move(py_record), py_arg_names.take()), nullptr);
-#line 317 "glue/modules/functional.cpp"
+#line 322 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -333,25 +338,25 @@ PyObject* py_call_in_range(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_low) && py_call.load(2, py_arg_high)) {
 #line 6 "functional.yaml"
       Call py_record("torchdataxx.functional", "in_range");
-#line 337 "glue/modules/functional.cpp"
-#line 107 "functional.yaml"
+#line 342 "glue/modules/functional.cpp"
+#line 109 "functional.yaml"
       py_record.add("key", std::as_const(*py_arg_key));
-#line 340 "glue/modules/functional.cpp"
-#line 108 "functional.yaml"
+#line 345 "glue/modules/functional.cpp"
+#line 110 "functional.yaml"
       py_record.add("low", std::as_const(*py_arg_low), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(1)));
-#line 343 "glue/modules/functional.cpp"
-#line 109 "functional.yaml"
+#line 348 "glue/modules/functional.cpp"
+#line 111 "functional.yaml"
       py_record.add("high", std::as_const(*py_arg_high), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(2)));
-#line 346 "glue/modules/functional.cpp"
-#line 108 "functional.yaml"
+#line 351 "glue/modules/functional.cpp"
+#line 110 "functional.yaml"
       cwrapxx::forbid_narrowing(*py_arg_low, CWRAPXX_PROBE(py_probe, in_range(std::move(py_record), py_arg_key.take(), py_probe, py_arg_high.take())));
-#line 349 "glue/modules/functional.cpp"
-#line 109 "functional.yaml"
+#line 354 "glue/modules/functional.cpp"
+#line 111 "functional.yaml"
       cwrapxx::forbid_narrowing(*py_arg_high, CWRAPXX_PROBE(py_probe, in_range(std::move(py_record), py_arg_key.take(), py_arg_low.take(), py_probe)));
-#line 352 "glue/modules/functional.cpp"
-#line 101 "functional.yaml"
+#line 357 "glue/modules/functional.cpp"
+#line 103 "functional.yaml"
       return declared::ItemPredicate_t::wrap(in_range(std::move(py_record), py_arg_key.take(), py_arg_low.take(), py_arg_high.take()), nullptr);
-#line 355 "glue/modules/functional.cpp"
+#line 360 "glue/modules/functional.cpp"
     }
   }
   return py_call.fail();
@@ -425,7 +430,7 @@ void cwrapxx_functions_functional() {
   py_module.add_function("select", py_call_select,
       "select(keys)\n"
       "--\n\n"
-      "Keeps only the named fields. A missing one is an error.\n\n"
+      "Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set.\n\n"
       ">>> F.select([\"a\", \"c\"])({\"a\": 1, \"b\": 2, \"c\": 3})\n"
       "{'a': 1, 'c': 3}");
   py_module.add_function("rename", py_call_rename,

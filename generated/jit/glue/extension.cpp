@@ -5,8 +5,8 @@
 namespace tdx::jit {
 void cwrapxx_map_OSError_script();
 void cwrapxx_map_FileNotFoundError_script();
-void cwrapxx_add_Module();
-void cwrapxx_add_Method();
+void cwrapxx_add_Module_t();
+void cwrapxx_add_Method_t();
 void cwrapxx_functions_script();
 }  // namespace tdx::jit
 
@@ -16,8 +16,8 @@ PyMODINIT_FUNC PyInit__native() {
         "Compiles, loads, saves and runs TorchScript from C++.");
     tdx::jit::cwrapxx_map_OSError_script();
     tdx::jit::cwrapxx_map_FileNotFoundError_script();
-    tdx::jit::cwrapxx_add_Module();
-    tdx::jit::cwrapxx_add_Method();
+    tdx::jit::cwrapxx_add_Module_t();
+    tdx::jit::cwrapxx_add_Method_t();
     tdx::jit::cwrapxx_functions_script();
   });
 }

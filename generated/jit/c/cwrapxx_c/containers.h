@@ -32,17 +32,18 @@ struct List {
     T list{};
     if constexpr (requires { std::tuple_size<T>::value; }) {
       if (items.size() != list.size()) throw BadValue("the list must have " + std::to_string(list.size()) + " items");
-      for (std::size_t i = 0; i < items.size(); ++i) list[i] = Item::load(items[i]);
+      for (std::size_t i = 0; i < items.size(); ++i) list[i] = fitted<typename T::value_type>(Item::load(items[i]));
     } else {
       if constexpr (requires { list.reserve(0); }) list.reserve(items.size());
       for (const auto& item : items) {
         if constexpr (requires { typename T::mapped_type; }) {
           auto [key, value] = Item::load(item);
-          list.insert_or_assign(std::move(key), std::move(value));
+          list.insert_or_assign(fitted<typename T::key_type>(std::move(key)),
+                                fitted<typename T::mapped_type>(std::move(value)));
         } else if constexpr (requires { list.push_back(Item::load(item)); }) {
-          list.push_back(Item::load(item));
+          list.push_back(fitted<typename T::value_type>(Item::load(item)));
         } else {
-          list.insert(Item::load(item));
+          list.insert(fitted<typename T::value_type>(Item::load(item)));
         }
       }
     }

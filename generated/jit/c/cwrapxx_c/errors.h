@@ -61,10 +61,17 @@ struct Description {
   std::string message;
 };
 
+// A status that says a call has failed.
+struct Failure {
+  Description description;
+};
+
 // The kinds are those that Python would see.
 inline Description describe_undeclared() {
   try {
     throw;
+  } catch (const Failure& failure) {
+    return failure.description;
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::out_of_range& error) {

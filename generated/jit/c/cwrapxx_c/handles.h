@@ -126,6 +126,14 @@ struct Address {
   static typename Class::Type* load(const Handle* handle) { return handle ? Class::find(handle) : nullptr; }
 };
 
+// An object whose `cpp_type` is a pointer.
+template <class Class, class T>
+struct Pointer : Class {
+  using Value = T;
+
+  static T load(const Handle* handle) { return Class::find(handle); }
+};
+
 template <class Class>
 struct Shared : Class {
   using Value = std::shared_ptr<typename Class::Type>;

@@ -60,6 +60,16 @@ struct Scalar {
   }
 };
 
+// A loaded value as the type that holds it inside a container, which may be a narrower number.
+template <class T, class Given>
+decltype(auto) fitted(Given&& given) {
+  if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<std::remove_cvref_t<Given>>) {
+    return Scalar<std::remove_const_t<T>>::load(given);
+  } else {
+    return std::forward<Given>(given);
+  }
+}
+
 template <class T>
 struct Text {
   using Value = T;
@@ -95,7 +105,7 @@ struct Bytes {
     if constexpr (std::is_pointer_v<T>) {
       static_assert(sizeof(T) == 0, "bytes from C have no terminator; use std::string_view");
     } else {
-      return T(bytes.data(), bytes.data() + bytes.size());
+      return from(bytes);
     }
   }
 
@@ -104,6 +114,15 @@ struct Bytes {
     auto* copy = allocate<std::uint8_t>(bytes.size());
     std::ranges::copy(bytes, copy);
     out = {copy, bytes.size()};
+  }
+
+ private:
+  static T from(std::span<const char> bytes) {
+    if constexpr (std::is_constructible_v<T, const char*, std::size_t>) {
+      return T(bytes.data(), bytes.size());
+    } else {
+      return T(bytes.data(), bytes.data() + bytes.size());
+    }
   }
 };
 
@@ -121,6 +140,9 @@ class Buffer {
   std::string_view text() const { return {static_cast<const char*>(data()), size()}; }
   template <class T>
   std::span<T> span() const {
+    if (size() % sizeof(T) != 0 || (size() > 0 && reinterpret_cast<std::uintptr_t>(data()) % alignof(T) != 0)) {
+      throw BadValue("the bytes are not a whole number of aligned items");
+    }
     return {static_cast<T*>(data()), size() / sizeof(T)};
   }
 

@@ -3,8 +3,11 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/Argument_t.h"
@@ -16,6 +19,7 @@
 
 namespace tdx::jit {
 namespace {
+namespace py_classes__Method {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -28,10 +32,13 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     cwrapxx::Arg<cwrapxx::List<declared::Value_t>> py_arg_inputs;
     if (py_call.load_rest(0, py_arg_inputs)) {
       auto&& self = declared::Method_t::self(py_self);
+#line 70 "script.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_inputs.take())), "torchdataxx.jit.Method.__call__(): self");
+#line 38 "glue/classes/Method.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 70 "script.yaml"
       return declared::Value_t::wrap(py_gil.take_back(self.operator()(py_arg_inputs.take())), py_self);
-#line 35 "glue/classes/Method.cpp"
+#line 42 "glue/classes/Method.cpp"
     }
   }
   return py_call.fail();
@@ -48,7 +55,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Method_t::self(py_self);
 #line 64 "script.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"name", "arguments"})), py_self);
-#line 52 "glue/classes/Method.cpp"
+#line 59 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -63,8 +70,11 @@ PyObject* py_get_name(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Method_t::self(py_self);
 #line 66 "script.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.name()), "torchdataxx.jit.Method.name(): self");
+#line 75 "glue/classes/Method.cpp"
+#line 66 "script.yaml"
     return cwrapxx::Str<std::string>::wrap(self.name(), py_self);
-#line 68 "glue/classes/Method.cpp"
+#line 78 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -79,8 +89,11 @@ PyObject* py_get_arguments(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Method_t::self(py_self);
 #line 67 "script.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.arguments()), "torchdataxx.jit.Method.arguments(): self");
+#line 94 "glue/classes/Method.cpp"
+#line 67 "script.yaml"
     return cwrapxx::List<declared::Argument_t>::wrap(self.arguments(), py_self);
-#line 84 "glue/classes/Method.cpp"
+#line 97 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -95,8 +108,11 @@ PyObject* py_get_returns(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Method_t::self(py_self);
 #line 68 "script.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.returns()), "torchdataxx.jit.Method.returns(): self");
+#line 113 "glue/classes/Method.cpp"
+#line 68 "script.yaml"
     return cwrapxx::List<declared::Argument_t>::wrap(self.returns(), py_self);
-#line 100 "glue/classes/Method.cpp"
+#line 116 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -105,15 +121,21 @@ PyObject* py_get_returns(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Method
 }  // namespace
 
-void cwrapxx_add_Method() {
+void cwrapxx_add_Method_t() {
+  using namespace py_classes__Method;
 #line 61 "script.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Method_t>(cwrapxx::Module("torchdataxx.jit._native"), "Method", {
       .doc = "A method of a module. Several threads may run it at once.",
       .final = true,
+#line 61 "script.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Method_t, cwrapxx::Copying::kIfPossible>(),
+#line 136 "glue/classes/Method.cpp"
   });
-#line 117 "glue/classes/Method.cpp"
+#line 138 "glue/classes/Method.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__call__", py_call___call__,
       "__call__($self, /, *inputs)\n"
       "--\n\n"

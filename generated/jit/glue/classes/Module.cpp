@@ -3,9 +3,12 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/classes.h"
 #include "../cwrapxx/containers.h"
+#include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
+#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/paths.h"
+#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../types/Method_t.h"
@@ -16,6 +19,7 @@
 
 namespace tdx::jit {
 namespace {
+namespace py_classes__Module {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -27,8 +31,11 @@ PyObject* py_call_method_names(PyObject* py_self, PyObject* const* py_args, Py_s
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Module_t::self(py_self);
 #line 41 "script.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.method_names()), "torchdataxx.jit.Module.method_names(): self");
+#line 36 "glue/classes/Module.cpp"
+#line 41 "script.yaml"
     return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.method_names(), py_self);
-#line 32 "glue/classes/Module.cpp"
+#line 39 "glue/classes/Module.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -45,8 +52,11 @@ PyObject* py_call_get_method(PyObject* py_self, PyObject* const* py_args, Py_ssi
     if (py_call.load(0, py_arg_name)) {
       auto&& self = declared::Module_t::self(py_self);
 #line 47 "script.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.get_method(py_arg_name.take())), "torchdataxx.jit.Module.get_method(): self");
+#line 57 "glue/classes/Module.cpp"
+#line 47 "script.yaml"
       return declared::Method_t::wrap(self.get_method(py_arg_name.take()), py_self);
-#line 50 "glue/classes/Module.cpp"
+#line 60 "glue/classes/Module.cpp"
     }
   }
   return py_call.fail();
@@ -63,10 +73,13 @@ PyObject* py_call_save(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
     if (py_call.load(0, py_arg_path)) {
       auto&& self = declared::Module_t::self(py_self);
+#line 54 "script.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.save(py_arg_path.take())), "torchdataxx.jit.Module.save(): self");
+#line 79 "glue/classes/Module.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 54 "script.yaml"
       static_cast<void>(self.save(py_arg_path.take()));
-#line 70 "glue/classes/Module.cpp"
+#line 83 "glue/classes/Module.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -78,15 +91,21 @@ PyObject* py_call_save(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_classes__Module
 }  // namespace
 
-void cwrapxx_add_Module() {
+void cwrapxx_add_Module_t() {
+  using namespace py_classes__Module;
 #line 37 "script.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Module_t>(cwrapxx::Module("torchdataxx.jit._native"), "Module", {
       .doc = "Methods and the weights that they use. `compile` and `load` make one.",
       .final = true,
+#line 37 "script.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Module_t, cwrapxx::Copying::kIfTrivial>(),
+#line 106 "glue/classes/Module.cpp"
   });
-#line 90 "glue/classes/Module.cpp"
+#line 108 "glue/classes/Module.cpp"
+  cwrapxx::add_copy_methods(py_class);
   py_class.add_method("method_names", py_call_method_names,
       "method_names($self, /)\n"
       "--\n\n"

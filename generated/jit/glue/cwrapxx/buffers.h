@@ -8,8 +8,20 @@
 #include <vector>
 
 #include "base.h"
+#include "dtype.h"
 
 namespace cwrapxx {
+
+// The numbers that a format of the struct module stands for.
+struct Format {
+  DType dtype;
+  bool is_swapped;  // Its bytes are not in this machine's order.
+};
+std::optional<Format> format_in(const Py_buffer& view);
+
+// The addresses that strided memory lies between.
+std::span<const char> footprint(const void* data, std::size_t item_size, std::span<const Py_ssize_t> shape,
+                                const Py_ssize_t* strides);
 
 // Memory that a Python object lends. It stays valid and in place for as long as this lives.
 class Buffer {
@@ -21,8 +33,14 @@ class Buffer {
   const Py_buffer& view() const { return *view_; }
   std::string_view text() const { return {static_cast<const char*>(data()), size()}; }
 
+  // Throws TypeError unless the memory is plain bytes, or holds numbers of this type.
   template <class T>
   std::span<T> span() const {
+    if constexpr (IsNumber<std::remove_const_t<T>> && sizeof(T) > 1) {
+      require_items(dtype_of<std::remove_const_t<T>>(), sizeof(T), alignof(T));
+    } else {
+      require_items(std::nullopt, sizeof(T), alignof(T));
+    }
     return {static_cast<T*>(data()), size() / sizeof(T)};
   }
 
@@ -30,10 +48,14 @@ class Buffer {
   template <class Byte>
     requires(sizeof(Byte) == 1)
   operator std::span<Byte>() const {
+    if constexpr (!std::is_const_v<Byte>) require_writable();
     return span<Byte>();
   }
 
  private:
+  void require_items(std::optional<DType> dtype, std::size_t item_size, std::size_t alignment) const;
+  void require_writable() const;
+
   struct Release {
     void operator()(Py_buffer* view) const;
   };
@@ -44,6 +66,9 @@ class Buffer {
 template <int kFlags>
 struct BufferWith {
   using Value = Buffer;
+
+  // What stops the memory from moving once the call has returned.
+  static Ref pin(PyObject* object) { return Ref(checked(PyMemoryView_FromObject(object))); }
 
   static std::optional<Value> load(PyObject* object, Loading&) {
     if (!PyObject_CheckBuffer(object)) return std::nullopt;

@@ -16,12 +16,14 @@ struct Parameters {
     std::string name;
     std::string annotation;
     PyObject* fallback = nullptr;
+    bool is_mutable = false;  // Its default is.
   };
   struct Keyword {
     PyObject* spelling;  // Interned, as the keywords of nearly every call are.
     std::size_t index;
   };
 
+  PyObject* definition;  // Code that defines a function with this signature.
   std::vector<Parameter> all;
   std::vector<Keyword> keywords;
   std::size_t positional = 0;
@@ -40,18 +42,45 @@ struct Parameters {
 
 namespace {
 
+thread_local Explanation explanation;
+thread_local Explanation furthest_explanation;
+
 // Python's own compiler reads the signature, so the kinds of parameters and the defaults mean what the stub says.
-py::object compile_signature(const char* text) {
+PyObject* compile_signature(const char* text) {
   const std::string source = std::string("from __future__ import annotations\ndef function") + text + ": pass";
+  if (source.find("timedelta(") != source.npos && !PyDict_GetItemString(declared_types(), "timedelta")) {
+    import_type("datetime", "timedelta");
+  }
+  return checked(Py_CompileString(source.c_str(), "<signature>", Py_file_input));
+}
+
+py::object define_function(PyObject* definition) {
   py::dict defined;
-  Ref done(checked(PyRun_String(source.c_str(), Py_file_input, declared_types(), defined.ptr())));
+  const Ref done(checked(PyEval_EvalCode(definition, declared_types(), defined.ptr())));
   return defined["function"];
 }
 
+// Borrowed from the function, or null.
+PyObject* default_in(py::handle function, const Parameters& parameters, std::size_t index, const char* name) {
+  if (index >= parameters.positional) {
+    PyObject* by_name = PyFunction_GetKwDefaults(function.ptr());
+    return by_name ? PyDict_GetItemString(by_name, name) : nullptr;
+  }
+  PyObject* last = PyFunction_GetDefaults(function.ptr());
+  const auto from_end = static_cast<Py_ssize_t>(parameters.positional - index);
+  return last && from_end <= PyTuple_GET_SIZE(last) ? PyTuple_GET_ITEM(last, PyTuple_GET_SIZE(last) - from_end)
+                                                    : nullptr;
+}
+
+bool is_mutable(PyObject* value) {
+  return value && value != Py_None && !PyLong_Check(value) && !PyFloat_Check(value) && !PyUnicode_Check(value);
+}
+
 [[gnu::cold]] Parameters* read_parameters(const Signature& signature) {
-  const py::object function = compile_signature(signature.text);
-  const py::object code = function.attr("__code__");
   auto parameters = std::make_unique<Parameters>();
+  parameters->definition = compile_signature(signature.text);
+  const py::object function = define_function(parameters->definition);
+  const py::object code = function.attr("__code__");
   parameters->positional = code.attr("co_argcount").cast<std::size_t>();
   parameters->variadic = (code.attr("co_flags").cast<int>() & CO_VARARGS) != 0;
   const auto positional_only = code.attr("co_posonlyargcount").cast<std::size_t>();
@@ -59,21 +88,12 @@ py::object compile_signature(const char* text) {
   py::list names(code.attr("co_varnames"));
   // Python lists `*args` after the keyword-only names.
   if (parameters->variadic) names.insert(parameters->positional, names.attr("pop")());
-  const py::object positional_defaults = function.attr("__defaults__");
-  const py::object keyword_defaults = function.attr("__kwdefaults__");
-  const std::size_t required =
-      parameters->positional - (positional_defaults.is_none() ? 0 : py::len(positional_defaults));
 
   for (std::size_t index = 0; index < names.size(); ++index) {
     const py::str name = names[index];
-    py::object fallback;
-    if (index >= required && index < parameters->positional) {
-      fallback = py::tuple(positional_defaults)[index - required];
-    } else if (!keyword_defaults.is_none() && keyword_defaults.contains(name)) {
-      fallback = keyword_defaults[name];
-    }
+    PyObject* fallback = default_in(function, *parameters, index, std::string(name).c_str());
     const std::string annotation = py::str(function.attr("__annotations__")[name]);
-    parameters->all.push_back({name, annotation, fallback.release().ptr()});
+    parameters->all.push_back({name, annotation, Py_XNewRef(fallback), is_mutable(fallback)});
     if (index < positional_only || (parameters->variadic && index == parameters->positional)) continue;
 
     const auto add_keyword = [&](const std::string& spelling) {
@@ -98,6 +118,26 @@ std::string printable(PyObject* text) {
 }
 
 }  // namespace
+
+std::nullopt_t Loading::explain(PyObject* error, std::string_view reason) {
+  explanation = {error, std::string(reason)};
+  explained = true;
+  return std::nullopt;
+}
+
+const Explanation& last_explanation() { return explanation; }
+
+Ref Call::renew_defaults() {
+  const Parameters& parameters = parameters_of(signatures_[signature_]);
+  py::object function;
+  for (std::size_t index = 0; bound_ == slots_ && index < parameters.all.size(); ++index) {
+    const auto& parameter = parameters.all[index];
+    if (!parameter.is_mutable || slots_[index] != parameter.fallback) continue;
+    if (!function) function = define_function(parameters.definition);
+    slots_[index] = default_in(function, parameters, index, parameter.name.c_str());
+  }
+  return Ref(function.release().ptr());
+}
 
 bool Call::bind(int signature) {
   signature_ = signature;
@@ -145,12 +185,25 @@ inline bool Call::match(const Parameters& parameters, std::string* fault) {
 bool Call::refuse(int index) {
   // The signature that got furthest is most likely the one that was meant.
   const auto progress = [](const Refusal& refusal) {
-    return std::tuple(refusal.index, refusal.overflowed != nullptr, refusal.misfit != nullptr);
+    return std::tuple(refusal.index, refusal.explained, refusal.overflowed != nullptr, refusal.misfit != nullptr);
   };
-  const Refusal refusal{signature_, index, loading_.overflowed, loading_.misfit};
-  if (furthest_.index < 0 || progress(refusal) > progress(furthest_)) furthest_ = refusal;
+  const Refusal refusal{signature_, index, loading_.overflowed, loading_.misfit, loading_.explained};
+  if (furthest_.index < 0 || progress(refusal) > progress(furthest_)) {
+    furthest_ = refusal;
+    if (refusal.explained) furthest_explanation = explanation;
+  }
   loading_.forget_refusal();
   return false;
+}
+
+PyObject* Call::default_of(int index) {
+  return parameters_of(signatures_[signature_]).all[static_cast<std::size_t>(index)].fallback;
+}
+
+void Call::refuse_default(int index) {
+  const auto& parameter = parameters_of(signatures_[signature_]).all[static_cast<std::size_t>(index)];
+  throw_error(PyExc_TypeError,
+              std::string(name_) + "(): the default of '" + parameter.name + "' is no " + parameter.annotation);
 }
 
 Ref Call::rest(int index) const {
@@ -174,6 +227,7 @@ std::string Call::describe_fault() {
   const Parameters& parameters = parameters_of(signatures_[furthest_.signature]);
   const auto index = static_cast<std::size_t>(furthest_.index);
   fault = "argument '" + parameters.all[index].name + "' ";
+  if (furthest_.explained) return fault + furthest_explanation.reason;
   if (furthest_.overflowed) return fault + "is out of range for " + furthest_.overflowed;
   fault += "must be " + parameters.all[index].annotation;
   if (parameters.variadic && index == parameters.positional) {
@@ -201,8 +255,10 @@ PyObject* Call::fail() {
     if (!signature.text) continue;
     message += "\n  " + name.substr(name.rfind('.') + 1) + signature.text;
   }
-  const bool overflowed = furthest_.index >= 0 && furthest_.overflowed;
-  set_error(overflowed ? PyExc_OverflowError : PyExc_TypeError, message);
+  PyObject* error = PyExc_TypeError;
+  if (furthest_.index >= 0 && furthest_.overflowed) error = PyExc_OverflowError;
+  if (furthest_.index >= 0 && furthest_.explained) error = furthest_explanation.error;
+  set_error(error, message);
   return nullptr;
 }
 

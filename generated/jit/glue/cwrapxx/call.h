@@ -33,10 +33,19 @@ auto& unwrap(T& value) {
   return static_cast<std::unwrap_reference_t<T>&>(value);
 }
 
-// The converted value of one argument.
+// The converted value of one argument, with what it points into.
 template <class Converter>
 struct Arg {
+  struct Nothing {};
+  [[no_unique_address]] std::conditional_t<Views<Converter>, Held, Nothing> held;
   std::optional<ValueOf<Converter>> value;
+
+  bool load(PyObject* object, Loading& loading) {
+    if constexpr (Views<Converter>) loading.held = &held;
+    auto loaded = Converter::load(object, loading);
+    if (loaded) value.emplace(std::move(*loaded));
+    return loaded.has_value();
+  }
 
   auto& operator*() { return unwrap(*value); }
 
@@ -50,6 +59,13 @@ struct Arg {
   }
 };
 
+// The error of the last `Loading::explain` on this thread.
+struct Explanation {
+  PyObject* error;
+  std::string reason;
+};
+const Explanation& last_explanation();
+
 class Call {
  public:
   static constexpr int kMaxParameters = 64;
@@ -58,8 +74,11 @@ class Call {
       : name_(name), signatures_(signatures), args_(args), count_(count), keywords_(keywords) {}
 
   // Overloads get a first round in which nothing is converted.
-  void start_exact() { loading_.convert = false; }
-  bool retry_converting() { return !std::exchange(loading_, {}).convert; }
+  void start_exact() { loading_.start_exact(); }
+  bool next_round() {
+    loading_.forget_refusal();
+    return loading_.next_round();
+  }
 
   // Matches the arguments to a signature whose parameters can all be given by position.
   bool bind(int signature, Py_ssize_t required, Py_ssize_t all) {
@@ -71,16 +90,28 @@ class Call {
   }
   bool bind(int signature);
 
+  // Replaces each default in use that a call could change with a new one. The result keeps them alive.
+  Ref renew_defaults();
+
   // Not inlined, so that every dispatcher shares one copy for each type.
   template <class Converter>
   [[gnu::noinline]] bool load(int index, Arg<Converter>& arg) {
-    return convert(bound_[index], arg) || (loading_.convert && refuse(index));
+    return arg.load(bound_[index], loading_) || (loading_.convert && refuse(index));
   }
 
   // Loads `*args`, which starts at `index`.
   template <class Converter>
   [[gnu::noinline]] bool load_rest(int index, Arg<Converter>& arg) {
-    return convert(rest(index).get(), arg) || (loading_.convert && refuse(index));
+    return arg.load(rest(index).get(), loading_) || (loading_.convert && refuse(index));
+  }
+
+  // The default of a parameter, converted as an argument would be.
+  template <class Converter>
+  [[gnu::noinline]] Arg<Converter> load_default(int index) {
+    Loading loading;
+    Arg<Converter> arg;
+    if (!arg.load(default_of(index), loading)) refuse_default(index);
+    return arg;
   }
 
   PyObject* object(int index) const { return bound_[index]; }
@@ -94,16 +125,12 @@ class Call {
     int index = -1;
     const char* overflowed;
     PyTypeObject* misfit;
+    bool explained;
   };
 
-  template <class Converter>
-  bool convert(PyObject* object, Arg<Converter>& arg) {
-    auto value = Converter::load(object, loading_);
-    if (value) arg.value.emplace(std::move(*value));
-    return value.has_value();
-  }
-
   bool refuse(int index);
+  PyObject* default_of(int index);
+  [[noreturn]] void refuse_default(int index);
   Ref rest(int index) const;
   bool match(const Parameters& parameters, std::string* fault);
   std::string describe_fault();

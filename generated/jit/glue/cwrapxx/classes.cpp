@@ -3,15 +3,12 @@
 
 #include "buffers.h"
 #include "errors.h"
+#include "items.h"
+#include "python_helpers.h"
 #include "registry.h"
 
 namespace cwrapxx {
 namespace {
-
-// py::class_ without its template parameters, which are what make it slow to compile.
-struct ErasedClass : py::detail::generic_type {
-  explicit ErasedClass(const py::detail::type_record& record) { initialize(record); }
-};
 
 struct Accessors {
   Dispatcher get;
@@ -39,63 +36,60 @@ PyObject* reduce(PyObject* self, PyObject* const*, Py_ssize_t, PyObject*) try {
   return raise_current();
 }
 
-// pybind11 looks a polymorphic object up by its dynamic type, which for a Python subclass is the trampoline.
-void register_trampoline(const std::type_info& trampoline, const ClassInfo& info) {
-  classes_by_cpp_type[trampoline] = &info;
-  py::detail::with_internals(
-      [&](py::detail::internals& internals) { internals.registered_types_cpp[trampoline] = registration_of(info); });
+py::handle metaclass_for(const ClassOptions& options) {
+  if (options.has_static_attributes) return python_helper("HasStaticAttributes");
+  for (const BaseClass& base : options.bases) {
+    if (!Py_IS_TYPE(base.info->type, &PyType_Type))
+      return py::type::handle_of(reinterpret_cast<PyObject*>(base.info->type));
+  }
+  // With the plain metaclass, construction is quicker and subclasses can mix in abstract base classes.
+  return reinterpret_cast<PyObject*>(&PyType_Type);
 }
 
-PyObject* create_class(const Module& module, const char* name, const ClassOptions& options, ClassInfo& info,
-                       py::detail::type_record& record) {
-  const bool shared = info.holder == Holder::kShared;
-  // pybind11 names a class after its scope, so the scope is a stand-in that has the public name.
-  const auto scope = py::reinterpret_steal<py::object>(checked(PyModule_New(module.home_of(name).c_str())));
-  record.scope = scope;
-  record.name = name;
-  record.doc = options.doc;
-  record.holder_size = shared ? sizeof(std::shared_ptr<void>) : sizeof(void*);
-  record.holder_enum_v = shared ? py::detail::holder_enum_t::std_shared_ptr : py::detail::holder_enum_t::std_unique_ptr;
-  record.init_instance = finish_instance;
-  record.dealloc = clear_value;
-  record.is_final = options.final;
-  // With the plain metaclass, construction is quicker and subclasses can mix in abstract base classes.
-  record.metaclass = reinterpret_cast<PyObject*>(&PyType_Type);
-  // A base may lie at an offset even when it is the only declared one.
-  record.multiple_inheritance = !options.bases.empty();
-  for (const BaseClass& base : options.bases) record.add_base(*registration_of(*base.info)->cpptype, base.upcast);
-  record.custom_type_setup_callback = [&](PyHeapTypeObject* heap_type) {
-    heap_type->ht_type.tp_new = new_instance;
-    heap_type->ht_type.tp_init = nullptr;  // Inherited, as the stubs say, until the class gets its own.
-    heap_type->ht_type.tp_dealloc = py::detail::pybind11_object_dealloc;
-    heap_type->ht_type.tp_as_buffer = &heap_type->as_buffer;
-    if (options.get_buffer) heap_type->as_buffer = {options.get_buffer, release_view};
-  };
-  return ErasedClass(record).release().ptr();
+void complete(ClassInfo& info, const ClassOptions& options) {
+  info.bases = options.bases;
+  info.release_gil_in_destructor = options.release_gil_in_destructor;
+  info.visit = options.visit;
+  info.holds_references = options.visit != nullptr;
+  for (const BaseClass& base : options.bases) info.holds_references |= base.info->holds_references;
+  if (options.copy || options.refuses_copies) info.copy = options.copy;
+  info.linked_fields = options.linked_fields;
 }
 
 PyObject* register_class(const Module& module, const char* name, const ClassOptions& options, ClassInfo& info,
-                         const std::type_info& cpp_type, std::size_t size, std::size_t alignment) {
-  py::detail::type_record record;
-  record.type = &cpp_type;
-  record.type_size = size;
-  record.type_align = alignment;
-  PyObject* type = create_class(module, name, options, info, record);
-  info.type = reinterpret_cast<PyTypeObject*>(type);
-  info.registration = py::detail::get_type_info(info.type);
-  info.release_gil_in_destructor = options.release_gil_in_destructor;
-  classes_by_registration[registration_of(info)] = &info;
-  classes_by_cpp_type[cpp_type] = &info;
-  if (options.trampoline) register_trampoline(*options.trampoline, info);
+                         newfunc create, destructor free) {
+  complete(info, options);
+  const auto set_slots = [&](PyHeapTypeObject* heap_type) {
+    PyTypeObject& type = heap_type->ht_type;
+    type.tp_new = create;
+    type.tp_dealloc = free;
+    type.tp_flags |= Py_TPFLAGS_HAVE_GC;
+    type.tp_traverse = visit_instance;
+    type.tp_as_buffer = &heap_type->as_buffer;
+    if (options.get_buffer) heap_type->as_buffer = {options.get_buffer, release_view};
+    if (const char* dot = std::strrchr(name, '.')) Py_SETREF(heap_type->ht_name, PyUnicode_FromString(dot + 1));
+  };
+  // pybind11 names a class after its scope, so the scope is a stand-in that has the public name.
+  const Ref scope(checked(PyModule_New(module.home_of(name).c_str())));
+  internals::create_class<finish_instance, clear_value>(
+      {scope.get(), name, options.doc, metaclass_for(options), options.final, set_slots}, info);
+  info.is_plain = internals::has_plain_size(info.type);
+  registry().classes_by_type[info.type] = &info;
+  registry().classes_by_cpp_type[*info.cpp_type] = &info;
+  if (options.trampoline) {
+    registry().classes_by_cpp_type[*options.trampoline] = &info;
+    internals::register_trampoline(*options.trampoline, info);
+  }
+  auto* type = reinterpret_cast<PyObject*>(info.type);
   module.add_type(name, Py_NewRef(type));
   return type;
 }
 
 }  // namespace
 
-Class::Class(const Module& module, const char* name, const ClassOptions& options, ClassInfo& info,
-             const std::type_info& cpp_type, std::size_t size, std::size_t alignment)
-    : Scope(register_class(module, name, options, info, cpp_type, size, alignment)) {
+Class::Class(const Module& module, const char* name, const ClassOptions& options, ClassInfo& info, newfunc create,
+             destructor free)
+    : Scope(register_class(module, name, options, info, create, free)) {
 #if PY_VERSION_HEX < 0x030C0000
   // Later versions add this method themselves, and the stubs promise it.
   const Dispatcher view = [](PyObject* self, PyObject* const*, Py_ssize_t, PyObject*) {
@@ -103,6 +97,14 @@ Class::Class(const Module& module, const char* name, const ClassOptions& options
   };
   if (options.get_buffer) add_method("__buffer__", view, "__buffer__($self, flags, /)\n--\n\n");
 #endif
+}
+
+void Class::adopt(PyObject* type, ClassInfo& info) {
+  if (const char* reason = internals::adopt_class(type, info)) {
+    throw_error(PyExc_ImportError, "can't use " + std::string(py::repr(type)) + " here: " + reason);
+  }
+  const auto& known = registry().classes_by_type;
+  if (const auto found = known.find(info.type); found != known.end()) info = *found->second;
 }
 
 void Class::set_initializer(const PyMethodDef& definition, initproc slot) const {
@@ -139,6 +141,16 @@ void Class::add_property(const char* name, Dispatcher getter, Dispatcher setter,
       PyDescr_NewGetSet(type(), new PyGetSetDef{name, get_property, setter ? set_property : nullptr, doc, accessors}));
 }
 
+void Class::add_static_property(const char* name, Dispatcher getter, Dispatcher setter, const char* doc) const {
+  const auto function = [name](Dispatcher dispatcher) -> py::object {
+    if (!dispatcher) return py::none();
+    return py::reinterpret_steal<py::object>(
+        checked(PyCFunction_New(define_method(name, dispatcher, nullptr), nullptr)));
+  };
+  const py::handle attribute = python_helper("StaticAttribute");
+  add(name, attribute(name, function(getter), function(setter), doc).release().ptr());
+}
+
 void Class::forbid_hashing() const { add("__hash__", Py_NewRef(Py_None)); }
 
 void Class::enable_pickling() const { add_method("__reduce__", reduce, "__reduce__($self, /)\n--\n\n"); }
@@ -150,6 +162,13 @@ std::string repr_of(PyObject* self, std::initializer_list<const char*> attribute
     fields += py::repr(py::handle(self).attr(attribute));
   }
   return Py_TYPE(self)->tp_name + ("(" + fields + ")");
+}
+
+std::string repr_of_items(PyObject* self) {
+  const py::handle object(self);
+  const bool is_dict = py::hasattr(object, "items");
+  const py::object items = is_dict ? py::object(py::dict(object.attr("items")())) : py::list(py::iter(object));
+  return Py_TYPE(self)->tp_name + ("(" + std::string(py::repr(items)) + ")");
 }
 
 }  // namespace cwrapxx

@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -34,7 +35,7 @@ using ElementSource = std::conditional_t<OwnsElements<Range>, Range, Range&>;
 template <class Converter, class Range, class Element>
 PyObject* wrap_element(Element&& element, PyObject* owner) {
   if constexpr (std::is_lvalue_reference_v<Element>) {
-    return Converter::wrap(part_of<ElementSource<Range>>(element), owner);
+    return Converter::wrap(part_of<ElementSource<Range>, Converter>(element), owner);
   } else {
     return Converter::wrap(std::move(element), owner);
   }
@@ -50,9 +51,37 @@ std::optional<ValueOf<Converter>> load_item(PyObject* items, Py_ssize_t index, L
   return value;
 }
 
+template <class T>
+concept Sequence = requires(T& values) {
+  typename T::value_type;
+  values.begin();
+};
+
+template <class T>
+concept IsSpan = requires { T::extent; };
+
+template <class Container, class Item>
+struct ElementType {
+  using Type = ValueOf<Item>;
+};
+template <Sequence Container, class Item>
+struct ElementType<Container, Item> {
+  using Type = typename Container::value_type;
+};
+
+template <class Container, class Item>
+using ElementOf = typename ElementType<Container, Item>::Type;
+
+template <Kind kKind, class Item, class View>
+struct Span;
+
 template <Kind kKind, class Item, class Container>
-struct Collection {
+struct Collection : MadeOf<As<Item, ElementOf<Container, Item>>> {
   using Value = Container;
+  using Element = cwrapxx::As<Item, ElementOf<Container, Item>>;
+
+  template <Sequence U>
+  using As = std::conditional_t<IsSpan<U>, Span<kKind, Item, U>, Collection<kKind, Item, U>>;
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
     const Ref items = items_of(object, kKind, loading.convert);
@@ -65,7 +94,7 @@ struct Collection {
       values.reserve(size);
     }
     for (std::size_t index = 0; index < size; ++index) {
-      auto value = load_item<Item>(items.get(), static_cast<Py_ssize_t>(index), loading);
+      auto value = load_item<Element>(items.get(), static_cast<Py_ssize_t>(index), loading);
       if (!value) return std::nullopt;
       if constexpr (TupleLike<Value>) {
         values[index] = std::move(*value);
@@ -98,16 +127,43 @@ struct Collection {
   }
 };
 
+// A span of items that were converted into a vector.
+template <Kind kKind, class Item, class View>
+struct Span : Collection<kKind, Item, std::vector<typename View::value_type>> {
+  using Value = View;
+  static constexpr bool kViews = true;
+
+  static std::optional<Value> load(PyObject* object, Loading& loading) {
+    static_assert(std::is_const_v<typename View::element_type>,
+                  "What C++ writes to this span would be lost; declare NDArray[T, 1, writable]");
+    auto items = Span::Collection::load(object, loading);
+    if (!items || (View::extent != std::dynamic_extent && items->size() != View::extent)) return std::nullopt;
+    loading.held->mark_viewed();
+    return View(loading.held->make<std::vector<typename View::value_type>>(std::move(*items)));
+  }
+};
+
+template <Kind kKind, class Item, class Container>
+using SequenceAs =
+    std::conditional_t<IsSpan<Container>, Span<kKind, Item, Container>, Collection<kKind, Item, Container>>;
+
 template <class Item, class Container = std::vector<ValueOf<Item>>>
-using List = Collection<Kind::kList, Item, Container>;
+using List = SequenceAs<Kind::kList, Item, Container>;
 template <class Item, class Container = std::vector<ValueOf<Item>>>
-using OpenTuple = Collection<Kind::kTuple, Item, Container>;
+using OpenTuple = SequenceAs<Kind::kTuple, Item, Container>;
 template <class Item, class Container = std::set<ValueOf<Item>>>
 using Set = Collection<Kind::kSet, Item, Container>;
 
 template <class Key, class Item, class Container = std::map<ValueOf<Key>, ValueOf<Item>>>
-struct Dict {
+struct Dict : MadeOf<As<Key, typename Container::value_type::first_type>,
+                     As<Item, typename Container::value_type::second_type>> {
   using Value = Container;
+  using LoadedKey = cwrapxx::As<Key, typename Container::value_type::first_type>;
+  using LoadedItem = cwrapxx::As<Item, typename Container::value_type::second_type>;
+
+  template <class U>
+    requires requires { typename U::value_type::second_type; }
+  using As = Dict<Key, Item, U>;
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
     const Ref dict = dict_of(object, loading.convert);
@@ -117,9 +173,9 @@ struct Dict {
     PyObject* item_object = nullptr;
     for (Py_ssize_t position = 0; PyDict_Next(dict.get(), &position, &key_object, &item_object);) {
       const Ref held_key(Py_NewRef(key_object)), held_item(Py_NewRef(item_object));
-      auto key = Key::load(key_object, loading);
+      auto key = LoadedKey::load(key_object, loading);
       if (!key) return loading.refuse_item(key_object);
-      auto item = Item::load(item_object, loading);
+      auto item = LoadedItem::load(item_object, loading);
       if (!item) return loading.refuse_item(item_object);
       if constexpr (requires { typename Value::mapped_type; }) {
         values.emplace_hint(values.end(), std::move(*key), std::move(*item));
@@ -142,6 +198,18 @@ struct Dict {
   }
 };
 
+// Converts to any type, to count the fields of a plain struct.
+template <class>
+struct AnyField {
+  template <class T>
+  operator T() const;
+};
+
+template <class Struct, class... Items>
+concept HasFields = std::is_aggregate_v<Struct> && sizeof...(Items) >= 2 && sizeof...(Items) <= 4 && requires {
+  Struct{AnyField<Items>()...};
+} && !requires { Struct{AnyField<Items>()..., AnyField<void>()}; };
+
 // References to the fields of a plain struct.
 template <std::size_t kCount, class Struct>
 auto fields_of(Struct& value) {
@@ -158,19 +226,60 @@ auto fields_of(Struct& value) {
   }
 }
 
+// The types of the parts of a tuple, a pair, an array or a plain struct; or the declared ones for another class.
+template <class Whole, class... Items>
+auto part_types() {
+  if constexpr (TupleLike<Whole>) {
+    static_assert(std::tuple_size_v<Whole> == sizeof...(Items),
+                  "C++ and the declaration differ in the number of values");
+    return []<std::size_t... kIndices>(std::index_sequence<kIndices...>) {
+      return std::type_identity<std::tuple<std::tuple_element_t<kIndices, Whole>...>>();
+    }(std::index_sequence_for<Items...>());
+  } else if constexpr (HasFields<Whole, Items...>) {
+    return std::type_identity<decltype(fields_of<sizeof...(Items)>(std::declval<Whole&>()))>();
+  } else {
+    return std::type_identity<std::tuple<ValueOf<Items>...>>();
+  }
+}
+
+template <class Types, class... Items>
+struct PartsAs;
+template <class... Types, class... Items>
+struct PartsAs<std::type_identity<std::tuple<Types...>>, Items...> : MadeOf<As<Items, Types>...> {
+  template <class Whole, std::size_t... kIndices>
+  static std::optional<Whole> load_parts(PyObject* items, Loading& loading, std::index_sequence<kIndices...>) {
+    std::tuple<std::optional<ValueOf<As<Items, Types>>>...> loaded;
+    const auto store = [](auto& slot, auto value) {
+      if (value) slot.emplace(std::move(*value));
+      return slot.has_value();
+    };
+    if (!(... && store(std::get<kIndices>(loaded), load_item<As<Items, Types>>(items, kIndices, loading)))) {
+      return std::nullopt;
+    }
+    static_assert(
+        requires { Whole{std::move(*std::get<kIndices>(loaded))...}; },
+        "The C++ type can't be made from the declared items without narrowing one");
+    return Whole{std::move(*std::get<kIndices>(loaded))...};
+  }
+};
+
 template <class Container, class... Items>
-struct TupleAs {
+struct TupleAs : PartsAs<decltype(part_types<Container, Items...>()), Items...> {
   using Value = Container;
+
+  template <class U>
+    requires TupleLike<U> || HasFields<U, Items...>
+  using As = TupleAs<U, Items...>;
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
     const Ref items = items_of(object, Kind::kTuple, loading.convert);
     if (!items || PySequence_Fast_GET_SIZE(items.get()) != sizeof...(Items)) return std::nullopt;
-    return load_items(items.get(), loading, std::index_sequence_for<Items...>());
+    return TupleAs::template load_parts<Value>(items.get(), loading, std::index_sequence_for<Items...>());
   }
 
   template <class Whole>
   static PyObject* wrap(Whole&& whole, PyObject* owner) {
-    const auto wrap_fields = [owner](auto&... fields) { return pack(owner, part_of<Whole>(fields)...); };
+    const auto wrap_fields = [owner](auto&... fields) { return pack(owner, part_of<Whole, Items>(fields)...); };
     if constexpr (!TupleLike<Whole>) {
       return std::apply(wrap_fields, fields_of<sizeof...(Items)>(whole));
     } else if constexpr (std::is_lvalue_reference_v<Whole>) {
@@ -193,21 +302,13 @@ struct TupleAs {
     (..., append(Items::wrap(std::forward<Values>(values), owner)));
     return tuple.release();
   }
-
- private:
-  template <std::size_t... kIndices>
-  static std::optional<Value> load_items(PyObject* items, Loading& loading, std::index_sequence<kIndices...>) {
-    std::tuple<std::optional<ValueOf<Items>>...> loaded;
-    const auto store = [](auto& slot, auto value) {
-      if (value) slot.emplace(std::move(*value));
-      return slot.has_value();
-    };
-    if (!(... && store(std::get<kIndices>(loaded), load_item<Items>(items, kIndices, loading)))) return std::nullopt;
-    return Value{std::move(*std::get<kIndices>(loaded))...};
-  }
 };
 
 template <class... Items>
 using Tuple = TupleAs<std::tuple<ValueOf<Items>...>, Items...>;
+
+// Takes the value of an attribute. Its new lists, dicts, sets and arrays come back as ones that refuse changes, since
+// those would never reach C++.
+PyObject* frozen(PyObject* value);
 
 }  // namespace cwrapxx

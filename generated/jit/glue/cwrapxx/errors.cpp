@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gil.h"
-#include "pybind.h"
+#include "internals.h"
 
 namespace cwrapxx {
 namespace {
@@ -72,10 +72,10 @@ PyObject* raise_current() {
     // Unlike restore(), this may be done twice, as it is when C++ stores an error and throws it again.
     PyErr_Restore(error.type().inc_ref().ptr(), error.value().inc_ref().ptr(), error.trace().inc_ref().ptr());
   } catch (const std::exception& error) {
-    py::detail::try_translate_exceptions();
+    internals::run_translators();
     if (PyErr_Occurred()) restore_undecodable_message(error);
   } catch (...) {
-    py::detail::try_translate_exceptions();
+    internals::run_translators();
   }
   return nullptr;
 }

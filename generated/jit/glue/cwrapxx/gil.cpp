@@ -46,14 +46,17 @@ HeldGil::HeldGil() {
 
 HeldGil::~HeldGil() { PyGILState_Release(state_); }
 
-std::shared_ptr<PyObject> share_reference(PyObject* object) {
+std::shared_ptr<PyObject> share_reference(PyObject* object, std::shared_ptr<void> value) {
   ++shared_references;
-  return {Py_NewRef(object), [](PyObject* dying) {
-            --shared_references;
-            if (shutting_down() && !(has_thread_state() && PyGILState_Check())) return;
-            HeldGil gil;
-            park_if_ended([dying] { Py_DECREF(dying); });
-          }};
+  return {Py_NewRef(object), SharedObject{object, std::move(value)}};
+}
+
+void SharedObject::operator()(PyObject*) {
+  --shared_references;
+  value.reset();  // First, so that the Python object is the one to destroy it.
+  if (shutting_down() && !(has_thread_state() && PyGILState_Check())) return;
+  HeldGil gil;
+  park_if_ended([this] { Py_DECREF(object); });
 }
 
 Ref call_function(PyObject* function, PyObject* arguments) {

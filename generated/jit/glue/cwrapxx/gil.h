@@ -38,8 +38,22 @@ class HeldGil {
   PyGILState_STATE state_;
 };
 
-// A reference that any thread may copy and drop.
-std::shared_ptr<PyObject> share_reference(PyObject* object);
+// A reference that any thread may copy and drop. `value` is the C++ object of one of a declared class.
+std::shared_ptr<PyObject> share_reference(PyObject* object, std::shared_ptr<void> value = nullptr);
+
+// The deleter of such a reference.
+struct SharedObject {
+  PyObject* object;
+  std::shared_ptr<void> value;
+
+  void operator()(PyObject*);
+};
+
+// The Python object that a pointer keeps alive, or null.
+inline PyObject* shared_object(const std::shared_ptr<void>& pointer) {
+  const auto* shared = std::get_deleter<SharedObject>(pointer);
+  return shared ? shared->object : nullptr;
+}
 
 // Calls a Python function with a tuple of arguments. Needs the GIL.
 Ref call_function(PyObject* function, PyObject* arguments);

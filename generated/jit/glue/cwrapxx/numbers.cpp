@@ -19,11 +19,30 @@ std::optional<Number> unless_overflowed(Number value, Loading& loading, const ch
   return std::nullopt;
 }
 
+std::optional<DType> dtype_of_scalar(PyObject* object) {
+  std::string_view name = Py_TYPE(object)->tp_name;
+  if (!name.starts_with("numpy.")) return std::nullopt;
+  name.remove_prefix(6);
+  if (name == "longlong") return dtype_of<long long>();
+  if (name == "ulonglong") return dtype_of<unsigned long long>();
+  for (const auto& [dtype, known] : kDTypeNames) {
+    if (name == known) return dtype;
+  }
+  return std::nullopt;
+}
+
 Ref as_int(PyObject* object) {
+  if (const auto truth = load_foreign_bool(object)) return Ref(checked(PyLong_FromLong(*truth)));
   return PyIndex_Check(object) && !has_length(object) ? Ref(checked(PyNumber_Index(object))) : Ref();
 }
 
 }  // namespace
+
+bool keeps_dtype(PyObject* object, DType target) {
+  const auto dtype = dtype_of_scalar(object);
+  if (!dtype || dtype->kind == DType::kBool) return true;
+  return dtype->is_whole() == target.is_whole() && widens_to(*dtype, target);
+}
 
 std::optional<bool> load_foreign_bool(PyObject* object) {
   const std::string_view type = Py_TYPE(object)->tp_name;
@@ -48,6 +67,17 @@ std::optional<double> load_real(PyObject* object, Loading& loading) {
   if (!number || !(number->nb_float || number->nb_index) || has_length(object)) return std::nullopt;
   if (std::string_view(Py_TYPE(object)->tp_name).starts_with("numpy.c")) return std::nullopt;  // The complex types.
   return unless_overflowed(PyFloat_AsDouble(object), loading, "float");
+}
+
+std::optional<Py_complex> load_complex(PyObject* object, Loading& loading) {
+  const auto dtype = dtype_of_scalar(object);
+  if (!PyComplex_Check(object) && !(dtype && dtype->kind == DType::kComplex)) {
+    const auto real = load_real(object, loading);
+    return real ? std::optional(Py_complex{*real, 0}) : std::nullopt;
+  }
+  const Py_complex parts = PyComplex_AsCComplex(object);
+  if (parts.real == -1 && PyErr_Occurred()) throw_python_error();
+  return parts;
 }
 
 }  // namespace cwrapxx

@@ -7,14 +7,18 @@
 #include <variant>
 
 #include "base.h"
+#include "dtype.h"
 
 namespace cwrapxx {
 
 // The rare cases, out of line: subclasses, NumPy's scalars and big numbers.
+// False for a NumPy scalar of another kind, or of a dtype that has values which `target` doesn't.
+bool keeps_dtype(PyObject* object, DType target);
 std::optional<bool> load_foreign_bool(PyObject* object);
 std::optional<std::int64_t> load_signed(PyObject* object, Loading& loading, const char* type_name);
 std::optional<std::uint64_t> load_unsigned(PyObject* object, Loading& loading, const char* type_name);
 std::optional<double> load_real(PyObject* object, Loading& loading);
+std::optional<Py_complex> load_complex(PyObject* object, Loading& loading);
 
 // The value of an exact int that has a single digit, as nearly all do.
 inline std::optional<Py_ssize_t> small_value(PyObject* object) {
@@ -50,15 +54,22 @@ struct Bool {
   static PyObject* wrap(bool value, PyObject*) { return Py_NewRef(value ? Py_True : Py_False); }
 };
 
-template <class T>
+// `Declared` is the type that the declaration names, where C++ holds the number in another. It must fit both.
+template <class T, class Declared = T>
 struct Int {
   using Value = T;
+
+  template <class U>
+    requires std::is_arithmetic_v<U>
+  using As = Int<U, Declared>;
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
     if (PyLong_CheckExact(object)) {
       if (const auto small = small_value(object)) return narrow(*small, loading);
     } else if (!loading.convert) {
       return std::nullopt;
+    } else if (loading.by_dtype && !keeps_dtype(object, dtype_of<Declared>())) {
+      return loading.refuse_dtype();
     }
     const auto wide = load_wide(object, loading);
     return wide ? narrow(*wide, loading) : std::nullopt;
@@ -79,40 +90,48 @@ struct Int {
 
  private:
   static auto load_wide(PyObject* object, Loading& loading) {
-    if constexpr (std::is_signed_v<T>) {
-      return load_signed(object, loading, name());
+    if constexpr (std::is_signed_v<Declared>) {
+      return load_signed(object, loading, kName<Declared>);
     } else {
-      return load_unsigned(object, loading, name());
+      return load_unsigned(object, loading, kName<Declared>);
     }
   }
 
-  static constexpr const char* name() {
-    constexpr const char* kName = sizeof(T) == 1   ? "uint8"
-                                  : sizeof(T) == 2 ? "uint16"
-                                  : sizeof(T) == 4 ? "uint32"
-                                                   : "uint64";
-    return std::is_signed_v<T> ? kName + 1 : kName;
-  }
+  template <class Number>
+  static constexpr const char* kName = name_of(dtype_of<Number>());
 
   template <class Wide>
   static std::optional<Value> narrow(Wide wide, Loading& loading) {
-    // The promotion lets T be a character type.
-    if (std::cmp_greater_equal(wide, +std::numeric_limits<T>::min()) &&
-        std::cmp_less_equal(wide, +std::numeric_limits<T>::max())) {
-      return static_cast<T>(wide);
-    }
-    loading.overflowed = name();
+    if (holds<Declared>(wide) && holds<T>(wide)) return static_cast<T>(wide);
+    loading.overflowed = holds<T>(wide) ? kName<Declared> : kName<T>;
     return std::nullopt;
+  }
+
+  template <class Number, class Wide>
+  static bool holds(Wide wide) {
+    if constexpr (std::is_floating_point_v<Number>) {
+      return static_cast<long double>(static_cast<Number>(wide)) == static_cast<long double>(wide);
+    } else {
+      // The promotion lets it be a character type.
+      return std::cmp_greater_equal(wide, +std::numeric_limits<Number>::min()) &&
+             std::cmp_less_equal(wide, +std::numeric_limits<Number>::max());
+    }
   }
 };
 
 template <class T>
 struct Float {
+  static_assert(!std::is_integral_v<T>, "The declaration says float, but C++ holds a whole number");
   using Value = T;
+
+  template <class U>
+    requires std::is_integral_v<U> || (std::is_floating_point_v<U> && sizeof(U) < sizeof(T))
+  using As = Float<U>;
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
     if (PyFloat_CheckExact(object)) return narrow(PyFloat_AS_DOUBLE(object), loading);
     if (!loading.convert) return std::nullopt;
+    if (loading.by_dtype && !keeps_dtype(object, dtype_of<T>())) return loading.refuse_dtype();
     const auto wide = load_real(object, loading);
     return wide ? narrow(*wide, loading) : std::nullopt;
   }
@@ -123,7 +142,6 @@ struct Float {
     return checked(PyFloat_FromDouble(static_cast<double>(value)));
   }
 
- private:
   static std::optional<Value> narrow(double wide, Loading& loading) {
     const auto value = static_cast<T>(wide);
     if (sizeof(T) >= sizeof(double) || !__builtin_isinf(value) || __builtin_isinf(wide)) return value;
@@ -135,6 +153,10 @@ struct Float {
 template <class T = void*>
 struct Pointer {
   using Value = T;
+
+  template <class U>
+    requires std::is_pointer_v<U>
+  using As = Pointer<U>;
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
     const auto address = Int<std::uintptr_t>::load(object, loading);

@@ -22,21 +22,4 @@ struct Object {
   static PyObject* wrap(py::handle value, PyObject*) { return value ? value.inc_ref().ptr() : Py_NewRef(Py_None); }
 };
 
-template <class T>
-std::optional<T> load_with_caster(py::handle object, bool convert) {
-  const py::detail::loader_life_support temporaries;
-  py::detail::make_caster<T> caster;
-  if (!caster.load(object, convert)) return std::nullopt;
-  try {
-    return std::optional<T>(std::in_place, py::detail::cast_op<T>(std::move(caster)));
-  } catch (const py::reference_cast_error&) {  // The caster of a class takes None as a null pointer.
-    return std::nullopt;
-  }
-}
-
-template <class T>
-PyObject* wrap_with_caster(T&& value, py::return_value_policy policy) {
-  return checked(py::detail::make_caster<T>::cast(std::move(value), policy, {}).ptr());
-}
-
 }  // namespace cwrapxx

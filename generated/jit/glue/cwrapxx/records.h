@@ -9,8 +9,12 @@ namespace cwrapxx {
 template <class T, std::optional<T> (*kLoad)(PyObject*, Loading&), PyObject* (*kWrap)(T&&, PyObject*)>
 struct Record {
   using Value = T;
+  static constexpr bool kViews = true;
 
-  static std::optional<Value> load(PyObject* object, Loading& loading) { return kLoad(object, loading); }
+  static std::optional<Value> load(PyObject* object, Loading& loading) {
+    loading.held->add(object);  // Nothing says whether the value points into it.
+    return kLoad(object, loading);
+  }
   static PyObject* wrap(T value, PyObject* owner) { return kWrap(std::move(value), owner); }
 };
 

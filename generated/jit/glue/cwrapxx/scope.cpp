@@ -4,7 +4,7 @@
 #include <map>
 
 #include "errors.h"
-#include "pybind.h"
+#include "internals.h"
 
 namespace cwrapxx {
 namespace {
@@ -15,6 +15,7 @@ struct DeclaredModule {
 };
 
 std::map<std::string, DeclaredModule> modules;
+std::vector<std::pair<std::string, PyObject*>> nested_types;
 PyModuleDef extension_definition = {PyModuleDef_HEAD_INIT, nullptr, nullptr, -1, {}, {}, {}, {}, {}};
 
 bool is_public(const char* name) { return name[0] != '_'; }
@@ -35,7 +36,9 @@ PyObject* create_submodule(const std::string& name) {
 
 void Scope::add(const char* name, PyObject* value) const {
   const Ref owned(checked(value));
-  check_status(PyObject_SetAttrString(object_, name, value));
+  // A metaclass would take this for the assignment of a static field.
+  const setattrofunc set = PyType_Check(object_) ? PyType_Type.tp_setattro : PyObject_SetAttr;
+  check_status(set(object_, Ref(checked(PyUnicode_InternFromString(name))).get(), value));
   if (PyModule_Check(object_) && is_public(name)) py::handle(object_).attr("__all__").attr("append")(name);
 }
 
@@ -59,8 +62,22 @@ void Module::add_function(const char* name, Dispatcher dispatcher, const char* d
 }
 
 void Module::add_type(const char* name, PyObject* type) const {
-  add(name, type);
+  check_status(PyDict_SetItemString(declared_types(), name, checked(type)));
+  if (std::string_view(name).find('.') == std::string_view::npos) return add(name, type);
+  nested_types.emplace_back(name, type);
+}
+
+PyObject* import_type(const char* module, const char* name) {
+  PyObject* type = py::object(py::module_::import(module).attr(name)).release().ptr();
   check_status(PyDict_SetItemString(declared_types(), name, type));
+  return type;
+}
+
+void place_nested_types() {
+  for (const auto& [name, type] : std::exchange(nested_types, {})) {
+    const std::size_t dot = name.rfind('.');
+    Scope(find_type(name.substr(0, dot).c_str())).add(name.c_str() + dot + 1, type);
+  }
 }
 
 PyObject* Module::add_exception(const char* name, std::initializer_list<const char*> bases, const char* doc) const {
@@ -79,7 +96,7 @@ std::string Module::home_of(const char* member) const {
 PyObject* create_extension(const char* name, void (*fill)()) try {
   if (!modules.empty())
     throw_error(PyExc_ImportError, std::string(name) + " can be initialized only once in a process");
-  py::detail::get_internals();
+  internals::start();
   extension_definition.m_name = name;
   fill();
   return Py_NewRef(modules.at(name).object);

@@ -32,7 +32,7 @@ class Module : public Scope {
   static void declare(const char* name, const char* public_name, const char* doc);
 
   void add_function(const char* name, Dispatcher dispatcher, const char* doc) const;
-  // Also makes it known to defaults.
+  // Also makes it known to defaults. One named `Outer.Inner` waits for `place_nested_types`.
   void add_type(const char* name, PyObject* type) const;
   PyObject* add_exception(const char* name, std::initializer_list<const char*> bases, const char* doc) const;
 
@@ -45,6 +45,11 @@ class Module : public Scope {
 
 // Runs `fill`, which declares the modules and adds everything to them, and returns the extension.
 PyObject* create_extension(const char* name, void (*fill)());
+
+// A class or an enum of another extension. Defaults then know it too.
+PyObject* import_type(const char* module, const char* name);
+// Call once all classes and enums are declared.
+void place_nested_types();
 
 // A dict of every declared class, enum and exception by name.
 PyObject* declared_types();

@@ -12,9 +12,17 @@ std::string_view utf8_of(PyObject* text);
 const char* terminated(std::string_view text);
 const char* not_null(const char* text);
 
-// A Python object's characters, copied or (as a view or a C string) lent for the length of the call.
 template <class T>
-T characters_as(std::string_view characters) {
+concept Characters = std::is_same_v<T, const char*> || std::is_constructible_v<T, const char*, std::size_t> ||
+                     std::is_constructible_v<T, const char*, const char*>;
+
+// Without an allocator, a type is taken to point to the characters and not to copy them.
+template <class T>
+concept OwnsCharacters = requires { typename T::allocator_type; };
+
+template <class T>
+T characters_as(PyObject* object, std::string_view characters, Loading& loading) {
+  if constexpr (!OwnsCharacters<T>) loading.view(object);
   if constexpr (std::is_pointer_v<T>) {
     return terminated(characters);
   } else if constexpr (std::is_constructible_v<T, const char*, std::size_t>) {
@@ -27,10 +35,21 @@ T characters_as(std::string_view characters) {
 template <class T = std::string>
 struct Str {
   using Value = T;
+  static constexpr bool kViews = !OwnsCharacters<T>;
+  static constexpr bool kIsText = true;
 
-  static std::optional<Value> load(PyObject* object, Loading&) {
+  template <Characters U>
+  using As = Str<U>;
+
+  static std::optional<Value> load(PyObject* object, Loading& loading) {
     if (!PyUnicode_Check(object)) return std::nullopt;
-    return characters_as<T>(utf8_of(object));
+    return characters_as<T>(object, utf8_of(object), loading);
+  }
+  template <class Text>
+    requires(!std::is_convertible_v<const Text&, std::string_view>) &&
+            requires(const Text& text) { std::string_view(text.data(), text.size()); }
+  static PyObject* wrap(const Text& text, PyObject*) {
+    return wrap(std::string_view(text.data(), text.size()), nullptr);
   }
   static PyObject* wrap(std::string_view text, PyObject*) {
     return checked(PyUnicode_FromStringAndSize(text.empty() ? "" : text.data(), std::ssize(text)));
@@ -41,10 +60,16 @@ struct Str {
 template <class T = std::string>
 struct Bytes {
   using Value = T;
+  static constexpr bool kViews = !OwnsCharacters<T>;
+  static constexpr bool kIsText = true;
 
-  static std::optional<Value> load(PyObject* object, Loading&) {
+  template <Characters U>
+  using As = Bytes<U>;
+
+  static std::optional<Value> load(PyObject* object, Loading& loading) {
     if (!PyBytes_Check(object)) return std::nullopt;
-    return characters_as<T>({PyBytes_AS_STRING(object), static_cast<std::size_t>(PyBytes_GET_SIZE(object))});
+    const auto size = static_cast<std::size_t>(PyBytes_GET_SIZE(object));
+    return characters_as<T>(object, {PyBytes_AS_STRING(object), size}, loading);
   }
   template <class Range>
     requires(sizeof(* std::data(std::declval<const Range&>())) == 1)

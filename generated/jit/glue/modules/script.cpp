@@ -13,6 +13,7 @@
 
 namespace tdx::jit {
 namespace {
+namespace py_modules__script {
 
 CWRAPXX_FORBID_NARROWING
 
@@ -27,7 +28,7 @@ PyObject* py_call_compile(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
       cwrapxx::ReleasedGil py_gil;
 #line 82 "script.yaml"
       return declared::Module_t::wrap(py_gil.take_back(compile(py_arg_source.take())), nullptr);
-#line 31 "glue/modules/script.cpp"
+#line 32 "glue/modules/script.cpp"
     }
   }
   return py_call.fail();
@@ -46,7 +47,7 @@ PyObject* py_call_load(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
       cwrapxx::ReleasedGil py_gil;
 #line 90 "script.yaml"
       return declared::Module_t::wrap(py_gil.take_back(load(py_arg_path.take())), nullptr);
-#line 50 "glue/modules/script.cpp"
+#line 51 "glue/modules/script.cpp"
     }
   }
   return py_call.fail();
@@ -56,23 +57,27 @@ PyObject* py_call_load(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
 
 CWRAPXX_END_NARROWING
 
+}  // namespace py_modules__script
 }  // namespace
 
 void cwrapxx_map_OSError_script() {
+  using namespace py_modules__script;
   PyObject* py_type = PyExc_OSError;
 #line 33 "script.yaml"
   cwrapxx::translate<std::system_error>(py_type, []([[maybe_unused]] const std::system_error& error) { return std::string(error.what()); });
-#line 66 "glue/modules/script.cpp"
+#line 69 "glue/modules/script.cpp"
 }
 
 void cwrapxx_map_FileNotFoundError_script() {
+  using namespace py_modules__script;
   PyObject* py_type = PyExc_FileNotFoundError;
 #line 34 "script.yaml"
   cwrapxx::translate<MissingFile>(py_type, []([[maybe_unused]] const MissingFile& error) { return std::string(error.what()); });
-#line 73 "glue/modules/script.cpp"
+#line 77 "glue/modules/script.cpp"
 }
 
 void cwrapxx_functions_script() {
+  using namespace py_modules__script;
   const auto py_module = cwrapxx::Module("torchdataxx.jit._native");
   py_module.add_function("compile", py_call_compile,
       "compile(source)\n"

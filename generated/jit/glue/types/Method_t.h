@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <jit/files.h>
 #include <jit/script.h>
@@ -9,9 +10,9 @@
 namespace tdx::jit {
 #line 61 "script.yaml"
 using cwrapxx_Method_t = Method;
-#line 13 "glue/types/Method_t.h"
+#line 14 "glue/types/Method_t.h"
 }  // namespace tdx::jit
 
 namespace declared {
-using Method_t = cwrapxx::Instance<tdx::jit::cwrapxx_Method_t>;
+using Method_t = cwrapxx::Instance<tdx::jit::cwrapxx_Method_t, cwrapxx::Holder::kShared>;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../cwrapxx/instances.h"
+#include "../cwrapxx/objects.h"
 
 #include <jit/files.h>
 #include <jit/script.h>
@@ -9,9 +10,9 @@
 namespace tdx::jit {
 #line 37 "script.yaml"
 using cwrapxx_Module_t = Module;
-#line 13 "glue/types/Module_t.h"
+#line 14 "glue/types/Module_t.h"
 }  // namespace tdx::jit
 
 namespace declared {
-using Module_t = cwrapxx::Instance<tdx::jit::cwrapxx_Module_t>;
+using Module_t = cwrapxx::Instance<tdx::jit::cwrapxx_Module_t, cwrapxx::Holder::kShared>;
 }

@@ -6,7 +6,8 @@
 
 import torch
 from os import PathLike
-from typing import TypeAlias, final
+from typing import NoReturn, TypeAlias, final
+from typing_extensions import Self
 
 __all__ = [
     "Module",
@@ -23,6 +24,7 @@ _ValueResult: TypeAlias = None | bool | int | float | torch.Tensor | tuple[_Valu
 class Module:
     """Methods and the weights that they use. `compile` and `load` make one."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     def method_names(self) -> list[str]:
         """The names of its methods.
 
@@ -40,11 +42,14 @@ class Module:
 
         >>> module.save("scale.pt")
         """
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 @final
 class Method:
     """A method of a module. Several threads may run it at once."""
 
+    def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def name(self) -> str:
         """Its name in the module."""
@@ -61,6 +66,8 @@ class Method:
         tensor([3., 3.])
         """
     def __repr__(self) -> str: ...
+    def __copy__(self) -> Self: ...
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 def compile(source: str) -> Module:
     r"""Compiles TorchScript. Each function in the source becomes a method of the module.
