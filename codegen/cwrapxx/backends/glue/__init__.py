@@ -9,16 +9,13 @@ from cwrapxx.backends.annotations import Annotations
 from cwrapxx.backends.cpp.text import indented, literal, qualified
 from cwrapxx.backends.glue.class_units import class_unit
 from cwrapxx.backends.glue.module_units import module_units
-from cwrapxx.backends.glue.runtime_files import runtime_files
+from cwrapxx.backends.glue.runtime_files import runtime_files, sources_for
 from cwrapxx.backends.glue.type_units import records_unit, type_header
 from cwrapxx.backends.glue.units import Phase, Step, Unit, call_with_doc, with_includes
 from cwrapxx.backends.templates import lay_out
 from cwrapxx.model import Alias, Declaration, Extension, Language, Record
 from cwrapxx.model.languages import seen_from
 from cwrapxx.output import BANNER
-
-# These parts of the runtime are compiled only where their header is used.
-_OPTIONAL_RUNTIME = ("ndarrays", "clocks")
 
 
 def render_glue(whole: Extension) -> dict[str, str]:
@@ -27,7 +24,6 @@ def render_glue(whole: Extension) -> dict[str, str]:
     used = [extension.types[name] for name in sorted({name for unit in units for name in unit.converters.used})]
     package, _, short_name = extension.name.rpartition(".")
     files = {**dict(map(type_header, used)), **{unit.path: unit.render() for unit in units}}
-    optional = [name for name in _OPTIONAL_RUNTIME if any(f'cwrapxx/{name}.h"' in code for code in files.values())]
     sources = sorted(unit.path for unit in units)
     if any(source.one_unit for module in extension.modules for source in module.sources):
         files["all.cpp"] = "\n".join([f"// {BANNER}", *(f'#include "{path}"' for path in sources), ""])
@@ -42,7 +38,7 @@ def render_glue(whole: Extension) -> dict[str, str]:
             package_path=package.replace(".", "/"),
             uses_torch=any(isinstance(each, Record) and each.links_torch for each in used),
             # The runtime takes longest to compile, so it goes first.
-            sources=[*(f"cwrapxx/{name}.cpp" for name in ("runtime", *optional)), "extension.cpp", *sources],
+            sources=[*(f"cwrapxx/{name}" for name in sources_for(files.values())), "extension.cpp", *sources],
         ),
     }
 

@@ -1,9 +1,10 @@
-"""The runtime's sources, which are copied into the output, and which of its headers some code needs."""
+"""The runtime's sources, which are copied into the output, and which of them some code needs."""
 
 from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from cwrapxx.backends.cpp import headers_in
@@ -14,6 +15,12 @@ _DECLARATION = re.compile(
     re.MULTILINE,
 )
 _USE = re.compile(r"\bcwrapxx::(\w+)|\b(CWRAPXX_\w+)\b")
+_INCLUDE = re.compile(r'^#include "(?:\.\./)*cwrapxx/(\w+)\.h"', re.MULTILINE)
+_IN_CORE = """
+    base call complex_numbers containers enums errors filled gil internals numbers paths probes pybind records scope
+    text unions
+"""
+_APART = ("ndarrays", "clocks")
 
 
 def runtime_files() -> dict[str, str]:
@@ -27,6 +34,13 @@ def headers_for(code: str) -> list[str]:
     if re.search(r"\b(py|pybind11)::", code):
         headers.add("pybind.h")
     return sorted(headers or {"base.h"})
+
+
+def sources_for(glue: Iterable[str]) -> list[str]:
+    """An extension compiles only the parts of the runtime that its glue includes."""
+    included = {name for code in glue for name in _INCLUDE.findall(code)}
+    is_core_enough = included <= {*_IN_CORE.split(), "clocks"}
+    return ["core.cpp" if is_core_enough else "runtime.cpp", *(f"{name}.cpp" for name in _APART if name in included)]
 
 
 @functools.cache

@@ -1,0 +1,10 @@
+// The part of the runtime that functions of plain values need.
+#include "call.cpp"
+#include "containers.cpp"
+#include "enums.cpp"
+#include "errors.cpp"
+#include "gil.cpp"
+#include "numbers.cpp"
+#include "paths.cpp"
+#include "scope.cpp"
+#include "text.cpp"

@@ -1,0 +1,12 @@
+// Values that look like parts of an object, but are copies.
+#pragma once
+
+#include "base.h"
+
+namespace cwrapxx {
+
+// Takes the value of an attribute. Its new lists, dicts, sets and arrays come back as ones that refuse changes, since
+// those would never reach C++.
+PyObject* frozen(PyObject* value);
+
+}  // namespace cwrapxx
