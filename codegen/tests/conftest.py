@@ -1,6 +1,11 @@
 import importlib
+import os
+import shutil
+import subprocess
 import sys
+import sysconfig
 
+import pybind11
 import pytest
 from hypothesis import HealthCheck, settings
 from support import EIGEN, FIXTURES, REPOSITORY
@@ -83,7 +88,12 @@ def features_folder(compiled):
 
 @pytest.fixture(scope="session")
 def neighbour_folder(compiled, features_folder):
-    return compiled(FIXTURES / "neighbour")
+    out = compiled(FIXTURES / "neighbour")
+    headers = [f"-isystem{pybind11.get_include()}", f"-isystem{sysconfig.get_path('include')}"]
+    command = [os.environ.get("CXX", "c++"), "-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden", *headers]
+    subprocess.run([*command, FIXTURES / "neighbour" / "by_hand.cpp", "-o", out / "by_hand.so"], check=True)
+    shutil.copy(FIXTURES / "neighbour" / "by_hand.pyi", out / "stubs")
+    return out
 
 
 @pytest.fixture(scope="session")

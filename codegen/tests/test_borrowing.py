@@ -25,6 +25,14 @@ def test_a_field_keeps_what_it_points_to(safety):
     assert safety.Engine.alive == before
 
 
+def test_so_does_a_property(safety):
+    car, before = safety.Car(), safety.Engine.alive
+    for _ in range(2):
+        car.registration, car.fitted = "".join(["p"] * 50), safety.Engine()
+    churn()
+    assert (car.plate, car.power(), safety.Engine.alive) == ("p" * 50, 90, before + 1)
+
+
 def set_through_a_borrowed_object(safety, car):
     garage = safety.Garage()
     garage.car.engine = safety.Engine()
@@ -155,6 +163,15 @@ def test_assigning_a_field_ends_what_was_borrowed_from_it(safety, assign):
     assign(safety, desk)
     with pytest.raises(ReferenceError):
         dial.read()
+
+
+def test_so_does_replacing_what_a_unique_pointer_owns(safety):
+    twig = safety.Twig()
+    leaf = twig.leaf
+    twig.leaf = safety.Leaf()
+    assert twig.leaf.veins == 5
+    with pytest.raises(ReferenceError):
+        _ = leaf.veins
 
 
 def test_memory_does_not_move_while_it_is_exported(safety):

@@ -132,6 +132,21 @@ def test_an_object_that_a_finalizer_revives_lives_on(safety):
     assert safety.Button.alive == 0
 
 
+def test_so_does_one_that_holds_nothing_and_is_revived_with_its_holder(safety):
+    saved = []
+
+    class Pooled:
+        def __del__(self):
+            saved.append(self)
+
+    pooled = Pooled()
+    pooled.me, pooled.rope = pooled, safety.Rope(1)
+    pooled.link = pooled.rope.first()
+    del pooled
+    gc.collect()
+    assert saved.pop().link.number == 0
+
+
 @pytest.mark.parametrize(("share", "call"), [("press", "click_pressed"), ("remember", "call_remembered")])
 def test_what_cpp_shares_is_not_collected(safety, share, call):
     button = safety.Button()

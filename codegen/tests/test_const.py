@@ -48,6 +48,11 @@ def test_a_const_object_can_be_read(safety, fixed):
     assert panel.count() == 1
 
 
+def test_a_const_object_gets_the_const_overload(safety, fixed):
+    own = safety.Dial()
+    assert (fixed.touch(), fixed[5], own.touch(), own[5]) == (1, 1, 2, 7)
+
+
 def test_an_object_in_read_only_memory(safety):
     with pytest.raises(TypeError, match="read-only"):
         safety.factory_setting().value = 1
@@ -134,6 +139,6 @@ def test_a_declared_copy_of_self_is_another_object(safety):
 
 
 def test_a_class_whose_copy_would_be_wrong_refuses(safety):
-    for each in (safety.Forest(), safety.Block(), safety.Rope(2), safety.Pump()):
+    for each in (safety.Forest(), safety.Tree(), safety.Block(), safety.Rope(2), safety.Pump()):
         with pytest.raises(TypeError, match="can't be copied"):
             copy.copy(each)

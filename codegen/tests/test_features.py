@@ -273,5 +273,15 @@ def test_const_and_expiry_hold_across_extensions(features, neighbour):
         neighbour.sharpen(first)
 
 
+def test_classes_are_shared_with_hand_written_pybind11(features, neighbour):
+    import by_hand
+
+    drum, note, chord = by_hand.Drum(), features.Note(), by_hand.Chord()
+    assert neighbour.hit(drum) is drum
+    assert (drum.hits, neighbour.new_drum().hits) == (1, 7)
+    by_hand.flatten(note)
+    assert (note.pitch, neighbour.sharpen(chord), chord.pitch) == (59, 61, 61)
+
+
 def test_a_projects_own_type_hides_a_new_built_in_one(neighbour):
     assert neighbour.swap((1, 2)) == (2, 1)

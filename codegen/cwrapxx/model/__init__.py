@@ -9,7 +9,6 @@ from cwrapxx.model.api import (
     Enum,
     EnumValue,
     ExceptionClass,
-    Extension,
     Function,
     FunctionKind,
     Module,
@@ -20,6 +19,7 @@ from cwrapxx.model.api import (
     Stateless,
     Virtual,
 )
+from cwrapxx.model.extension import Extension
 from cwrapxx.model.signatures import Argument, Call, CallKind, Effect, Language, Overload, Passing, Result, Role, Status
 from cwrapxx.model.types import NONE, Array, Builtin, Direction, Form, Order, Type
 

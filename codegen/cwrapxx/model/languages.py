@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from cwrapxx.model.api import Declaration, Extension, Function, Module
-from cwrapxx.model.signatures import Language
+from cwrapxx.model.api import Declaration, Function, Module
+from cwrapxx.model.extension import Extension
+from cwrapxx.model.signatures import Language, Overload
 
 D = TypeVar("D", bound=Declaration)
 
@@ -18,9 +19,7 @@ def seen_from(language: Language, extension: Extension) -> Extension:
 
     def functions(given: Iterable[Function]) -> tuple[Function, ...]:
         found = ((each, tuple(one for one in each.overloads if language in one.languages)) for each in given)
-        return tuple(
-            replace(each, overloads=left) for each, left in found if left and language in each.source.languages
-        )
+        return tuple(_with(each, left) for each, left in found if left and language in each.source.languages)
 
     def pruned(module: Module) -> Module:
         classes = tuple(
@@ -30,8 +29,7 @@ def seen_from(language: Language, extension: Extension) -> Extension:
         # A stateless form goes with its class.
         gone = {each.name for each in module.classes} - {each.name for each in classes}
         own = (
-            replace(each, overloads=tuple(one for one in each.overloads if one.receiver not in gone))
-            for each in module.functions
+            _with(each, tuple(one for one in each.overloads if one.receiver not in gone)) for each in module.functions
         )
         return replace(
             module,
@@ -44,3 +42,7 @@ def seen_from(language: Language, extension: Extension) -> Extension:
         )
 
     return replace(extension, modules=tuple(map(pruned, extension.modules)))
+
+
+def _with(function: Function, overloads: tuple[Overload, ...]) -> Function:
+    return function if len(overloads) == len(function.overloads) else replace(function, overloads=overloads)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from cwrapxx.faults import Position
 from cwrapxx.model.types import NONE, Direction, Form, Type
@@ -145,6 +146,8 @@ class Overload:
     keep_alive: tuple[str, ...] = ()
     stores: tuple[str, ...] = ()
     """Arguments that are copied into self, which must keep alive whatever they point into."""
+    sets_property: str = ""
+    """The property whose setter this is. Self keeps alive what the latest value points into."""
     effect: Effect = Effect.INFERRED
     invalidates: bool = False
     """What was borrowed from self can no longer be used."""
@@ -154,12 +157,12 @@ class Overload:
     languages: Language = Language.BOTH
     c_name: str = ""
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[Argument, ...]:
         """The arguments that Python sees."""
         return self.with_role(Role.INPUT, Role.EXTRA)
 
-    @property
+    @cached_property
     def filled(self) -> tuple[Argument, ...]:
         """The arguments through which C++ gives results."""
         return tuple(argument for argument in self.arguments if argument.role is Role.RESULT or argument.inout)
@@ -169,7 +172,7 @@ class Overload:
         own = () if self.result.type == NONE else (self.result.type,)
         return own + tuple(argument.type for argument in self.filled)
 
-    @property
+    @cached_property
     def return_type(self) -> Type:
         returned = self.returned or (NONE,)
         return returned[0] if len(returned) == 1 else Type.of(Form.TUPLE, *returned)

@@ -29,7 +29,10 @@ def resolve_field(key: Text, entry: FieldEntry, owner: Class, context: Context) 
     name = entry.cpp or key
     member = static_member(name, owner) if entry.static else f"self{'->' if owner.destructor else '.'}{name}"
     getter = _getter(entry, owner, Call(CallKind.FIELD, member), (), context)
-    getter = replace(getter, effect=Effect.READS, result=replace(getter.result, frozen=True, read_only=entry.readonly))
+    result = replace(getter.result, frozen=True, read_only=entry.readonly)
+    if isinstance(handle := context.types.get(result.type.core.name), Class) and handle.destructor:
+        result = replace(result, ownership=result.ownership or "borrow")  # Taking it would free it twice.
+    getter = replace(getter, effect=Effect.READS, result=result)
     setter = None
     if not entry.readonly:
         setter = _setter(getter, Call(CallKind.ASSIGNMENT, member), (_new_value(getter, entry),))
@@ -58,7 +61,7 @@ def resolve_property(key: Text, entry: PropertyEntry, owner: Class, context: Con
     elif entry.setter:
         setter = _setter(getter, *accessor(names.cpp_member(entry.setter), (_new_value(getter, entry),)))
     if setter:
-        setter = replace(setter, invalidates=entry.invalidates)
+        setter = replace(setter, invalidates=entry.invalidates, sets_property=str(key))
         getter = replace(getter, result=replace(getter.result, frozen=True))
     else:
         entry.forbid("is for a property that can be set", "invalidates")
@@ -83,7 +86,9 @@ def _new_value(getter: Overload, entry: AttributeEntry) -> Argument:
 
 
 def _contains_objects(type_: Type, context: Context) -> bool:
-    """Whether it is a container of objects, which a method may have lent out."""
+    """Whether assigning it frees objects that may have been lent out."""
+    if (type_.optional_of or type_).form is Form.UNIQUE:
+        return True
     if isinstance(alias := context.types.get(type_.name), Alias):
         type_ = alias.target
     if isinstance(context.types.get(type_.core.name), Class) or type_.core.form is Form.CALLABLE:

@@ -19,12 +19,16 @@ def call(declared: Call, passed: Iterable[str]) -> str:
         case CallKind.ASSIGNMENT:
             return f"{declared.target} = {', '.join(passed)}"
         case CallKind.METHOD:
-            # In a probe, `self` is a template's parameter.
-            is_template = "<" in declared.target and not declared.target.startswith("operator")
-            return f"self.{'template ' if is_template else ''}{declared.target}({', '.join(passed)})"
+            return f"self.{member_name(declared)}({', '.join(passed)})"
         case CallKind.CONSTRUCTOR:
             return f"new {declared.target}({', '.join(passed)})"
     return f"{declared.target}({', '.join(passed)})"
+
+
+def member_name(declared: Call) -> str:
+    """As it must be spelled where its class is a template's parameter, as it is in a probe."""
+    is_template = "<" in declared.target and not declared.target.startswith("operator")
+    return f"template {declared.target}" if is_template else declared.target
 
 
 def inline_code(overload: Overload) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator
 
 from cwrapxx.backends.cpp import arrays, calls, text
@@ -63,6 +64,20 @@ class Body:
         yield from invocation.narrowing_checks()
         yield from self._tie_lifetimes()
         yield from self._results.preparation()
+        if not self._has_self or not (is_overloaded := invocation.overloaded_on_const()):
+            yield from self._finish()
+            return
+        probe = f"CWRAPXX_PROBE(self, {invocation.expression()})"
+        yield text.attributed(f"constexpr bool py_is_overloaded = {is_overloaded};", overload.position)
+        yield "const auto py_finish = [&](auto& self) -> PyObject* {"
+        yield from (text.indented(line, 2) for line in self._finish())
+        yield "};"
+        yield text.attributed(
+            f"return cwrapxx::with_access<py_is_overloaded>(py_self, self, {probe}, py_finish);", overload.position
+        )
+
+    def _finish(self) -> Iterator[str]:
+        overload = self._overload
         if self._function.virtual:
             yield f"const cwrapxx::CallFromPython py_direct(py_self, {text.literal(self._function.name)});"
         if overload.release_gil:
@@ -190,6 +205,7 @@ class Body:
             yield self._at_call(f"static_cast<void>({self._call()});")
         if overload.release_gil:
             yield "py_gil.take_back();"
+        yield from self._keep_new_value()
         if result.status:
             yield calls.status_check(result.status, "py_result", _throw)
         if calls.inspects_result(overload):
@@ -198,6 +214,18 @@ class Body:
         values = ["std::forward<decltype(py_result)>(py_result)"] if is_wanted else []
         values += [f"std::move({arrays.returned_variable(each, self._extension)})" for each in overload.filled]
         yield from self._results.statements(values, self._at_call)
+
+    def _keep_new_value(self) -> Iterator[str]:
+        """A setter that takes a pointer or a view is likely to store it."""
+        overload = self._overload
+        if not overload.sets_property or self._extension.builtin_of(overload.parameters[0].type) in _SCALARS:
+            return
+        (value,) = overload.parameters
+        is_pointer = value.type.optional_of and self._extension.class_of(value.type.optional_of)
+        pointee = python_object(value.name, overload) if is_pointer else "nullptr"
+        nurse, address = ("py_self", f"{self._receiver}::find(py_self)") if self._has_self else ("nullptr", "nullptr")
+        key = zlib.crc32(self._label.encode())
+        yield f"cwrapxx::keep_for_property({nurse}, {address}, {key}u, {pointee}, {storage(value)});"
 
     def _call(self) -> str:
         overload = self._overload

@@ -18,7 +18,7 @@ from cwrapxx.backends.cpp.text import (
 )
 from cwrapxx.backends.docstrings import docstring
 from cwrapxx.backends.glue.dispatchers import text_signature
-from cwrapxx.backends.glue.references import linked_fields, seems_to_own_objects, visited_fields
+from cwrapxx.backends.glue.references import copy_condition, linked_fields, visited_fields
 from cwrapxx.backends.glue.trampolines import Trampolines
 from cwrapxx.backends.glue.units import Phase, Unit, add_aliases, call_with_doc, function_definition
 from cwrapxx.model import BufferExport, Class, Extension, Function, FunctionKind, Module, Overload, Property
@@ -81,13 +81,15 @@ def _copying(declared: Class, converter: str, unit: Unit, *, has_trampoline: boo
     if declared.copyable is False or declared.destructor:
         yield ".refuses_copies = true,"
         return
-    # The copy module follows a class's own way to be pickled, so its copy constructor is then not compiled.
-    is_pickled = unit.extension.is_pickled(declared.name)
     if declared.copyable:
-        when = "kAlways"
+        when = "cwrapxx::Copying::kAlways"
     else:
-        when = "kIfTrivial" if is_pickled or seems_to_own_objects(declared, unit.extension) else "kIfPossible"
-    arguments = [converter, f"cwrapxx::Copying::{when}"]
+        # The copy module follows a class's own way to be pickled, so its copy constructor is then not compiled.
+        is_pickled = unit.extension.is_pickled(declared.name)
+        condition = "false" if is_pickled else copy_condition(declared, converter, unit.extension)
+        unit.helpers.append(f"constexpr bool py_lends_nothing = {condition};")
+        when = "py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial"
+    arguments = [converter, when]
     if has_trampoline:
         arguments.append("py_Trampoline")
     yield attributed(f".copy = cwrapxx::copier_unless_copy_is_false<{', '.join(arguments)}>(),", declared.position)

@@ -88,16 +88,31 @@ class Invocation:
                 source = f"PyTuple_GET_ITEM({given}, {place})" if len(outputs) > 1 else given
                 yield f"cwrapxx::require_writable({source}, {text.literal(f'{label}(): the output {each.name!r}')});"
 
+    def overloaded_on_const(self) -> str:
+        """C++ for whether a read-only self might select another member. It is empty where the answer can't be used."""
+        overload, call = self._overload, self._overload.call
+        is_implied = call.kind is CallKind.EXPRESSION and not isinstance(call.target, Text)
+        written = [code for code in calls.inline_code(overload) if not (is_implied and code == call.target)]
+        is_unfit = written or any(map(_UNFIT_FOR_PROBES.search, calls.checking_code(overload)))
+        if self._member or is_unfit or self._effect_on_self("self") is not Effect.INFERRED:
+            return ""
+        if call.kind is CallKind.METHOD:
+            owner = self._converters.declared(overload.receiver)
+            return f"CWRAPXX_IS_OVERLOADED({owner}::Type, {calls.member_name(call)})"
+        return "true" if is_implied else ""
+
     def narrowing_checks(self) -> Iterator[str]:
         """The standard library converts the numbers in an optional, a tuple or a function without a warning."""
         if self._overload.call.kind in (CallKind.EXPRESSION, CallKind.ASSIGNMENT):
             return
         for each in self._overload.with_role(Role.INPUT):
             converts = each.type.optional_of or each.type.form in (Form.TUPLE, Form.CALLABLE)
-            kinds = map(self._extension.builtin_of, self._extension.parts_of(each.type))
-            if converts and not each.passed_as and not each.inout and any(kind in _NUMBERS for kind in kinds):
+            if converts and not each.passed_as and not each.inout and self._has_numbers(each):
                 probe = f"CWRAPXX_PROBE(py_probe, {self.expression({each.name: 'py_probe'})})"
                 yield text.attributed(f"cwrapxx::forbid_narrowing(*{storage(each)}, {probe});", each.position)
+
+    def _has_numbers(self, argument: Argument) -> bool:
+        return any(self._extension.builtin_of(part) in _NUMBERS for part in self._extension.parts_of(argument.type))
 
     def _write_check(
         self, source: str, variable: str, argument: Argument | None, effect: Effect, what: str, early: bool

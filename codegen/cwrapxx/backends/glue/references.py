@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from cwrapxx.model import Builtin, Class, Extension, Form, Property, Type
+from collections.abc import Iterator
+
+from cwrapxx.backends.cpp.calls import member_name
+from cwrapxx.model import Builtin, CallKind, Class, Extension, Form, FunctionKind, Overload, Property, Type
 
 _ONLY_REFER = (Form.CALLABLE, Form.SHARED)
+_GIVE_NEW_OBJECTS = ("__neg__", "__pos__", "__invert__", "__abs__", "__copy__", "__deepcopy__")
 
 
 def holds_references(name: str, extension: Extension, seen: frozenset[str] = frozenset()) -> bool:
@@ -39,22 +43,35 @@ def linked_fields(declared: Class, extension: Extension) -> list[str]:
     return [each.name for each in _own_fields(declared) if each.setter and is_link(each.getter.result.type)]
 
 
-def seems_to_own_objects(declared: Class, extension: Extension) -> bool:
-    """C++ says of such a class that it can be copied even where that won't compile, or would leave pointers behind."""
+def copy_condition(declared: Class, converter: str, extension: Extension) -> str:
+    """C++ for whether to believe a class that says it can be copied.
+
+    One that lends objects says so too, although its copy may not compile, or may point into the original.
+    """
+    questions = []
     for owner in extension.ancestry(declared.name):
         if owner.holds or owner.release_gil_in_destructor:
-            return True
-        lending = [each for method in owner.methods for each in method.overloads]
-        lending += [each.getter for each in owner.properties if not each.is_field or _is_fixed_container(each)]
-        for overload in lending:
-            taken = (part for each in overload.parameters for part in extension.parts_of(each.type))
-            given = (
-                () if overload.result.same_as or overload.result.ownership in ("copy", "take") else overload.returned
-            )
-            others = (part for type_ in given for part in extension.parts_of(type_) if part.name != declared.name)
-            if any(part.form is Form.UNIQUE for part in taken) or any(map(extension.class_of, others)):
-                return True
-    return False
+            return "false"
+        for overload in _possible_lenders(owner):
+            if any(part.form is Form.UNIQUE for each in overload.parameters for part in extension.parts_of(each.type)):
+                return "false"
+            result = overload.result
+            if result.same_as or result.ownership in ("copy", "take") or not extension.has_class(overload.return_type):
+                continue
+            given = overload.return_type
+            item = given.items[0] if given.form is Form.LIST else given
+            if overload.call.kind is not CallKind.METHOD or not extension.class_of(item.core):
+                return "false"
+            questions.append(f"CWRAPXX_GIVES_VALUE({converter}::Type, {member_name(overload.call)})")
+    return " && ".join(dict.fromkeys(questions)) or "true"
+
+
+def _possible_lenders(owner: Class) -> Iterator[Overload]:
+    for method in owner.methods:
+        is_arithmetic = method.kind is FunctionKind.OPERATOR or method.name in _GIVE_NEW_OBJECTS
+        if method.kind is not FunctionKind.STATIC and not is_arithmetic:
+            yield from method.overloads
+    yield from (each.getter for each in owner.properties if not each.is_field or _is_fixed_container(each))
 
 
 def _own_fields(declared: Class) -> list[Property]:
