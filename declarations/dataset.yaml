@@ -1,6 +1,21 @@
 module: torchdataxx._C
 namespace: tdx
-includes: [item/dataset.h, pipeline/sampler.h, pipeline/stages/stages.h]
+includes: [item/dataset.h, pipeline/sampler.h, pipeline/stages/stages.h, table/speaker_numbers.h, python/hooks.h]
+
+types:
+  # An ItemPredicate and no other callable, since a plain one is given keys.
+  ItemPredicateOnly:
+    cpp: tdx::ItemPredicatePtr
+    python: ItemPredicate
+    includes: [item/transform.h]
+    converter_includes: [python/callables.h]
+    check: py::isinstance<tdx::ItemPredicate>(object)
+    unpack: python::to_item_predicate(object)
+  ArrowTable:
+    cpp: py::object
+    python: Any
+    imports: [from typing import Any]
+    includes: [python/gil.h]
 
 templates:
   seed: &seed
@@ -26,6 +41,10 @@ classes:
       keys:
         doc: The keys in order, as a new list.
         type: list[str]
+      speakers:
+        doc: The names in the field `speaker`, each once. Whole numbers come first, by value, and then the rest, sorted.
+        type: list[str]
+        expr: speakers_of(self)
     methods:
       __len__: {returns: int}
       __contains__:
@@ -70,13 +89,38 @@ classes:
         record: Call
         expr: map_dataset(call, shared_self, func)
       filter:
-        doc: The items whose key passes `pred`, which runs now, once for each key.
+        doc: |
+          The items that pass `pred`, which runs now, once for each.
+
+          An `ItemPredicate`, such as `F.in_range`, tests the items. Any other callable is given the keys.
         examples: |
           >>> numbers.filter(lambda key: key != "b").keys
           ['a', 'c']
-        args: {pred: KeyPredicateLike}
+          >>> numbers.filter(F.in_range("n", 2, 3)).keys
+          ['b', 'c']
         returns: Dataset
-        expr: filter_dataset(shared_self, pred)
+        overloads:
+          - {args: {pred: ItemPredicateOnly}, expr: "filter_items(shared_self, pred)"}
+          - {args: {pred: KeyPredicateLike}, expr: "filter_dataset(shared_self, pred)"}
+      number_speakers:
+        doc: The same items, with their speaker's position in a list as `speaker_id`.
+        examples: |
+          >>> voices = tdx.immediate_dataset({"a": {"speaker": "p226"}})
+          >>> voices.number_speakers(["p225", "p226"])["a"]
+          {'speaker': 'p226', 'speaker_id': 1}
+        args:
+          names: {type: "list[str] | None", default: None, doc: "By default `speakers`. A speaker it lacks is an error."}
+        returns: Dataset
+        record: Call
+        expr: number_speakers(call, shared_self, names)
+        release_gil: true
+      to_arrow:
+        doc: The items as a new `pyarrow.Table`, with the keys in the column `key`. `corpora.table` takes it back.
+        examples: |
+          >>> numbers.to_arrow().to_pydict()
+          {'key': ['a', 'b', 'c'], 'n': [1, 2, 3]}
+        returns: ArrowTable
+        expr: python::hooks->to_arrow(py::cast(shared_self))
       zip:
         doc: The keys that both have, each with the fields of both. `other` wins a clash of fields.
         examples: |
@@ -88,14 +132,14 @@ classes:
         expr: zip_datasets(call, shared_self, other)
         release_gil: true
       merge:
-        doc: The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.
+        doc: The items of both, unchanged. A shared key is an error, and so is one `speaker_id` for two speakers.
         examples: |
           >>> numbers.merge(tdx.immediate_dataset({"d": {"n": 4}})).keys
           ['a', 'b', 'c', 'd']
         args: {other: "Shared[Dataset]"}
         returns: Dataset
         record: Call
-        expr: merge_datasets(std::move(call).passing(shared_self), {shared_self, other})
+        expr: merge_corpora(call, shared_self, other)
         release_gil: true
       prefix:
         doc: The same items, with `prefix` before each key.

@@ -1,7 +1,7 @@
 # The parts from which torchdataxx.corpora and torchdataxx.shards build their datasets.
 module: torchdataxx._C
 namespace: tdx
-includes: [table/table.h, table/sort.h, table/files.h]
+includes: [table/table.h, table/sort.h, table/files.h, python/gil.h]
 
 classes:
   _Array:
@@ -17,6 +17,12 @@ classes:
       dtype: {type: str, expr: name_of(self.dtype())}
       nbytes: {type: int, expr: std::ssize(self.bytes())}
     methods:
+      borrow:
+        doc: Shares the memory of an object that never changes or moves it, such as an Arrow buffer.
+        static: true
+        args: {data: Buffer, dtype: str}
+        returns: _Array
+        expr: Array(data.text(), dtype, python::share(data.view().obj))
       map:
         doc: Maps a file.
         static: true
@@ -46,8 +52,7 @@ classes:
         shapes: {type: _Array | None, cpp_type: std::optional<Array>}
         index: {type: _Array | None, cpp_type: std::optional<Array>}
         folder: str
-        suffix: str
-      expr: Column(name, kind, {values, starts, ends, shapes, index, folder, suffix})
+      expr: Column(name, kind, {values, starts, ends, shapes, index, folder})
 
 functions:
   _table:
@@ -65,21 +70,21 @@ functions:
     release_gil: true
 
   _sort_rows:
-    doc: The rows in the order of their keys, and two rows with the same key if there are any.
+    doc: The rows in the order of their keys unless they are in it, and two rows with the same key if there are any.
     cpp: sort_rows
     args: {keys: _Column}
-    returns: tuple[_Array, tuple[int, int] | None]
+    returns: tuple[_Array | None, tuple[int, int] | None]
     release_gil: true
 
   _missing_files:
-    doc: The positions of the paths at which there is no file.
+    doc: The rows of a column of paths at which there is no file.
     cpp: missing_files
-    args: {paths: "list[str]"}
+    args: {paths: _Column}
     returns: list[int]
     release_gil: true
 
-  _embedded_durations:
-    doc: The seconds of each audio file in a column of bytes, or nan where it can't be read.
+  _file_durations:
+    doc: The seconds of each audio file in a column of paths or bytes, or nan where it can't be read.
     expr: "measure_files(files, [](const Value& file) { return audio::info(file).duration(); })"
     includes: [audio/read.h]
     args: {files: _Column}

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _hooks, audio, corpora, functional, shards, tensor, text, trainers
+from . import _hooks, audio, functional, shards, tensor, text, trainers
 from ._C import (
     BatchIterator,
     BatchSampler,
@@ -60,12 +60,13 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from . import corpora as corpora
     from . import features as features
 else:
 
     def __getattr__(name: str) -> object:
-        # It imports torch, which takes a second, and which reading manifests or shards' headers doesn't need.
-        if name == "features":
+        # They import pyarrow and torch, which is slow, and which many programs don't need.
+        if name in ("corpora", "features"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

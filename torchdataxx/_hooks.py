@@ -96,6 +96,12 @@ def open_shard(path: str) -> _C.Dataset:
     return load_shard(path)
 
 
+def to_arrow(dataset: _C.Dataset) -> object:
+    from .corpora._export import table_of_dataset
+
+    return table_of_dataset(dataset)
+
+
 def generator(seed: int) -> np.random.Generator:
     import numpy as np
 

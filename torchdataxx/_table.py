@@ -1,9 +1,9 @@
-"""Turns Python values into the columns of a native table. Corpora and shards are both built this way."""
+"""The columns of a native table, and how the items of a shard become columns."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -49,6 +49,12 @@ def positions(numbers: ArrayLike) -> _Array:
     return _Array(np.ascontiguousarray(array, dtype).data, dtype)
 
 
+def offsets_of(*lengths: NDArray[Any]) -> _Array:
+    """Where entries of those lengths start, and where the last one ends."""
+    offsets = np.concatenate([[0], *lengths])
+    return positions(offsets.cumsum(out=offsets))
+
+
 def elements(array: _Array) -> NDArray[Any]:
     return np.frombuffer(memoryview(array), array.dtype)
 
@@ -66,105 +72,58 @@ class Column:
     index: _Array | None = None
 
     def reordered(self, order: _Array) -> Column:
-        """Row i becomes what row order[i] was. Columns that no row lacks share `order`, and nothing is copied."""
-        return replace(self, index=order if self.index is None else positions(elements(self.index)[elements(order)]))
+        """Row i becomes what row order[i] was, or lacks the field for -1. Columns that no row lacks share `order`."""
+        if self.index is None:
+            return replace(self, index=order)
+        return replace(self, index=positions(np.append(elements(self.index), -1)[elements(order)]))
 
-    def native(self, folder: str = "", suffix: str = "") -> _Column:
+    def native(self, folder: str = "") -> _Column:
         starts = ends = None
         if offsets := self.offsets:
             width = 4 if offsets.dtype == "int32" else 8
             starts = offsets.view(0, offsets.nbytes - width, offsets.dtype)
             ends = offsets.view(width, offsets.nbytes, offsets.dtype)
-        return _Column(self.name, self.kind, self.values, starts, ends, self.shapes, self.index, folder, suffix)
+        return _Column(self.name, self.kind, self.values, starts, ends, self.shapes, self.index, folder)
 
 
-class _Entries:
-    """A growing column. Numbers and text are packed as they arrive; bytes and tensors are only referred to."""
-
-    def __init__(self, name: str, form: Form) -> None:
-        self.name, self.form = name, form
-        self.rows: list[Sequence[int]] = []
-        self.packed, self.lengths = bytearray(), bytearray()
-        self.blocks: list[Any] = []
-        self.shapes: list[tuple[int, ...]] = []
-
-    def extend(self, rows: Sequence[int], values: Sequence[Any]) -> None:
-        self.rows.append(rows)
-        if self.form.kind in SCALAR_KINDS:
-            self.packed += np.array(values, self.form.dtype).data
-        elif self.form.kind == "str":
-            text = "".join(values)
-            self.packed += text.encode()
-            self._add_lengths(map(len, values if text.isascii() else map(str.encode, values)))
-        elif self.form.kind == "bytes":
-            self.blocks += values
-            self._add_lengths(map(len, values))
-        else:
-            _, shapes, blocks = zip(*values, strict=True)
-            self.blocks += blocks
-            self.shapes += shapes
-            self.lengths += np.array(shapes, np.int64).prod(axis=1).data
-
-    def _add_lengths(self, lengths: Iterable[int]) -> None:
-        self.lengths += np.fromiter(lengths, np.int64).data
-
-    def column(self, n_rows: int) -> Column:
-        kind, dtype, _ = self.form
-        offsets = shapes = index = None
-        if kind not in SCALAR_KINDS:
-            offsets = positions(np.concatenate([[0], np.frombuffer(self.lengths, np.int64)]).cumsum())
-        if kind == "tensor":
-            shapes = positions(np.array(self.shapes, np.int64).ravel())
-        if (n_entries := sum(map(len, self.rows))) < n_rows:
-            entries = np.full(n_rows, -1)
-            entries[np.fromiter(chain.from_iterable(self.rows), np.int64)] = np.arange(n_entries)
-            index = positions(entries)
-        return Column(self.name, kind, dtype, self.blocks or [_Array(self.packed, dtype)], offsets, shapes, index)
+def _column(name: str, form: Form, values: Sequence[Any]) -> Column:
+    """Numbers and text are packed. Bytes and tensors are only referred to."""
+    kind, dtype, _ = form
+    if kind in SCALAR_KINDS:
+        return Column(name, kind, dtype, [_Array(np.array(values, dtype).data, dtype)])
+    if kind == "str":
+        text = "".join(values)
+        lengths = map(len, values if text.isascii() else map(str.encode, values))
+        return Column(name, kind, dtype, [_Array(text.encode(), dtype)], offsets_of(np.fromiter(lengths, np.int64)))
+    if kind == "bytes":
+        return Column(name, kind, dtype, list(values), offsets_of(np.fromiter(map(len, values), np.int64)))
+    shapes = np.array([tensor.shape for tensor in values], np.int64)
+    blocks = [tensor.data for tensor in values]
+    return Column(name, kind, dtype, blocks, offsets_of(shapes.prod(axis=1)), positions(shapes.ravel()))
 
 
-class ColumnsBuilder:
-    """Collects fields a run of rows at a time. A field gets one column for each form that its values take."""
-
-    def __init__(self) -> None:
-        self._entries: dict[tuple[str, Form], _Entries] = {}
-
-    def add(self, name: str, first_row: int, values: Sequence[Any]) -> None:
-        """Values are bool, int, float, str, bytes or RawTensor, and None where a row lacks the field."""
-        types = set(map(type, values))
-        if len(types) == 1 and (form := _FORMS.get(type(values[0]))):
-            self._extend(name, form, range(first_row, first_row + len(values)), values)
-        elif types != {type(None)}:
-            groups = defaultdict(list)
-            for row, value in enumerate(values):
-                if value is not None:
-                    groups[_FORMS.get(type(value)) or ("tensor", value.dtype, len(value.shape))].append(row)
-            for group, rows in groups.items():
-                self._extend(name, Form(*group), np.add(rows, first_row).data, [values[row] for row in rows])
-
-    def _extend(self, name: str, form: Form, rows: Sequence[int], values: Sequence[Any]) -> None:
-        if (name, form) not in self._entries:
-            self._entries[name, form] = _Entries(name, form)
-        self._entries[name, form].extend(rows, values)
-
-    def finish(self, n_rows: int) -> list[Column]:
-        """Frees each growing column as soon as it is copied."""
-        return [self._entries.pop(key).column(n_rows) for key in list(self._entries)]
-
-
-def text_column(name: str, texts: Sequence[str]) -> Column:
-    entries = _Entries(name, _FORMS[str])
-    entries.extend(range(len(texts)), texts)
-    return entries.column(len(texts))
+def _columns_of_field(name: str, values: Sequence[Any]) -> Iterator[Column]:
+    """One for each form that the values take. They are None where a row lacks the field."""
+    if len(set(map(type, values))) == 1 and (form := _FORMS.get(type(values[0]))):
+        yield _column(name, form, values)
+        return
+    groups = defaultdict(list)
+    for row, value in enumerate(values):
+        if value is not None:
+            groups[_FORMS.get(type(value)) or ("tensor", value.dtype, len(value.shape))].append(row)
+    for group, rows in groups.items():
+        column = _column(name, Form(*group), [values[row] for row in rows])
+        index = np.full(len(values), -1)
+        index[rows] = np.arange(len(rows))
+        yield replace(column, index=positions(index)) if len(rows) < len(values) else column
 
 
 def columns_of(items: dict[str, dict[str, Any]]) -> tuple[Column, list[Column]]:
-    """The sorted keys and the fields of items whose values `ColumnsBuilder.add` takes."""
+    """The sorted keys and the fields of items whose values are bool, int, float, str, bytes or RawTensor."""
     keys = sorted(items)
     rows = [items[key] for key in keys]
     names = dict.fromkeys(chain.from_iterable(rows))
     if len(names) > MAX_FIELDS:
         raise ValueError(f"a shard holds at most {MAX_FIELDS} different fields, not {len(names)}")
-    builder = ColumnsBuilder()
-    for name in names:
-        builder.add(name, 0, [row.get(name) for row in rows])
-    return text_column("key", keys), builder.finish(len(keys))
+    columns = [column for name in names for column in _columns_of_field(name, [row.get(name) for row in rows])]
+    return _column("key", _FORMS[str], keys), columns

@@ -17,6 +17,10 @@ class ClipFields {
   std::string duration() const { return "duration" + suffix_; }
   // How many times faster than recorded its file is read. Manifests use the plain name "speed" for other things.
   std::string read_speed() const { return "read_speed" + suffix_; }
+  // The one channel to read, or -1 for all; the factor for its samples; and its rate, unless the read names one.
+  std::string read_channel() const { return "read_channel" + suffix_; }
+  std::string read_gain() const { return "read_gain" + suffix_; }
+  std::string read_rate() const { return "read_rate" + suffix_; }
   std::string sample_rate() const { return "sr" + suffix_; }
 
  private:

@@ -63,6 +63,31 @@ Span segment_of(const Item& item, const ClipFields& fields, double speed, const 
   return frames_within(info, *offset, duration);
 }
 
+Tensor chosen_channel(const Item& item, const ClipFields& fields, Tensor wave) {
+  const double channel = optional_number(item, fields.read_channel()).value_or(-1);
+  if (channel == -1) return wave;
+  if (!(channel >= 0 && channel < wave.size(1))) {
+    throw ValueError("the field '", fields.read_channel(), "' is ", channel, ", but its channels are 0 to ",
+                     wave.size(1) - 1);
+  }
+  return wave.size(1) == 1 ? wave : wave.narrow(1, static_cast<int64_t>(channel), 1).clone();
+}
+
+Tensor amplified(const Item& item, const ClipFields& fields, Tensor wave) {
+  const auto gain = static_cast<float>(optional_number(item, fields.read_gain()).value_or(1));
+  if (gain == 1) return wave;
+  if (!std::isfinite(gain)) throw ValueError("the field '", fields.read_gain(), "' must be finite, not ", gain);
+  const Tensor scaled = as_floats(wave).clone();
+  for (int64_t index = 0; index < scaled.numel(); ++index) scaled.data<float>()[index] *= gain;
+  return scaled;
+}
+
+double rate_of(const Item& item, const ClipFields& fields, const Info& info) {
+  const std::optional<double> rate = optional_number(item, fields.read_rate());
+  if (rate) require_rate("read_rate", *rate);
+  return rate.value_or(info.sample_rate);
+}
+
 struct ReadTransform {
   std::string path_key, wave_key, sr_key;
   DType dtype;
@@ -80,12 +105,13 @@ struct ReadTransform {
       const ClipFields fields = ClipFields::of_path(item, path_key);
       const double speed = speed_of(item, fields);
       const Span segment = segment_of(item, fields, speed, decoder.info);
-      const double rate = sample_rate.value_or(decoder.info.sample_rate);
+      const double rate = sample_rate ? *sample_rate : rate_of(item, fields, decoder.info);
       const Resampler resampler = Resampler::at_speed(speed, decoder.info.sample_rate, rate, segment.count);
       const Span window = random_window(resampler.output_frames(), crop.value_or(INT64_MAX), random);
 
       const Span needed = resampler.support(window);
       Tensor wave = decode(decoder, {segment.start + needed.start, needed.count});
+      wave = amplified(item, fields, chosen_channel(item, fields, std::move(wave)));
       if (mono) wave = mix_down(wave);
       if (!resampler.changes_nothing()) wave = resampler.apply(wave, window, dtype);
       item.set(wave_key, as_samples(std::move(wave), dtype));

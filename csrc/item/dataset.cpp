@@ -64,6 +64,13 @@ std::optional<int64_t> Dataset::find(std::string_view wanted) const {
   return std::nullopt;
 }
 
+std::optional<Value> Dataset::field(int64_t index, std::string_view name) const {
+  if (lineage_.transforms.empty()) return stored_field(index, name);
+  const Item item = get(index);
+  const Value* value = item.find(name);
+  return value ? std::optional(*value) : std::nullopt;
+}
+
 Item Dataset::keyed(int64_t index) const {
   Item item = get(index);
   item.set("key", key(index));

@@ -31,6 +31,8 @@ class Dataset : public Object {
   virtual Item stored(int64_t index) const { return get(index); }
   // One field of that, at a fraction of the cost.
   virtual std::optional<Value> stored_field(int64_t index, std::string_view name) const = 0;
+  // One field of the item as `get` gives it. It is as cheap as `stored_field` unless the lineage has transforms.
+  std::optional<Value> field(int64_t index, std::string_view name) const;
   // The call that makes it again, for pickle.
   virtual Call call() const = 0;
 
@@ -60,6 +62,9 @@ DatasetPtr immediate_dataset(Entries items);
 DatasetPtr map_dataset(Call call, DatasetPtr dataset, TransformPtr transform);
 DatasetPtr subset(DatasetPtr dataset, std::vector<int64_t> indices);
 DatasetPtr filter_dataset(DatasetPtr dataset, KeyPredicatePtr predicate);
+DatasetPtr filter_items(DatasetPtr dataset, ItemPredicatePtr predicate);
+// With one more field. `numbers` has its value for each row, or -1 to leave that row as it is.
+DatasetPtr number_dataset(Call call, DatasetPtr dataset, std::string field, std::vector<int32_t> numbers);
 DatasetPtr zip_datasets(Call call, DatasetPtr first, DatasetPtr second);
 DatasetPtr prefix_dataset(Call call, DatasetPtr dataset, std::string prefix);
 // The union, in one step however many parts there are. A shared key is an error.

@@ -97,6 +97,28 @@ class Prefixed final : public Derived {
   std::string prefix_;
 };
 
+class Numbered final : public Derived {
+ public:
+  Numbered(Call call, const DatasetPtr& dataset, std::string field, std::vector<int32_t> numbers)
+      : Derived(std::move(call).passing(dataset), {dataset}), field_(std::move(field)), numbers_(std::move(numbers)) {}
+
+  Item get(int64_t index) const override { return with_number(Derived::get(index), index); }
+  Item stored(int64_t index) const override { return with_number(Derived::stored(index), index); }
+  std::optional<Value> stored_field(int64_t index, std::string_view name) const override {
+    if (name == field_ && numbers_[index] >= 0) return int64_t{numbers_[index]};
+    return Derived::stored_field(index, name);
+  }
+
+ private:
+  Item with_number(Item item, int64_t index) const {
+    if (numbers_[index] >= 0) item.set(field_, int64_t{numbers_[index]});
+    return item;
+  }
+
+  std::string field_;
+  std::vector<int32_t> numbers_;
+};
+
 class Subset final : public Derived {
  public:
   Subset(const DatasetPtr& dataset, std::vector<int64_t> indices)
@@ -188,6 +210,14 @@ double split_point(const Dataset& dataset, int64_t index, int64_t seed, const st
   }
 }
 
+// Only the field that the predicate reads, where that is known.
+Item input_of(const ItemPredicate& predicate, const Dataset& dataset, int64_t index) {
+  if (const auto& name = predicate.traits().only_input) {
+    if (auto value = dataset.field(index, *name)) return {{*name, std::move(*value)}};
+  }
+  return dataset.keyed(index);
+}
+
 }  // namespace
 
 DatasetPtr map_dataset(Call call, DatasetPtr dataset, TransformPtr transform) {
@@ -219,6 +249,23 @@ DatasetPtr filter_dataset(DatasetPtr dataset, KeyPredicatePtr predicate) {
     }
   }
   return subset(std::move(dataset), std::move(kept));
+}
+
+DatasetPtr filter_items(DatasetPtr dataset, ItemPredicatePtr predicate) {
+  std::vector<int64_t> kept;
+  for (int64_t index = 0; index < dataset->size(); ++index) {
+    check_interrupt();
+    try {
+      if ((*predicate)(input_of(*predicate, *dataset, index))) kept.push_back(index);
+    } catch (const std::exception&) {
+      throw blame(concat("Dataset.filter(", predicate->describe(), ")"), dataset->key(index));
+    }
+  }
+  return subset(std::move(dataset), std::move(kept));
+}
+
+DatasetPtr number_dataset(Call call, DatasetPtr dataset, std::string field, std::vector<int32_t> numbers) {
+  return std::make_shared<Numbered>(std::move(call), dataset, std::move(field), std::move(numbers));
 }
 
 DatasetPtr zip_datasets(Call call, DatasetPtr first, DatasetPtr second) {

@@ -143,7 +143,6 @@ ItemPredicatePtr to_item_predicate(py::handle callable) {
 }
 
 KeyPredicatePtr to_key_predicate(py::handle callable) {
-  if (native<ItemPredicate>(callable)) throw TypeError("Dataset.filter() tests keys; to test items, filter a sampler");
   const KeyPredicatePtr predicate = native<KeyPredicate>(callable);
   return predicate ? predicate : wrapped<KeyPredicate>(callable);
 }

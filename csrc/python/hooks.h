@@ -57,6 +57,7 @@ struct Hooks {
   Hook<std::string()> torch_library{table, "torch_library"};
   Hook<py::object(uint64_t seed)> generator{table, "generator"};
   Hook<void(py::handle path, py::bytes content)> write_file{table, "write_file"};
+  Hook<py::object(py::handle dataset)> to_arrow{table, "to_arrow"};
 
   // For devices.
   Hook<py::object()> pinner{table, "pinner"};

@@ -9,9 +9,11 @@
 
 namespace tdx {
 
-// A run of elements that never changes, so what was checked once stays true. No Python object owns it.
+// A run of elements that never changes, so what was checked once stays true.
 class Array {
  public:
+  // `owner` keeps the bytes alive and unchanged.
+  Array(std::string_view bytes, std::string_view dtype, std::shared_ptr<const void> owner);
   static Array copy_of(std::string_view bytes, std::string_view dtype);
   // The file's bytes. The mapping holds no descriptor.
   static Array map(const std::filesystem::path& path);
@@ -36,8 +38,6 @@ class Array {
   }
 
  private:
-  Array(std::string_view bytes, std::string_view dtype, std::shared_ptr<const void> owner);
-
   std::string_view bytes_;
   std::shared_ptr<const void> owner_;
   DType dtype_;

@@ -66,8 +66,8 @@ Value Column::at(int64_t row) const {
 
   const std::string_view folder = bytes.starts_with('/') ? std::string_view() : parts_.folder;
   std::string text;
-  text.reserve(folder.size() + bytes.size() + parts_.suffix.size());
-  text.append(folder).append(bytes).append(parts_.suffix);
+  text.reserve(folder.size() + bytes.size());
+  text.append(folder).append(bytes);
   return text;
 }
 
@@ -94,7 +94,7 @@ void Column::require(bool condition, std::string_view fault) const {
 }
 
 void Column::check_values() const {
-  const auto& [values, starts, ends, shapes, index, folder, suffix] = parts_;
+  const auto& [values, starts, ends, shapes, index, folder] = parts_;
   require(is_scalar(kind_) ? values.size() == 1 : !values.empty(), "it has the wrong number of blocks");
   for (const Array& block : values) {
     require(suits(kind_, block) && block.dtype() == values.front().dtype(), "its values have the wrong dtype");

@@ -23,7 +23,7 @@ struct ColumnParts {
   // Each row's entry, or -1 where the row lacks the field. Without it, rows are entries.
   std::optional<Array> index;
   // For paths, so that what they share is stored once. `folder` goes before those that aren't absolute.
-  std::string folder, suffix;
+  std::string folder;
 };
 
 class Column {
@@ -38,7 +38,7 @@ class Column {
 
   // The row must have the field. Bytes and tensors are views of the values.
   Value at(int64_t row) const;
-  // The stored bytes of a str, without folder and suffix.
+  // The stored bytes of a str, without the folder.
   std::string_view text(int64_t row) const { return span_of(entry_of(row)).bytes; }
 
  private:

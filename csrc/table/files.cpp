@@ -8,16 +8,23 @@
 
 namespace tdx {
 
-std::vector<int64_t> missing_files(const std::vector<std::string>& paths) {
-  std::vector<char> exists(paths.size());
-  parallel_for(paths.size(), [&](size_t index) {
-    const std::string& path = paths[index];
+std::vector<int64_t> missing_files(const Column& paths) {
+  // The segments of a recording usually follow one another.
+  const auto repeats = [&](int64_t row) {
+    return row > 0 && paths.has(row - 1) && paths.text(row - 1) == paths.text(row);
+  };
+  std::vector<char> exists(paths.rows());
+  parallel_for(exists.size(), [&](size_t row) {
+    if (!paths.has(row) || repeats(row)) return;
+    const auto path = std::get<std::string>(paths.at(row));
     struct stat status;
-    exists[index] = path.find('\0') == path.npos && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    exists[row] = path.find('\0') == path.npos && stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
   });
   std::vector<int64_t> missing;
-  for (int64_t index = 0; index < std::ssize(paths); ++index) {
-    if (!exists[index]) missing.push_back(index);
+  for (int64_t row = 0; row < paths.rows(); ++row) {
+    if (!paths.has(row)) continue;
+    if (repeats(row)) exists[row] = exists[row - 1];
+    if (!exists[row]) missing.push_back(row);
   }
   return missing;
 }

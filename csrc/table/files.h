@@ -7,10 +7,10 @@
 
 namespace tdx {
 
-// The positions of the paths at which there is no regular file.
-std::vector<int64_t> missing_files(const std::vector<std::string>& paths);
+// The rows of a column of paths at which there is no regular file.
+std::vector<int64_t> missing_files(const Column& paths);
 
-// What `measure` gives for each file in a column of bytes, or NaN where it fails.
+// What `measure` gives for each file in a column of paths or bytes, or NaN where it fails.
 std::vector<double> measure_files(const Column& files, const std::function<double(const Value&)>& measure);
 
 }  // namespace tdx

@@ -27,14 +27,23 @@ uint64_t digit_of(std::string_view rest) {
 
 bool has_more(uint64_t digit) { return (digit & 0xFF) > kDigitBytes; }
 
+bool ascend(const Column& keys) {
+  for (int64_t number = 1; number < keys.rows(); ++number) {
+    if (keys.text(number - 1) >= keys.text(number)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 SortedRows sort_rows(const Column& keys) {
-  std::vector<Row> rows(keys.rows());
   for (int64_t number = 0; number < keys.rows(); ++number) {
     if (keys.kind() != Kind::str || !keys.has(number)) throw ValueError("every key must be text");
-    rows[number].number = number;
   }
+  if (ascend(keys)) return {};
+
+  std::vector<Row> rows(keys.rows());
+  for (int64_t number = 0; number < keys.rows(); ++number) rows[number].number = number;
 
   std::optional<std::pair<int64_t, int64_t>> duplicate;
   // Runs of rows that agree up to a depth.

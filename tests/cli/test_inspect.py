@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from torchdataxx.cli.formats import guess_format
+from torchdataxx.corpora._layouts import guess_format
 
 
 def test_the_summary_and_the_histogram(run, manifest):

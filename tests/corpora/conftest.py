@@ -3,6 +3,13 @@ import pytest
 import soundfile
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("TORCHDATAXX_CACHE", str(folder))
+    return folder / "shard-cache"
+
+
 @pytest.fixture
 def clip(tmp_path):
     """Writes noise of the given seconds under a name in the test's folder, and returns its path."""

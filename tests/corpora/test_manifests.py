@@ -15,7 +15,7 @@ TEXTS = {"a": '"An open quote, and', "b": '"Both ends"', "c": 'café \u2028 "x",
 
 # The reader, the manifest's name, what comes before the rows, and a row.
 KINDS = {
-    "ljspeech": (corpora.ljspeech, "metadata.csv", "", "{id}|raw|{text}"),
+    "ljspeech": (corpora.ljspeech, "metadata.csv", "", "{id}|{text}|{text}"),
     "filelist": (corpora.filelist, "list.txt", "", "wavs/{id}.wav|s1|{text}"),
     "common_voice": (corpora.common_voice, "dev.tsv", "path\tsentence\tage\n", "../wavs/{id}.wav\t{text}\t"),
     "jsonl": (corpora.jsonl, "m.jsonl", "", '{{"audio_filepath": "wavs/{id}.wav", "text": {json}}}'),
@@ -120,12 +120,6 @@ def test_transcripts_and_speakers_are_never_confused(clips, write, rows):
         corpora.filelist(write("list.txt", rows))
 
 
-def test_a_list_with_the_speaker_last_is_refused(clips, write):
-    with pytest.raises(ValueError, match=r"line 1: .* the order must be path\|speaker\|text"):
-        corpora.filelist(write("list.txt", "wavs/a.wav|Hello.|0\nwavs/b.wav|how are you|1"))
-    assert texts(corpora.filelist(write("list.txt", "wavs/a.wav|actor one|0\nwavs/b.wav|actor two|1"))) == ["0", "1"]
-
-
 def test_a_tab_in_a_sentence_does_not_cut_it(clips, write):
     with pytest.raises(ValueError, match="line 2: this row has 4 cells"):
         corpora.common_voice(write("dev.tsv", "path\tsentence\tage\n../wavs/a.wav\tHello\tworld.\t\n"))
@@ -179,7 +173,6 @@ def test_faults_in_kaldi_tables(tmp_path, clips, write, name, content, message):
         ('"text": 7}', "text must be a string"),
         ('"text": "\\ud800"}', "half a character"),
         ('"speaker": [1]}', "speaker must be"),
-        ('"extra": {}}', "extra must be"),
         ('"text": "a"} {}', "and nothing else"),
         ('"text": ' + "[" * 100_000, "one JSON object"),
     ],
@@ -214,6 +207,7 @@ def test_a_large_manifest_stays_small_in_memory(clip, write):
     manifest = write("m.jsonl", "".join(map(row.format, range(1_000_000))))
     output = run_script(f"""
         resident = lambda: int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+        tdx.corpora.jsonl({str(write("small.jsonl", row.format(0)))!r})  # loads pyarrow
         objects, before = sys.getallocatedblocks(), resident()
         corpus = tdx.corpora.jsonl({str(manifest)!r})
         loaded = resident()

@@ -15,7 +15,7 @@ from torchdataxx import functional as F
 def test_ljspeech(tmp_path, clip, write):
     a, b = clip("wavs/a.wav", 0.25), clip("wavs/b.wav", 1)
     write("metadata.csv", "b|Dr. No|Doctor No\na|1 café|one café\n")
-    speaker = {"speaker": "ljspeech", "speaker_id": 0}
+    speaker = {"speaker": "ljspeech"}
     expected = {
         "a": {"path": a, "text": "one café", "duration": 0.25, **speaker},
         "b": {"path": b, "text": "Doctor No", "duration": 1.0, **speaker},
@@ -44,7 +44,7 @@ def test_speaker_ids_are_dense_and_ignore_the_order_of_rows(clip, write):
     speakers = ["10", "p2", "9", "0", "p1", "9"]
     rows = [f"{clip(f'{n}.wav')}|{speaker}|text" for n, speaker in enumerate(speakers)]
     for order in rows, rows[::-1]:
-        items = corpora.filelist(write("list.txt", "\n".join(order))).to_map().values()
+        items = corpora.filelist(write("list.txt", "\n".join(order))).number_speakers().to_map().values()
         assert [item["speaker"] for item in items] == speakers
         assert [item["speaker_id"] for item in items] == [2, 4, 1, 0, 3, 1]
 
@@ -63,7 +63,7 @@ def test_librispeech(tmp_path, clip, write):
     write("dev/19/198/._19-198.trans.txt", b"\0\5\x16\7")
     corpus = corpora.librispeech(tmp_path)
     assert corpus.keys == ["103-7-0000", "19-198-0001"]
-    assert corpus[1] == {"path": path, "text": "IT'S A TEST", "duration": 0.5, "speaker": "19", "speaker_id": 0}
+    assert corpus[1] == {"path": path, "text": "IT'S A TEST", "duration": 0.5, "speaker": "19"}
 
 
 def test_libritts_with_either_kind_of_transcript(tmp_path, clip, write):
@@ -91,7 +91,7 @@ def test_libritts_with_either_kind_of_transcript(tmp_path, clip, write):
 def test_common_voice_finds_columns_by_name(tmp_path, clip, write, table):
     path = clip("clips/a.mp3", format="WAV")
     write("validated.tsv", table)
-    expected = {"path": path, "text": "Hello.", "duration": 0.5, "speaker": "c1", "speaker_id": 0}
+    expected = {"path": path, "text": "Hello.", "duration": 0.5, "speaker": "c1"}
     assert corpora.common_voice(tmp_path).to_map() == {"a.mp3": expected}
 
 
@@ -109,7 +109,7 @@ def test_kaldi_with_whole_files(tmp_path, clip, write):
     write("wav.scp", "u1\tmy audio/a.wav\n")
     write("text", "u1  hello there \n")
     write("utt2spk", "u1 s1\n")
-    expected = {"path": path, "text": "hello there", "duration": 0.5, "speaker": "s1", "speaker_id": 0}
+    expected = {"path": path, "text": "hello there", "duration": 0.5, "speaker": "s1"}
     assert corpora.kaldi(tmp_path).to_map() == {"u1": expected}
     write("utt2dur", "u1 0.49\n")
     assert corpora.kaldi(tmp_path / "wav.scp")["u1"]["duration"] == 0.49
@@ -136,7 +136,7 @@ def test_jsonl(clip, write):
         "a.wav": {"path": a, "text": "", "duration": 0.5, "speaker": "3", "speaker_id": 3, "score": 0.5, "lang": "en"},
         "b.wav": {"path": b, "text": "é \U0001f600", "duration": 1.0, "speaker": "7", "speaker_id": 7, "score": 1},
     }
-    assert (type(items["b.wav"]["duration"]), type(items["b.wav"]["score"])) == (float, int)
+    assert (type(items["b.wav"]["duration"]), type(items["b.wav"]["score"])) == (float, float)
 
 
 def test_jsonl_segments_stack_with_whole_files(clip, write):
@@ -187,7 +187,7 @@ def test_a_damaged_file_warns_and_fails_only_when_read(tmp_path, clip, write):
     [(corpora.ljspeech, "LJSpeech-1.1", 32, 1), (corpora.librispeech, "LibriSpeech", 40, 4)],
 )
 def test_real_corpora(shared_data, reader, name, n_clips, n_speakers):
-    items = reader(shared_data / name).to_map().values()
+    items = reader(shared_data / name).number_speakers().to_map().values()
     assert len(items) == n_clips
     assert {item["speaker_id"] for item in items} == set(range(n_speakers))
     assert all(item["duration"] == soundfile.info(item["path"]).duration for item in items)

@@ -8,7 +8,10 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+import soundfile
 from streams import eventually, run_script
 
 import torchdataxx as tdx
@@ -48,6 +51,32 @@ def test_s3(s3, shard):
         load_shard("s3://speech/absent")
     with pytest.raises(IsADirectoryError):
         load_shard("s3://speech/set")
+
+
+def test_parquet_streams_from_s3_on_two_ranks_and_resumes(s3, tmp_path):
+    s3.mkdir("published")
+    soundfile.write(tmp_path / "a.wav", [0.0] * 80, 8000)
+    for part in range(4):
+        rows = {"audio": [(tmp_path / "a.wav").read_bytes()] * 5, "text": [f"{part}.{row}" for row in range(5)]}
+        pq.write_table(pa.table(rows), tmp_path / "part")
+        s3.put(str(tmp_path / "part"), f"published/data/train-{part}.parquet")
+
+    def sampler(rank):
+        parts = list_shards("s3://published/data").permute_sample(seed=0, epochs=1)
+        return (
+            parts.distribute(rank=rank, world_size=2, even=False)
+            .sample_shard()
+            .map(tdx.functional.read_audio_transform())
+        )
+
+    epochs = [[item["text"] for item in sampler(rank)] for rank in range(2)]
+    assert sorted(epochs[0] + epochs[1]) == [f"{part}.{row}" for part in range(4) for row in range(5)]
+    for rank, epoch in enumerate(epochs):
+        stopped, resumed = sampler(rank), sampler(rank)
+        items = iter(stopped)
+        texts = [next(items)["text"] for _ in range(7)]
+        resumed.load_state_dict(stopped.state_dict())
+        assert texts + [item["text"] for item in resumed] == epoch
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

@@ -10,8 +10,9 @@ from torchdataxx._cores import core_count
 from torchdataxx.cli import display, histogram, inspection, packing, verification
 from torchdataxx.cli.clips import Settings
 from torchdataxx.cli.cluster import on_ray
-from torchdataxx.cli.formats import Format, guess_format, read_corpus
+from torchdataxx.cli.formats import at_stored_rates, read_corpus, read_speakers
 from torchdataxx.cli.workers import on_threads
+from torchdataxx.corpora._layouts import Format, guess_format
 
 app = typer.Typer(
     help="Look into speech corpora, and pack them into shards.",
@@ -34,6 +35,12 @@ FormatOption = Annotated[
 RootOption = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Where relative paths start, if not at the manifest's folder.")
 ]
+ColumnsOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAMES", help="A list's cells, as in `path,text,speaker`, or a table's columns: `text=words`."
+    ),
+]
 ThreadsOption = Annotated[int | None, typer.Option(metavar="N", min=1, help="Threads to use, if not one a core.")]
 
 
@@ -55,6 +62,7 @@ def inspect(
     path: CorpusPath,
     layout: FormatOption = None,
     root: RootOption = None,
+    columns: ColumnsOption = None,
     quick: Annotated[bool, typer.Option("--quick", help="Read only headers, which misses damage further in.")] = False,
     png: Annotated[Path | None, typer.Option("--histogram", metavar="PNG", help="Save the histogram too.")] = None,
     threads: ThreadsOption = None,
@@ -68,7 +76,7 @@ def inspect(
         if png:
             histogram.require_matplotlib()
         layout = layout or guess_format(path)
-        corpus = read_corpus(path, layout, root)
+        corpus = at_stored_rates(read_corpus(path, layout, root, columns))
         with display.progress("Reading", len(corpus)) as advance:
             survey = inspection.survey(corpus, not quick, threads or core_count(), advance)
         bad_shards = _verified(str(path), threads)[1] if layout is Format.shards and not quick else {}
@@ -88,6 +96,7 @@ def pack(
     out: Annotated[Path, typer.Argument(metavar="OUT", help="The folder for the shards.")],
     layout: FormatOption = None,
     root: RootOption = None,
+    columns: ColumnsOption = None,
     sample_rate: Annotated[
         int | None, typer.Option(metavar="HZ", callback=_plausible_rate, help="Resample to this rate.")
     ] = None,
@@ -96,6 +105,9 @@ def pack(
     phonemize: Annotated[bool, typer.Option("--phonemize", help="Add the field `ipa`, made from `text`.")] = False,
     language: Annotated[
         str | None, typer.Option(metavar="VOICE", help="Phonemize with this espeak-ng voice, and not en-us.")
+    ] = None,
+    speakers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Add `speaker_id`, from this list with one name a line.")
     ] = None,
     shard_minutes: Annotated[float, typer.Option(metavar="N", min=0.001, help="The audio in an average shard.")] = 60,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides which clips share a shard.")] = 0,
@@ -115,7 +127,10 @@ def pack(
         if layout is Format.shards:
             raise ValueError(f"'{path}' is packed already; pack the corpus that it came from")
         settings = Settings(sample_rate, mono, pcm16, language or ("en-us" if phonemize else None))
-        plan = packing.Plan(read_corpus(path, layout, root), settings, shard_minutes, seed, out.absolute())
+        corpus = read_corpus(path, layout, root, columns, skip_bad)
+        if speakers:
+            corpus = corpus.number_speakers(read_speakers(speakers))
+        plan = packing.Plan(corpus, settings, shard_minutes, seed, out.absolute())
         with plan.claim_folder(overwrite):
             with display.progress("Packing", len(plan.corpus)) as advance:
                 run = on_ray(plan.jobs(), ray, advance) if ray else on_threads(plan.jobs(), threads, advance)

@@ -11,6 +11,8 @@ Item = dict[str, Any]
 # What one bad clip can raise.
 CLIP_ERRORS = (OSError, ValueError, OverflowError)
 
+_APPLIED_BY_READING = ("offset", "read_speed", "read_gain", "read_channel", "read_rate")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -40,13 +42,16 @@ class ClipPacker:
         info = audio.info(item["path"])
         bits = 16 if self._pcm16 or info.bits <= 16 else 24 if info.bits <= 24 else 32
         is_float = bits == 32 and info.encoding == "float"
+        # A gain can lift samples past full scale.
+        if item.get("read_gain", 1) > 1 and not self._pcm16:
+            bits, is_float = 32, True
         # float32 holds 24 bits exactly.
         clip = (self._read_integers if bits == 32 and not is_float else self._read_floats)(item)
         wave, rate = clip["wave"], clip["sr"]
         wav = audio._encode_wav(wave, rate, bits, is_float)
 
-        packed = {**item, "path": wav, "duration": len(wave) / rate}
-        packed.pop("offset", None)
+        packed = {name: value for name, value in item.items() if name not in _APPLIED_BY_READING}
+        packed |= {"path": wav, "duration": len(wave) / rate}
         if self._phonemize:
             if "text" not in item:
                 raise ValueError("it has no text to phonemize")

@@ -1,97 +1,50 @@
-"""Which reader a path on the command line is for."""
+"""Reading the corpus that the command line names."""
 
-import errno
-import os
 import warnings
-from enum import Enum
 from inspect import signature
 from pathlib import Path
+from typing import Any
 
-from torchdataxx import corpora, shards
 from torchdataxx._C import Dataset
-from torchdataxx.corpora._audio_files import EXTENSIONS
-from torchdataxx.corpora._trees import walk
-from torchdataxx.shards import _index
-from torchdataxx.shards._sets import SUFFIXES
+from torchdataxx.cli import display
+from torchdataxx.corpora._layouts import Format, reader_of
 
 
-class Format(str, Enum):
-    ljspeech = "ljspeech"
-    librispeech = "librispeech"
-    libritts = "libritts"
-    common_voice = "common_voice"
-    kaldi = "kaldi"
-    filelist = "filelist"
-    jsonl = "jsonl"
-    folder = "folder"
-    webdataset = "webdataset"
-    shards = "shards"
+def read_corpus(path: Path, layout: Format, root: Path | None, columns: str | None, skip_bad: bool = False) -> Dataset:
+    reader = reader_of(layout, path)
+    options: dict[str, Any] = {
+        "root": root,
+        "columns": columns and _parse_columns(columns, layout),
+        "skip_bad": skip_bad,
+    }
+    given = {name: value for name, value in options.items() if value}
+    for name in given:
+        if name not in signature(reader).parameters:
+            raise ValueError(f"--{name} has no meaning for the format {layout.value}")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        corpus = reader(path, **given)
+    # The commands list unreadable files themselves, but they never see the rows that were left out.
+    for warning in caught:
+        if str(warning.message).startswith("left out"):
+            display.facts({"Skipped": str(warning.message)})
+    return corpus
 
 
-# How the name of a manifest ends.
-_FILES = {
-    Format.ljspeech: ("metadata.csv",),
-    Format.kaldi: (".scp",),
-    Format.common_voice: (".tsv",),
-    Format.jsonl: (".jsonl", ".json"),
-    Format.filelist: (".txt", ".csv", ".list", ".cleaned"),
-    Format.webdataset: (".tar",),
-    Format.shards: SUFFIXES,
-}
-# The names of files at the top of a corpus.
-_TOPS = {
-    Format.shards: (_index.NAME,),
-    Format.ljspeech: ("metadata.csv",),
-    Format.kaldi: ("wav.scp",),
-    Format.common_voice: ("train.tsv", "validated.tsv"),
-}
-# How the names of files anywhere in a corpus end. Where there is audio, archives and tensors are only beside it.
-_TREES = {
-    Format.librispeech: (".trans.txt",),
-    Format.libritts: (".normalized.txt", ".trans.tsv"),
-    Format.folder: tuple(EXTENSIONS),
-    Format.webdataset: (".tar",),
-    Format.shards: SUFFIXES,
-}
-_MANIFESTS = (".csv", ".tsv", ".txt", ".scp", ".json", ".jsonl")
+def at_stored_rates(corpus: Dataset) -> Dataset:
+    """`inspect` reports the files' own rates, and counts samples at them."""
+    if len(corpus) and "read_rate" in corpus[0]:
+        return corpus.map(lambda item: {**item, "read_rate": None})
+    return corpus
 
 
-def guess_format(path: Path) -> Format:
-    if not path.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-    if path.is_dir():
-        found = [layout for layout, names in _TOPS.items() if any((path / name).exists() for name in names)]
-        found = found or _formats_in_tree(path)
-    else:
-        found = [layout for layout, endings in _FILES.items() if path.name.lower().endswith(endings)]
-    if not found:
-        raise ValueError(f"cannot tell what kind of corpus '{path}' is; name it with --format")
-    return found[0]
+def read_speakers(file: Path) -> list[str]:
+    return [name for line in file.read_text(encoding="utf-8-sig").splitlines() if (name := line.strip())]
 
 
-def _formats_in_tree(root: Path) -> list[Format]:
-    found = set()
-    manifests: list[str] = []
-    for prefix, names in walk(root):
-        found |= {layout for layout, endings in _TREES.items() if any(n.lower().endswith(endings) for n in names)}
-        if found & {Format.librispeech, Format.libritts}:
-            break
-        manifests += (prefix + name for name in names if name.lower().endswith(_MANIFESTS))
-    layouts = [layout for layout in _TREES if layout in found]
-    # Packing such a folder as bare audio would lose its transcripts without a word.
-    if manifests and layouts[:1] in ([], [Format.folder]):
-        raise ValueError(f"'{root}' holds '{manifests[0]}': name the manifest, or add --format folder for bare audio")
-    return layouts
-
-
-def read_corpus(path: Path, layout: Format, root: Path | None) -> Dataset:
-    if layout is Format.shards:
-        reader = shards.load_shards if path.is_dir() else shards.load_shard
-    else:
-        reader = getattr(corpora, layout.value)
-    if root and "root" not in signature(reader).parameters:
-        raise ValueError(f"--root has no meaning for the format {layout.value}")
-    with warnings.catch_warnings():
-        # The commands list bad files themselves.
-        warnings.simplefilter("ignore", UserWarning)
-        return reader(path, **({"root": root} if root else {}))
+def _parse_columns(text: str, layout: Format) -> list[str] | dict[str, str]:
+    names = [name.strip() for name in text.split(",")]
+    if any(("=" in name) != (layout is Format.table) for name in names):
+        example = "text=words,path=clip" if layout is Format.table else "path,text,speaker"
+        raise ValueError(f"for the format {layout.value}, --columns takes the form {example}")
+    return dict(name.split("=", 1) for name in names) if layout is Format.table else names

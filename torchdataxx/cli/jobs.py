@@ -85,7 +85,9 @@ def _sources(job: Job) -> tuple[str, int]:
                 # The middle tells a file from an older one of the same size, such as a denoised copy.
                 middle = os.pread(file.fileno(), _SAMPLED_BYTES, max(0, status.st_size - _SAMPLED_BYTES) // 2)
             content, last_change = zlib.crc32(middle, status.st_size), max(last_change, status.st_ctime_ns)
-        recipe.update(ascii((key, {**item, "path": content})).encode())
+        # A tensor prints only some of its numbers.
+        fields = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in item.items()}
+        recipe.update(ascii((key, {**fields, "path": content})).encode())
     return recipe.hexdigest(), last_change
 
 

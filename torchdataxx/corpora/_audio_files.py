@@ -1,20 +1,20 @@
 """Corpora whose clips are files: finding the files, and measuring those whose duration isn't given."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from torchdataxx import audio
-from torchdataxx._C import Dataset, _missing_files
+from torchdataxx._C import _Column, _file_durations, _missing_files
 from torchdataxx._files import expanded
-from torchdataxx.corpora._assembly import FILE, KEY, LINE, Assembly, Chunk, Row, chunks
-from torchdataxx.corpora._manifest import StrPath, place
+from torchdataxx._table import positions
+from torchdataxx.corpora._columns import BYTES, has, place_of, put
+from torchdataxx.corpora._manifest import StrPath
+from torchdataxx.corpora._native import column_of
+from torchdataxx.corpora._reading import Reading
 
 EXTENSIONS = frozenset({".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"})
 
@@ -22,62 +22,79 @@ _MISSING_FILES_LISTED = 20
 _ROOT_ADVICE = "Relative paths start at {!r}; root= (--root on the command line) names another folder."
 
 
-def absolute(path: StrPath | None) -> str | None:
-    """What pickle keeps of a path, so that it means the same in any working directory."""
-    return None if path is None else str(expanded(path).absolute())
+def clips_folder(manifest: Path, root: StrPath | None, *names: str) -> Path:
+    """The first folder with one of those names, in `root` or beside the manifest."""
+    parent = expanded(root or manifest.parent)
+    return next((parent / name for name in names if (parent / name).is_dir()), parent if root else parent / names[0])
 
 
-def corpus(
-    reader: str, arguments: dict[str, Any], rows: Iterable[Row], fields: Sequence[str], root: Path, suffix: str = ""
-) -> Dataset:
-    """`fields` include `path`, which is relative to `root` or absolute. Where it is the key and then `suffix`, as in
-    most corpora, it takes no memory."""
-    folder = f"{root.absolute()}/"
-    advice = _ROOT_ADVICE.format(folder) if "root" in arguments else None
-    assembly = Assembly(reader, arguments["path"], _with_audio(chunks(rows, fields), folder, suffix, advice))
-    listed = [column for column in assembly.columns if column.name == "path"]
-    assembly.columns = [column for column in assembly.columns if column.name != "path"]
-    paths = [column.native(folder) for column in listed]
-    if not listed or listed[0].index is not assembly.order:
-        paths.insert(0, replace(assembly.keys, name="path").native(folder, suffix))
-    return assembly.dataset(paths, arguments)
+def with_audio(reading: Reading, table: pa.Table, folder: str) -> pa.Table:
+    """With a duration in every row, and a file at every path."""
+    durations = np.full(len(table), np.nan)
+    if has(table, "duration"):
+        durations = table["duration"].cast(pa.float64()).to_numpy().copy()
+    is_measured = np.isnan(durations)
+    _measure(durations, is_measured, table, folder)
 
-
-def _with_audio(chunks: Iterable[Chunk], folder: str, suffix: str, advice: str | None) -> Iterator[Chunk]:
-    missing: list[str] = []
-    notes: list[str] = []
-    for chunk in chunks:
-        paths = list(chunk["path"])
-        files = [path if path.startswith("/") else folder + path for path in paths]
-        durations = np.array(chunk["duration"], float) if "duration" in chunk else np.full(len(files), np.nan)
-        unknown = np.isnan(durations)
-        _measure(durations, unknown, files)
+    missing: list[int] = []
+    if has(table, "path") and table["path"].null_count < len(table):
         # A file whose header was read needs no other proof that it exists.
-        doubtful = np.flatnonzero(~unknown | np.isnan(durations)).tolist()
-        for row in map(doubtful.__getitem__, _missing_files([files[row] for row in doubtful])):
-            if found := _other_spelling(folder, paths[row]):
-                paths[row], files[row] = found, os.path.join(folder, found)  # noqa: PTH118
-                continue
-            missing.append(f"{place(chunk[FILE][row], chunk[LINE][row])}: there is no audio file {files[row]!r}")
-            if advice and not paths[row].startswith("/"):
-                notes = [advice]
-            if len(missing) == _MISSING_FILES_LISTED:
-                raise FileNotFoundError("\n".join([*missing, "There may be more.", *notes]))
-        _measure(durations, np.isnan(durations), files)
+        doubtful = np.flatnonzero(~is_measured | np.isnan(durations))
+        absent = doubtful[_missing_files(_files(table, "path", doubtful, folder))]
+        if len(absent):
+            table, is_respelled, missing = _respelled(reading, table, absent, folder)
+            _measure(durations, is_measured & is_respelled, table, folder)
 
-        if unknown.any() and "offset" in chunk:
-            durations -= np.nan_to_num(np.array(chunk["offset"], float)) * unknown
-            durations[durations < 0] = np.nan
-        chunk["duration"] = durations.tolist()
-        chunk["path"] = [None if path == key + suffix else path for path, key in zip(paths, chunk[KEY], strict=True)]
-        yield chunk
-    if missing:
-        raise FileNotFoundError("\n".join(missing + notes))
+    if has(table, "offset") and is_measured.any():
+        durations -= np.nan_to_num(table["offset"].cast(pa.float64()).to_numpy()) * is_measured
+        durations[durations < 0] = np.nan
+    table = put(table, "duration", durations)
+    if missing and not reading.skips_bad:
+        raise _missing_files_error(reading, table, missing, folder)
+    return reading.reject(table, missing, lambda row: _no_file(table, row, folder))
 
 
-def _measure(durations: NDArray[np.float64], wanted: NDArray[np.bool_], files: list[str]) -> None:
-    if wanted.any():
-        durations[wanted] = audio._durations(list(compress(files, wanted.tolist()))).numpy()
+def _files(table: pa.Table, name: str, rows: NDArray[np.int64], folder: str) -> _Column:
+    return column_of("path", table[name]).reordered(positions(rows)).native(folder)
+
+
+def _measure(durations: NDArray[np.float64], is_wanted: NDArray[np.bool_], table: pa.Table, folder: str) -> None:
+    for name in "path", BYTES:
+        if has(table, name) and len(rows := np.flatnonzero(is_wanted & table[name].is_valid().to_numpy())):
+            durations[rows] = _file_durations(_files(table, name, rows, folder))
+
+
+def _respelled(
+    reading: Reading, table: pa.Table, absent: NDArray[np.int64], folder: str
+) -> tuple[pa.Table, NDArray[np.bool_], list[int]]:
+    """The table with the paths that exist in another spelling, which rows those are, and the rows that have none."""
+    is_respelled = np.zeros(len(table), bool)
+    spellings, missing = [], []
+    for row in absent.tolist():
+        if spelling := _other_spelling(folder, table["path"][row].as_py()):
+            is_respelled[row] = True
+            spellings.append(spelling)
+        else:
+            missing.append(row)
+            if len(missing) == _MISSING_FILES_LISTED and not reading.skips_bad:
+                break
+    if spellings:
+        paths = table["path"].cast(pa.large_string()).combine_chunks()
+        table = put(table, "path", pc.replace_with_mask(paths, is_respelled, pa.array(spellings, paths.type)))
+    return table, is_respelled, missing
+
+
+def _no_file(table: pa.Table, row: int, folder: str) -> str:
+    return f"there is no audio file {str(Path(folder, table['path'][row].as_py()))!r}"
+
+
+def _missing_files_error(reading: Reading, table: pa.Table, rows: list[int], folder: str) -> FileNotFoundError:
+    notes = [f"{place_of(table, row)}: {_no_file(table, row, folder)}" for row in rows]
+    if len(rows) == _MISSING_FILES_LISTED:
+        notes.append("There may be more.")
+    if reading.takes_root and not all(table["path"][row].as_py().startswith("/") for row in rows):
+        notes.append(_ROOT_ADVICE.format(folder))
+    return FileNotFoundError("\n".join(notes))
 
 
 def _other_spelling(folder: str, path: str) -> str | None:

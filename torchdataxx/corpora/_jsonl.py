@@ -1,99 +1,103 @@
-"""NeMo's manifests: one JSON object a line."""
+"""NeMo's manifests."""
 
-import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from torchdataxx._C import Dataset
 from torchdataxx._files import expanded
-from torchdataxx.corpora._assembly import Row
-from torchdataxx.corpora._audio_files import absolute, corpus
-from torchdataxx.corpora._manifest import StrPath, fault, is_text, lines, seconds
+from torchdataxx.corpora._assembly import assemble
+from torchdataxx.corpora._columns import FILE, LINE, as_text, has, is_text, put, rows_where
+from torchdataxx.corpora._fields import checked, keyed_by_path, reject_values, with_even_offsets
+from torchdataxx.corpora._json_lines import read_json_lines
+from torchdataxx.corpora._manifest import StrPath, fault, whole_text
+from torchdataxx.corpora._reading import Reading
 
-_FIELDS = ("path", "text", "speaker", "duration", "offset")
+PATH_NAMES = ("audio_filepath", "audio_filename")
+_FIELDS = ("path", "speaker", "speaker_id", "duration", "offset")
 
-_decode = json.JSONDecoder().raw_decode
 
-
-def jsonl(path: StrPath, *, root: StrPath | None = None, fields: Sequence[str] = ()) -> Dataset:
+def jsonl(path: StrPath, *, root: StrPath | None = None, fields: Sequence[str] = (), skip_bad: bool = False) -> Dataset:
     """A NeMo manifest: objects with `audio_filepath`, and optionally `text`, `speaker`, `duration` and `offset`.
 
     The keys are the paths as written, followed by `@<offset>+<duration>` where the line has an offset. A line's
-    `normalized_text` takes the place of its `text`.
+    `normalized_text` takes the place of its `text`, which `fields=["original_text"]` keeps too.
 
     Args:
-        path: The manifest.
+        path: The manifest, which may be gzipped.
         root: Where relative paths start. By default the manifest's folder.
-        fields: Further fields to keep, each a string, a number or a boolean. One that no line has is an error.
+        fields: Further fields to keep. One that no line has is an error.
+        skip_bad: Leaves out malformed rows and missing files, and warns how many.
 
     >>> from pathlib import Path
     >>> _ = Path("train.jsonl").write_text('{"audio_filepath": "speech.wav", "text": "Hello.", "lang": "en"}')
     >>> tdx.corpora.jsonl("train.jsonl", fields=["lang"])["speech.wav"]["lang"]
     'en'
     """
+    file = expanded(path)
+    sought = "lines that each hold a JSON object with audio_filepath"
+    reading = Reading("corpora.jsonl", sought, path=file, root=root, fields=field_names(fields), skip_bad=skip_bad)
+    folder = expanded(root or file.parent)
+    return assemble(reading, nemo_table(reading, file, folder, fields), folder)
+
+
+def field_names(fields: Sequence[str]) -> list[str] | None:
     if isinstance(fields, str):
         raise TypeError(f"fields must be a list of names, such as [{fields!r}]")
-    path = expanded(path)
-    extra = [name for name in dict.fromkeys(fields) if name not in (*_FIELDS, "speaker_id")]
-    arguments = {"path": absolute(path), "root": absolute(root), "fields": extra}
-    return corpus("jsonl", arguments, _rows(path, extra), (*_FIELDS, *extra), expanded(root or path.parent))
+    return list(fields) or None
 
 
-def parse_object(file: StrPath, line: int, text: str) -> dict[str, Any]:
-    text = text.strip()
-    try:
-        entry, end = _decode(text)
-    except (ValueError, RecursionError) as error:
-        cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise fault(file, line, f"expected one JSON object a line: {cause}") from None
-    if type(entry) is not dict or end < len(text):
-        raise fault(file, line, "expected one JSON object a line, and nothing else")
-    if "\\u" in text and not all(is_text(value) for value in entry.values() if type(value) is str):
-        raise fault(file, line, "a string holds the escape of a NUL, or of half a character")
-    return entry
+def nemo_table(reading: Reading, file: Path, folder: Path, fields: Sequence[str]) -> pa.Table:
+    entries = read_json_lines(reading, file)
+    if not len(entries):
+        return entries
+    names = ", ".join(name for name in entries.column_names if name not in (FILE, LINE))
+    entries = put(entries, "path", _first_of(entries, *PATH_NAMES))
+    pathless = rows_where(entries["path"].is_null())
+    entries = reading.reject(entries, pathless, lambda row: f"expected audio_filepath; the fields are {names:.200}")
+    if has(entries, "text_filepath"):
+        entries = _with_text_files(reading, entries, folder)
+    return with_even_offsets(keyed_by_path(nemo_fields(reading, entries, fields)))
 
 
-def text_and_speaker(file: StrPath, line: int, entry: dict[str, Any]) -> tuple[str | None, str | None]:
-    text, speaker = entry.get("normalized_text") or entry.get("text"), entry.get("speaker", entry.get("speaker_id"))
-    if text is not None and type(text) is not str:
-        raise fault(file, line, f"text must be a string, not {text!r:.60}")
-    if speaker is not None and type(speaker) is not str:
-        # Tools that hold a column with gaps as floats write 7 as 7.0.
-        if type(speaker) is not int and not (type(speaker) is float and speaker.is_integer()):
-            raise fault(file, line, f"speaker must be a string or a whole number, not {speaker!r:.60}")
-        speaker = str(int(speaker))
-    return text, speaker
+def nemo_fields(reading: Reading, entries: pa.Table, fields: Sequence[str]) -> pa.Table:
+    """Only the usual fields and those that were asked for, checked. Of two texts, the normalized one is `text`."""
+    for name in "text", "normalized_text":
+        if has(entries, name) and not is_text(entries.field(name).type):
+            entries = reject_values(reading, entries, name, entries[name].is_valid(), "a string")
+    if has(entries, "text") and not has(entries, "original_text"):
+        entries = put(entries, "original_text", entries["text"])
+    if has(entries, "normalized_text"):
+        normalized, text = _first_of(entries, "normalized_text"), _first_of(entries, "text")
+        entries = put(entries, "text", pc.if_else(pc.not_equal(normalized, "").fill_null(False), normalized, text))
+    if has(entries, "speaker_id"):
+        entries = put(entries, "speaker", _first_of(entries, "speaker", "speaker_id"))
+    entries = checked(reading, entries)
+    for name in fields:
+        if not has(entries, name) and name not in (*_FIELDS, "text"):
+            names = sorted(name for name in entries.column_names if not name.startswith("\0"))
+            raise fault(reading.name, 0, f"no line has the field {name!r}; the fields are {', '.join(names):.200}")
+    kept = (*_FIELDS, "text", *fields)
+    return entries.select([name for name in entries.column_names if name in kept or name.startswith("\0")])
 
 
-def _rows(file: StrPath, extra: list[str]) -> Iterator[Row]:
-    # Items are stacked only if they have the same fields, so if one has an offset then all get one.
-    has_offsets = any(
-        parse_object(file, line, text).get("offset") is not None for line, text in lines(file) if '"offset"' in text
-    )
-    seen: set[str] = set()
-    for line, text in lines(file):
-        entry = parse_object(file, line, text)
-        if extra:
-            seen.update(entry)
-        key = path = entry.get("audio_filepath")
-        if type(path) is not str:
-            raise fault(file, line, f"expected a string in audio_filepath; the fields are {', '.join(entry):.200}")
-        duration, offset = entry.get("duration"), entry.get("offset")
-        if duration is not None:
-            duration = seconds(file, line, "duration", duration) or None
-        if offset is not None:
-            offset = seconds(file, line, "offset", offset)
-            key = f"{path}@{offset}+{duration}" if duration else f"{path}@{offset}"
-        elif has_offsets:
-            # With an offset, a rounded duration would cut the clip.
-            duration, offset = None, 0.0
-        row = (file, line, key, path, *text_and_speaker(file, line, entry), duration, offset)
-        yield row + tuple(_plain_value(file, line, name, entry.get(name)) for name in extra) if extra else row
-    if seen and (absent := [name for name in extra if name not in seen]):
-        raise fault(file, 0, f"no line has the field {absent[0]!r}; the fields are {', '.join(sorted(seen)):.200}")
+def _first_of(entries: pa.Table, *names: str) -> pa.ChunkedArray:
+    """For each row, the first of those fields that it has, as text."""
+    columns = [as_text(entries[name]) for name in names if has(entries, name)]
+    return pc.coalesce(*columns) if columns else pa.chunked_array([pa.nulls(len(entries), pa.string())])
 
 
-def _plain_value(file: StrPath, line: int, name: str, value: object) -> object:
-    if isinstance(value, list | dict) or (type(value) is int and not -(2**63) <= value < 2**63):
-        raise fault(file, line, f"{name} must be a string, a boolean or a number that fits 64 bits")
-    return value
+def _with_text_files(reading: Reading, entries: pa.Table, folder: Path) -> pa.Table:
+    texts = _first_of(entries, "text").to_pylist()
+    files = _first_of(entries, "text_filepath").to_pylist()
+    missing = []
+    for row, file in enumerate(files):
+        if file and texts[row] is None:
+            if (folder / file).is_file():
+                texts[row] = whole_text(folder / file)
+            else:
+                missing.append(row)
+    entries = put(entries, "text", pa.array(texts, pa.string()))
+    return reading.reject(entries, missing, lambda row: f"there is no text file {str(folder / files[row])!r}")

@@ -9,12 +9,15 @@ from typing import Any
 
 from torchdataxx._C import Dataset
 from torchdataxx._files import expanded
-from torchdataxx.corpora._assembly import Row
-from torchdataxx.corpora._audio_files import absolute, corpus
+from torchdataxx.corpora._assembly import assemble
+from torchdataxx.corpora._columns import KEY, Row, table_of_rows
 from torchdataxx.corpora._manifest import StrPath, fault, lines, seconds
+from torchdataxx.corpora._reading import Reading
+
+_ALL_CHANNELS = -1
 
 
-def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
+def kaldi(path: StrPath, *, root: StrPath | None = None, skip_bad: bool = False) -> Dataset:
     """A Kaldi data folder: `wav.scp`, and any of `segments`, `text`, `utt2spk` and `utt2dur`.
 
     The keys are the utterances' ids. A command in `wav.scp` is an error, and is never run.
@@ -22,6 +25,7 @@ def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     Args:
         path: The folder, or its `wav.scp`.
         root: Where relative paths start. By default the folder.
+        skip_bad: Leaves out utterances whose audio file is missing, and warns how many.
 
     >>> from pathlib import Path
     >>> _ = Path("wav.scp").write_text("talk speech.wav")
@@ -32,9 +36,10 @@ def kaldi(path: StrPath, *, root: StrPath | None = None) -> Dataset:
     """
     path = expanded(path)
     scp = path / "wav.scp" if path.is_dir() else path
-    arguments = {"path": absolute(path), "root": absolute(root)}
-    fields = ("path", "text", "speaker", "duration", "offset")
-    return corpus("kaldi", arguments, _rows(scp), fields, expanded(root or scp.parent))
+    sought = "entries in wav.scp, or in segments if there is one"
+    reading = Reading("corpora.kaldi", sought, path=path, root=root, skip_bad=skip_bad)
+    table = table_of_rows(_rows(scp), (KEY, "path", "text", "speaker", "duration", "offset", "read_channel"))
+    return assemble(reading, table, expanded(root or scp.parent))
 
 
 class _Table:
@@ -67,12 +72,13 @@ def _rows(scp: Path) -> Iterator[Row]:
             raise fault(scp, line, "this entry is a command, and commands are never run; list an audio file instead")
     if scp.with_name("segments").exists():
         utterances = _Table(scp.with_name("segments"))
-        scp_lines, paths, durations, offsets = _segments(utterances, recordings)
+        scp_lines, paths, durations, offsets, channels = _segments(utterances, recordings)
     else:
-        scp_lines, paths, offsets = recordings.lines, recordings.values.values(), repeat(None)
+        scp_lines, paths = recordings.lines, recordings.values.values()
+        offsets = channels = repeat(None)
         durations = _joined(utterances, "utt2dur", lambda file, line, text: seconds(file, line, "the duration", text))
     texts, speakers = _joined(utterances, "text"), _joined(utterances, "utt2spk")
-    return zip(repeat(scp), scp_lines, utterances.values, paths, texts, speakers, durations, offsets)
+    return zip(repeat(scp), scp_lines, utterances.values, paths, texts, speakers, durations, offsets, channels)
 
 
 def _joined(utterances: _Table, name: str, parse: Callable[[Path, int, str], Any] | None = None) -> Iterable[Any]:
@@ -93,21 +99,35 @@ def _joined(utterances: _Table, name: str, parse: Callable[[Path, int, str], Any
 
 
 def _segments(segments: _Table, recordings: _Table) -> Sequence[Iterable[Any]]:
-    """Columns of the recording's line, its path, the duration and the offset."""
+    """Columns of the recording's line, its path, the duration, the offset and the channel."""
     sources = dict(zip(recordings.values, recordings.entries(), strict=True))
     rows = []
     for line, value in segments.entries():
         recording, offset, duration = _segment(segments.file, line, value)
+        channel = _channel(segments.file, line, value)
         if recording not in sources:
             raise fault(segments.file, line, f"the recording {recording!r} is not in {recordings.file.name}")
-        rows.append((*sources[recording], duration, offset))
-    return [map(itemgetter(column), rows) for column in range(4)]
+        rows.append((*sources[recording], duration, offset, channel))
+    # Items stack only if they have the same fields, so either all name a channel or none does.
+    has_channels = any(row[4] != _ALL_CHANNELS for row in rows)
+    return [
+        *(map(itemgetter(column), rows) for column in range(4)),
+        map(itemgetter(4), rows) if has_channels else repeat(None),
+    ]
+
+
+def _channel(file: Path, line: int, value: str) -> int:
+    if len(parts := value.split()) < 4:
+        return _ALL_CHANNELS
+    if not parts[3].isdecimal():
+        raise fault(file, line, f"the channel must be a whole number from 0, not {parts[3]!r:.60}")
+    return int(parts[3])
 
 
 def _segment(file: Path, line: int, value: str) -> tuple[str, float, float | None]:
     """The recording, the offset and the duration. An end of -1 is the recording's end."""
-    if len(parts := value.split()) != 3:
-        raise fault(file, line, "expected an utterance, a recording, a start and an end")
+    if len(parts := value.split()) not in (3, 4):
+        raise fault(file, line, "expected an utterance, a recording, a start, an end and optionally a channel")
     recording, start = parts[0], seconds(file, line, "the start", parts[1])
     if parts[2] == "-1" or parts[2].rstrip("0") == "-1.":
         return recording, start, None

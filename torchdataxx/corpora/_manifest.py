@@ -1,10 +1,17 @@
 """The lines and cells of a manifest, and errors that point into it."""
 
+import gzip
+import io
 import math
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import TextIO
+
+from torchdataxx._C import _Array
 
 StrPath = str | PathLike[str]
 
@@ -22,14 +29,40 @@ def fault(file: StrPath, line: int, cause: str) -> ValueError:
     return ValueError(f"{place(file, line)}: {cause}")
 
 
-def lines(file: StrPath) -> Iterator[tuple[int, str]]:
+def suffix_of(file: StrPath) -> str:
+    """In lower case, and looking past `.gz`."""
+    return Path(str(file).lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def open_text(file: StrPath, content: _Array | None = None) -> Iterator[TextIO]:
+    """The file, or its `content` where that is at hand. Bytes that aren't UTF-8 are left for `require_text`."""
+    with Path(file).open("rb") if content is None else io.BytesIO(memoryview(content)) as stored:
+        stream = gzip.GzipFile(fileobj=stored) if str(file).lower().endswith(".gz") else stored
+        try:
+            with io.TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text:
+                yield text
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise fault(file, 0, f"this gzip file is damaged or cut short: {error}") from None
+
+
+def lines(file: StrPath, content: _Array | None = None) -> Iterator[tuple[int, str]]:
     """The lines that aren't blank, with their numbers and their line ends."""
-    with Path(file).open(encoding="utf-8-sig", errors="surrogateescape") as stream:
+    with open_text(file, content) as stream:
         for number, line in enumerate(stream, 1):
-            if "\0" in line or not (line.isascii() or is_text(line)):
-                raise fault(file, number, "this is not UTF-8 text, or it holds a NUL; save the file as UTF-8")
+            require_text(file, number, line)
             if not line.isspace():
                 yield number, line
+
+
+def whole_text(file: StrPath) -> str:
+    """A transcript that has a file of its own, on one line."""
+    return " ".join(text.strip() for _, text in lines(file))
+
+
+def require_text(file: StrPath, line: int, text: str) -> None:
+    if "\0" in text or not (text.isascii() or is_text(text)):
+        raise fault(file, line, "this is not UTF-8 text, or it holds a NUL; save the file as UTF-8")
 
 
 def is_text(text: str) -> bool:

@@ -1,34 +1,56 @@
 """Corpora that are trees of folders, with no single manifest."""
 
-import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from torchdataxx._C import Dataset
 from torchdataxx._files import expanded
-from torchdataxx.corpora._assembly import Row
-from torchdataxx.corpora._audio_files import EXTENSIONS, absolute, corpus
-from torchdataxx.corpora._manifest import StrPath, cells, fault, is_text, lines
+from torchdataxx.corpora._assembly import assemble
+from torchdataxx.corpora._audio_files import EXTENSIONS
+from torchdataxx.corpora._columns import KEY, Row, put, table_of_rows, without
+from torchdataxx.corpora._csv import MOST_TITLE_LINES, read_csv
+from torchdataxx.corpora._fields import keyed_by_path, reject_values
+from torchdataxx.corpora._json_lines import read_json_lines
+from torchdataxx.corpora._manifest import StrPath, cells, fault, lines, whole_text
+from torchdataxx.corpora._reading import Reading
+from torchdataxx.corpora._tables import clips_of
+from torchdataxx.corpora._walk import walk
 
-_FIELDS = ("path", "text", "speaker")
+_FIELDS = (KEY, "path", "text", "speaker")
 
 
-def folder(path: StrPath) -> Dataset:
+def folder(path: StrPath, *, speakers: bool = False, skip_bad: bool = False) -> Dataset:
     """Every audio file in a folder and below it. The keys are the paths from that folder.
+
+    A clip's `text` is in the `.txt` or `.lab` file of the same name, if there is one. If the folder has a
+    `metadata.csv` or `metadata.jsonl` with the column `file_name`, the clips and their fields are that table's.
+
+    Args:
+        path: The folder.
+        speakers: Takes the first folder of each key for its `speaker`.
+        skip_bad: Leaves out malformed rows and missing files, and warns how many.
 
     >>> len(tdx.corpora.folder("corpus")) == len(tdx.corpora.ljspeech("corpus"))
     True
     """
-    rows = (
-        (path, 0, prefix + name, prefix + name)
-        for prefix, names in walk(expanded(path))
-        for name in names
-        if name[name.rfind(".") :].lower() in EXTENSIONS
-    )
-    return corpus("folder", {"path": absolute(path)}, rows, ("path",), expanded(path))
+    root = expanded(path)
+    sought = "audio files, such as *.wav, *.flac and *.mp3, at any depth"
+    reading = Reading("corpora.folder", sought, path=root, speakers=speakers, skip_bad=skip_bad)
+    if metadata := metadata_file(root):
+        table = _described_clips(reading, metadata)
+    else:
+        table = table_of_rows(_folder_rows(reading, root), ("path", "text"))
+        table = keyed_by_path(table) if len(table) else table
+    if speakers and len(table):
+        table = _with_folders_as_speakers(reading, table)
+    return assemble(reading, table, root)
 
 
-def librispeech(path: StrPath) -> Dataset:
+def librispeech(path: StrPath, *, skip_bad: bool = False) -> Dataset:
     """LibriSpeech, or any folder of it such as `train-clean-100`. The keys are the utterances' ids.
 
     >>> from pathlib import Path
@@ -39,10 +61,13 @@ def librispeech(path: StrPath) -> Dataset:
     >>> tdx.corpora.librispeech("dev")["19-198-0001"]["speaker"]
     '19'
     """
-    return corpus("librispeech", {"path": absolute(path)}, _librispeech_rows(expanded(path)), _FIELDS, expanded(path))
+    root = expanded(path)
+    sought = "lines in *.trans.txt files, at any depth"
+    reading = Reading("corpora.librispeech", sought, path=root, skip_bad=skip_bad)
+    return assemble(reading, table_of_rows(_librispeech_rows(reading, root), _FIELDS), root)
 
 
-def libritts(path: StrPath) -> Dataset:
+def libritts(path: StrPath, *, skip_bad: bool = False) -> Dataset:
     """LibriTTS or LibriTTS-R, or any folder of it. The keys are the utterances' ids, and `text` is normalized.
 
     >>> from pathlib import Path
@@ -53,39 +78,62 @@ def libritts(path: StrPath) -> Dataset:
     >>> tdx.corpora.libritts("dev")["19_198_000000_000001"]["text"]
     'Hello.'
     """
-    return corpus("libritts", {"path": absolute(path)}, _libritts_rows(expanded(path)), _FIELDS, expanded(path))
+    root = expanded(path)
+    sought = "*.normalized.txt and *.trans.tsv files, at any depth"
+    reading = Reading("corpora.libritts", sought, path=root, skip_bad=skip_bad)
+    return assemble(reading, table_of_rows(_libritts_rows(root), _FIELDS), root)
 
 
-def walk(root: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each folder as a prefix such as "a/b/", with its files' names in order. Hidden ones are left out.
-
-    Links are followed, and a folder that several of them lead to is visited once.
-    """
-    seen, pending = set(), [""]
-    while pending:
-        prefix = pending.pop()
-        status = (root / prefix).stat()
-        if (status.st_dev, status.st_ino) in seen:
-            continue
-        seen.add((status.st_dev, status.st_ino))
-        with os.scandir(root / prefix) as entries:
-            is_folder = {entry.name: entry.is_dir() for entry in entries if not entry.name.startswith(".")}
-        if not is_text("".join(is_folder)):
-            name = next(name for name in is_folder if not is_text(name))
-            raise fault(root / prefix, 0, f"the name {os.fsencode(name)!r} is not UTF-8; rename it")
-        names = sorted(is_folder)
-        pending += (f"{prefix}{name}/" for name in reversed(names) if is_folder[name])
-        yield prefix, [name for name in names if not is_folder[name]]
+def transcripts_among(names: list[str]) -> dict[str, str]:
+    """For each audio file of a folder that has one, the name of its transcript."""
+    present = set(names)
+    pairs = ((name, name.rpartition(".")[0] + suffix) for suffix in (".lab", ".txt") for name in names)
+    return {name: transcript for name, transcript in pairs if _is_audio(name) and transcript in present}
 
 
-def _librispeech_rows(root: Path) -> Iterator[Row]:
+def _is_audio(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in EXTENSIONS
+
+
+def _folder_rows(reading: Reading, root: Path) -> Iterator[Row]:
+    for prefix, names in walk(root):
+        transcripts = transcripts_among(names)
+        for name in filter(_is_audio, names):
+            with reading:
+                text = whole_text(root / prefix / transcripts[name]) if name in transcripts else None
+                yield root, 0, prefix + name, text
+
+
+def metadata_file(root: Path) -> Path | None:
+    """The table of a folder in Hugging Face's layout. LJSpeech's `metadata.csv` is none."""
+    for file in filter(Path.exists, (root / "metadata.csv", root / "metadata.jsonl")):
+        if any("file_name" in text for _, text in islice(lines(file), MOST_TITLE_LINES)):
+            return file
+    return None
+
+
+def _described_clips(reading: Reading, file: Path) -> pa.Table:
+    chosen = {"path": "file_name"}
+    rows = read_csv(reading, file, chosen) if file.suffix == ".csv" else read_json_lines(reading, file)
+    return clips_of(reading, {file: rows}, chosen)
+
+
+def _with_folders_as_speakers(reading: Reading, table: pa.Table) -> pa.Table:
+    is_loose = pc.invert(pc.match_substring(table["path"], "/"))
+    table = reject_values(reading, table, "path", is_loose, "inside a speaker's folder")
+    speakers = pc.list_element(pc.split_pattern(table["path"], "/", max_splits=1), 0)
+    return put(without(table, "speaker_id"), "speaker", speakers)
+
+
+def _librispeech_rows(reading: Reading, root: Path) -> Iterator[Row]:
     for prefix, names in walk(root):
         for file in (root / prefix / name for name in names if name.endswith(".trans.txt")):
             for line, text in lines(file):
-                if len(parts := text.split(None, 1)) != 2:
-                    raise fault(file, line, f"expected an id, a space and a transcript, not {text.strip()!r:.200}")
-                key = parts[0]
-                yield file, line, key, f"{prefix}{key}.flac", parts[1].rstrip(), key.partition("-")[0]
+                with reading:
+                    if len(parts := text.split(None, 1)) != 2:
+                        raise fault(file, line, f"expected an id, a space and a transcript, not {text.strip()!r:.200}")
+                    key = parts[0]
+                    yield file, line, key, f"{prefix}{key}.flac", parts[1].rstrip(), key.partition("-")[0]
 
 
 def _libritts_rows(root: Path) -> Iterator[Row]:
@@ -107,4 +155,4 @@ def _libritts_transcripts(chapter: Path, names: list[str]) -> Iterator[tuple[Pat
         return
     for key in sorted({name[:-4] for name in names if name.lower().endswith(".wav")}.union(keys)):
         file = chapter / f"{key}.normalized.txt"
-        yield file, 1, key, " ".join(text.strip() for _, text in lines(file))
+        yield file, 1, key, whole_text(file)

@@ -1,36 +1,44 @@
-"""WebDataset's tar files, read in place."""
+"""WebDataset's tar files, and NeMo's."""
 
 import re
-import tarfile
-from collections.abc import Iterator
-from itertools import groupby, takewhile
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
-from torchdataxx._C import Dataset, _Array, _Column, _embedded_durations
+from torchdataxx._C import Dataset, _Array
 from torchdataxx._files import expanded
-from torchdataxx._table import elements, positions
-from torchdataxx.corpora._assembly import Assembly, Row, chunks
-from torchdataxx.corpora._audio_files import EXTENSIONS, absolute
-from torchdataxx.corpora._jsonl import parse_object, text_and_speaker
-from torchdataxx.corpora._manifest import StrPath, fault, is_text
-from torchdataxx.corpora._trees import walk
+from torchdataxx.corpora._assembly import assemble
+from torchdataxx.corpora._audio_files import EXTENSIONS
+from torchdataxx.corpora._columns import BYTES, FILE, KEY, LINE, concatenate, put, table_of_objects, without
+from torchdataxx.corpora._json_lines import parse_object
+from torchdataxx.corpora._jsonl import field_names, nemo_fields, nemo_table
+from torchdataxx.corpora._manifest import StrPath, fault
+from torchdataxx.corpora._reading import Reading
+from torchdataxx.corpora._tar import Member, Tar
+from torchdataxx.corpora._walk import walk
+from torchdataxx.shards._published import NEMO_MANIFEST, SHAR_CUTS
 
 # Compressed ones too, so that they are refused and not overlooked.
 _ARCHIVE = re.compile(r"\.(tgz|tar(\.(gz|bz2|xz|zst))?)$", re.IGNORECASE)
+# NeMo lists the second segment of the member `a.wav` as `a-sub1.wav`.
+_NEMO_SEGMENT = re.compile(r"-sub\d+(?=\.\w+$)")
 
 
-def webdataset(path: StrPath) -> Dataset:
+def webdataset(path: StrPath, *, fields: Sequence[str] = (), skip_bad: bool = False) -> Dataset:
     """Uncompressed tar files in which a clip's members share a name: `a.flac`, and optionally `a.txt` and `a.json`.
 
     The keys are those names. `path` holds the audio file's bytes, which stay in the tar file until they are read.
-    `text` comes from the `.txt` member or from the JSON object, and `speaker` from the JSON object.
+    `text` comes from the `.txt` member or from the JSON object, and `speaker` from the JSON object. Several audio
+    members, such as `a.clean.wav` and `a.noisy.wav`, give `path_clean` and `path_noisy`, and the first is `path` too.
+    Tar files beside NeMo's `tarred_audio_manifest.json` are described by it.
 
     Args:
         path: A tar file, or a folder of them.
+        fields: Further fields of the JSON objects to keep. One that none has is an error.
+        skip_bad: Leaves out malformed samples, and warns how many.
 
     >>> import tarfile
     >>> with tarfile.open("clips.tar", "w") as tar:
@@ -38,95 +46,106 @@ def webdataset(path: StrPath) -> Dataset:
     >>> tdx.corpora.webdataset("clips.tar")["speech"]["path"][:4]
     b'RIFF'
     """
-    root = expanded(path)
-    files = [root]
-    if root.is_dir():
-        files = [root / prefix / name for prefix, names in walk(root) for name in names if _ARCHIVE.search(name)]
-    clips = _Clips()
-    rows = (row for file in files for row in clips.read(file))
-    assembly = Assembly("webdataset", path, chunks(rows, ("text", "speaker", "duration")))
-    return assembly.dataset([clips.column(assembly.order)], {"path": absolute(path)})
+    source = expanded(path)
+    sought = "*.tar files with audio members"
+    reading = Reading("corpora.webdataset", sought, path=source, fields=field_names(fields), skip_bad=skip_bad)
+    folder, files = source.parent, [source]
+    if source.is_dir():
+        folder = source
+        files = [source / prefix / name for prefix, names in walk(source) for name in names if _ARCHIVE.search(name)]
+    for parent in {file.parent for file in files}:
+        if any(parent.glob(SHAR_CUTS)):
+            raise fault(parent, 0, "this is Lhotse's Shar format, with the transcripts in cuts; use corpora.lhotse")
+        if parent != folder and (parent / NEMO_MANIFEST).exists():
+            raise fault(parent, 0, "this is one of NeMo's tarred sets; read each such folder alone, and merge them")
+    tars = [Tar(str(file), memoryview(_Array.map(file))) for file in files]
+    if (folder / NEMO_MANIFEST).exists():
+        return assemble(reading, _nemo_set(reading, folder, tars, fields, is_whole=source.is_dir()))
+    return assemble(reading, samples_table(reading, tars, fields))
 
 
-class _Member(NamedTuple):
-    key: str
-    extension: str
-    start: int
-    end: int
+def samples_table(reading: Reading, tars: list[Tar], fields: Sequence[str]) -> pa.Table:
+    dotted = _stems_of_several_clips(tars)
+    tables = []
+    audio_fields: dict[str, None] = {}
+    for tar in tars:
+        samples = defaultdict(list)
+        for member in tar.members:
+            samples[member.name.rpartition(".")[0] if member.stem in dotted else member.stem].append(member)
+        entries, audio = [], []
+        for key, members in samples.items():
+            with reading:
+                entry, files = _description(tar, key, members), _audio_members(tar, key, members)
+                entries.append(entry)
+                audio.append(files)
+        table = table_of_objects(entries)
+        for name in dict.fromkeys(name for files in audio for name in files):
+            audio_fields[name] = None
+            table = put(table, name, tar.files([files.get(name) for files in audio]))
+        tables.append(table)
+    table = concatenate(tables)
+    if not len(table):
+        return table
+    # A sample's JSON may tell where it was cut from, and its member is that cut already.
+    return nemo_fields(reading, without(table, "path", "offset", "duration"), [*fields, *audio_fields])
 
 
-class _Clips:
-    """Where each clip's audio lies in the tar files, taken end to end."""
-
-    def __init__(self) -> None:
-        self._tars: list[_Array] = []
-        self._size = 0
-        self._spans: list[_Array] = []
-
-    def read(self, file: Path) -> Iterator[Row]:
-        tar = _Array.map(file)
-        content = memoryview(tar)
-        rows = []
-        spans: list[int] = []
-        for key, members in groupby(_members(file, content), lambda member: member.key):
-            audio, text, speaker = _sample(f"{file}, sample {key!r}", list(members), content)
-            rows.append((file, 0, key, text, speaker))
-            spans += (audio.start, audio.end)
-        durations = _embedded_durations(_column([tar], np.array(spans, np.int64), None))
-        self._tars.append(tar)
-        self._spans.append(positions(np.array(spans, np.int64) + self._size))
-        self._size += tar.nbytes
-        return ((*row, duration) for row, duration in zip(rows, durations, strict=True))
-
-    def column(self, order: _Array) -> _Column:
-        return _column(self._tars, np.concatenate([elements(spans) for spans in self._spans]), order)
+def _stems_of_several_clips(tars: list[Tar]) -> set[str]:
+    """`talk_11.70.wav` and `talk_11.90.wav` are two clips, where `x.clean.wav` and `x.noisy.wav` are one."""
+    audio: dict[str, set[str]] = defaultdict(set)
+    described: dict[str, set[str]] = defaultdict(set)
+    for tar in tars:
+        for member in tar.members:
+            if member.label:
+                (audio if member.extension in EXTENSIONS else described)[member.stem].add(member.label)
+    return {
+        stem
+        for stem, labels in audio.items()
+        if len(labels) > 1 and (labels <= described[stem] or all(label[0].isdigit() for label in labels))
+    }
 
 
-def _column(tars: list[_Array], spans: NDArray[np.int64], index: _Array | None) -> _Column:
-    return _Column("path", "bytes", tars, positions(spans[::2]), positions(spans[1::2]), None, index, "", "")
+def _audio_members(tar: Tar, key: str, members: list[Member]) -> dict[str, int]:
+    audio = sorted((member.label, member.number) for member in members if member.extension in EXTENSIONS)
+    if not audio or len(dict(audio)) < len(audio):
+        hint = "several need names of their own, such as x.clean.wav and x.noisy.wav, in one tar file"
+        raise fault(f"{tar.name}, sample {key!r}", 0, f"expected one audio member, not {len(audio)}; {hint}")
+    labelled = {f"path_{label}": number for label, number in audio if label and len(audio) > 1}
+    return {BYTES: audio[0][1], **labelled}
 
 
-def _members(file: Path, content: memoryview) -> list[_Member]:
-    try:
-        with tarfile.open(file, "r:", encoding="utf-8") as tar:
-            # Given a negative size, tarfile would go round in circles.
-            entries = list(takewhile(lambda entry: tar.offset >= entry.offset_data, tar))
-            end = tar.offset
-    except (tarfile.TarError, OSError, ValueError, IndexError, OverflowError, MemoryError, RecursionError) as error:
-        raise fault(file, 0, f"this is not a whole, uncompressed tar file: {error}") from None
-    # tarfile takes a damaged header, the end of a file that was cut short and the seam of two joined files for the end.
-    padding = np.frombuffer(content[end:], np.uint8)
-    if end < 0 or len(padding) < tarfile.BLOCKSIZE or padding.any():
-        raise fault(file, 0, f"this tar file is damaged or cut short at byte {end}")
-
-    members = []
-    for entry in entries:
-        parent, slash, name = entry.name.removeprefix("./").rpartition("/")
-        stem, dot, _ = name.partition(".")
-        if entry.isdir() or not (stem and dot):
-            continue
-        if not entry.isreg() or entry.issparse() or not is_text(entry.name) or not 0 <= entry.size <= len(content):
-            raise fault(file, 0, f"{entry.name!r} is not a plain file with a UTF-8 name")
-        extension = name[name.rfind(".") :].lower()
-        members.append(_Member(parent + slash + stem, extension, entry.offset_data, entry.offset_data + entry.size))
-    return members
-
-
-def _sample(name: str, members: list[_Member], content: memoryview) -> tuple[_Member, str | None, str | None]:
-    audio = [member for member in members if member.extension in EXTENSIONS]
-    if len(audio) != 1:
-        hint = "a sample's members must be next to each other, as `tar --sort=name` puts them"
-        raise fault(name, 0, f"expected one audio member, not {len(audio)}; {hint}")
+def _description(tar: Tar, key: str, members: list[Member]) -> dict[str, Any]:
+    name = f"{tar.name}, sample {key!r}"
 
     def read(extension: str) -> str | None:
         found = [member for member in members if member.extension == extension]
         if len(found) > 1:
             raise fault(name, 0, f"expected at most one {extension} member, not {len(found)}")
-        text = str(content[found[0].start : found[0].end], "utf-8-sig", "surrogateescape").strip() if found else None
-        if text and not is_text(text):
-            raise fault(name, 0, f"its {extension} member is not UTF-8 text")
-        return text
+        return tar.text(found[0]) if found else None
 
     transcript, described = read(".txt"), read(".json")
-    text, speaker = text_and_speaker(name, 0, parse_object(name, 0, described) if described else {})
-    return audio[0], text if transcript is None else transcript, speaker
+    entry = parse_object(name, 0, described) if described else {}
+    if transcript is not None:
+        entry |= {"text": transcript, "normalized_text": None}
+    return entry | {FILE: tar.name, LINE: 0, KEY: key}
+
+
+def _nemo_set(reading: Reading, folder: Path, tars: list[Tar], fields: Sequence[str], is_whole: bool) -> pa.Table:
+    """One tar file has only some of the clips that the manifest lists."""
+    table = nemo_table(reading, folder / NEMO_MANIFEST, folder, fields)
+    if not len(table):
+        return table
+    places = {member.name: (tar, member.number) for tar in tars for member in tar.members}
+    names = table["path"].to_pylist()
+    found: dict[Tar, dict[int, int]] = defaultdict(dict)
+    missing = []
+    for row, name in enumerate(names):
+        if place := places.get(name) or places.get(_NEMO_SEGMENT.sub("", name)):
+            found[place[0]][row] = place[1]
+        elif is_whole:
+            missing.append(row)
+    reading.reject(table, missing, lambda row: f"no tar file has the member {names[row]!r}")
+    table = without(table, "path").combine_chunks()
+    return concatenate(
+        [put(table.take(list(rows)), BYTES, tar.files(list(rows.values()))) for tar, rows in found.items()]
+    )

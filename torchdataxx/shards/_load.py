@@ -8,6 +8,7 @@ from zipfile import BadZipFile
 from torchdataxx._C import Dataset, _Array, _table
 from torchdataxx._files import expanded
 from torchdataxx.shards._format import ShardFile
+from torchdataxx.shards._published import parts_among
 from torchdataxx.shards._remote import fetch, is_url
 from torchdataxx.shards._torchscript import TorchScriptFile
 
@@ -20,13 +21,19 @@ def load_shard(path: str | PathLike[str]) -> Dataset:
 
     Args:
         path: A file that `save_shard` or torchdata-xx wrote; no code in it is run. Or such a file's fsspec URL, as in
-            `s3://bucket/shard.safetensors`, which is fetched into a local cache.
+            `s3://bucket/shard.safetensors`, which is fetched into a local cache. Or one part of a published corpus:
+            a Parquet, Arrow or tar file, or Shar's `cuts.*.jsonl.gz`.
 
     >>> tdx.save_shard({"a": {"n": 1}, "b": {"n": 2}}, "shard.safetensors")
     >>> tdx.load_shard("shard.safetensors").keys
     ['a', 'b']
     """
     location = locate(path)
+    if parts_among([location.rpartition("/")[2]]):
+        # Only these need pyarrow.
+        from torchdataxx.corpora._streaming import open_part
+
+        return open_part(location, _map_part)
     return _dataset(location, open_shard(location))
 
 
@@ -53,6 +60,11 @@ def open_shard(location: str) -> ShardFile | TorchScriptFile:
 
 def _map(location: str) -> _Array:
     return fetch(location, lambda file: _verify(location, file)) if is_url(location) else _Array.map(location)
+
+
+def _map_part(location: str) -> _Array:
+    """These formats have no checksum to test a download against."""
+    return fetch(location, lambda file: None) if is_url(location) else _Array.map(location)
 
 
 def _parse(location: str, file: _Array) -> ShardFile | TorchScriptFile:

@@ -1,0 +1,59 @@
+"""One call of a reader: what pickle repeats, and what becomes of its bad rows."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from torchdataxx._files import expanded
+from torchdataxx.corpora._columns import place_of
+
+
+class Reading:
+    """Inside `with reading:`, a ValueError is about one row, which `skip_bad` leaves out."""
+
+    def __init__(self, function: str, sought: str, **arguments: Any) -> None:
+        """`sought` says what a corpus with no clips lacks. Paths among the arguments are made absolute."""
+        self.function, self.sought = function, sought
+        self.arguments = {
+            name: str(value.absolute()) if isinstance(value, Path) else value
+            for name, value in arguments.items()
+            if value is not None and value is not False
+        }
+        if root := arguments.get("root"):
+            self.arguments["root"] = str(expanded(root).absolute())
+        self.takes_root = "root" in arguments
+        self.skips_bad = bool(arguments.get("skip_bad"))
+        source = arguments.get("path", arguments.get("source"))
+        self.name = str(source) if isinstance(source, str | PathLike) else "the table"
+        self.n_skipped = 0
+        self.first_fault = ""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
+        if self.skips_bad and isinstance(error, ValueError):
+            self._skip(1, str(error))
+            return True
+        return False
+
+    def reject(self, table: pa.Table, rows: Sequence[int], cause: Callable[[int], str]) -> pa.Table:
+        """Raises for the first of those rows, or gives the table without them."""
+        if not rows:
+            return table
+        message = f"{place_of(table, rows[0])}: {cause(rows[0])}"
+        if not self.skips_bad:
+            raise ValueError(message)
+        self._skip(len(rows), message)
+        is_kept = np.ones(len(table), bool)
+        is_kept[list(rows)] = False
+        return table.filter(is_kept)
+
+    def _skip(self, n_rows: int, message: str) -> None:
+        self.n_skipped += n_rows
+        self.first_fault = self.first_fault or message
