@@ -1,12 +1,15 @@
 """Manifests that differ from their reader's usual layout."""
 
 import gzip
+import itertools
 import json
 import pickle
 import subprocess
 import sys
+import time
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import soundfile
 
@@ -155,6 +158,23 @@ def test_skip_bad_says_how_many_rows_it_left_out(clips, write, name, content):
     with pytest.warns(UserWarning, match=r"left out 2 bad rows .* line [34]"):
         corpus = corpora.load(write(name, content), skip_bad=True)
     assert (field(corpus, "text"), field(corpus, "path")) == (["A", "B"], clips)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_read_shows_progress_on_a_terminal(tmp_path, clips, monkeypatch, capsys, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    corpora.folder(tmp_path)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(time, "monotonic", itertools.count(0, 5).__next__)
+    corpora.folder(tmp_path)
+    assert ("Measuring clips: 0 of 2" in capsys.readouterr().err) == is_terminal
+
+
+def test_many_rows_get_their_own_durations(tmp_path, clip):
+    paths = [clip("a.wav", 0.25), clip("b.wav", 1)]
+    rows = [{"key": f"{n:05}", "path": paths[n % 2], "duration": None if n % 7 else 9.0} for n in range(40_000)]
+    durations = field(corpora.table(pa.Table.from_pylist(rows)), "duration")
+    assert durations == [(0.25, 1)[n % 2] if n % 7 else 9 for n in range(40_000)]
 
 
 def test_pyarrow_is_loaded_only_when_needed():

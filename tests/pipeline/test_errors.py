@@ -163,7 +163,7 @@ def test_functions_of_the_wrong_kind_are_refused():
     for build in (
         lambda: sampler.map(3),
         lambda: sampler.filter(F.roll("x", 0, 1)),
-        lambda: numbers(1).filter(F.in_range("n")),
+        lambda: numbers(1).filter(3),
     ):
         with pytest.raises(TypeError):
             build()

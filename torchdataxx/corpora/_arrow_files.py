@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from torchdataxx.corpora._columns import holds_bytes
 from torchdataxx.corpora._manifest import StrPath, fault
+from torchdataxx.corpora._progress import Progress
 from torchdataxx.shards._cache import Cache
 from torchdataxx.shards._remote import require_room
 
@@ -19,11 +20,15 @@ _CONVERTED_ROWS = 64
 _READ_BUFFER_BYTES = 1 << 20
 
 
-def map_files(files: list[Path]) -> list[pa.Table]:
+def map_files(files: list[Path], progress: Progress) -> list[pa.Table]:
     """Parquet is encoded, so a file with audio in it is first converted to Arrow, once, in the cache."""
     sizes = {file: _size_to_convert(file) for file in files}
     require_room(sum(sizes.values()), "this Parquet corpus", "stream it with list_shards and sample_shard")
-    return [parse(file, _converted(file, size) if size else _mapped(file)) for file, size in sizes.items()]
+    tables: list[pa.Table] = []
+    for file, size in sizes.items():
+        progress.show("Opening files", len(tables), len(files))
+        tables.append(parse(file, _converted(file, size) if size else _mapped(file)))
+    return tables
 
 
 def parse(name: StrPath, content: pa.Buffer) -> pa.Table:

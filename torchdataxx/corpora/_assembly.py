@@ -56,6 +56,7 @@ def dataset_of(reading: Reading, table: pa.Table, folder: str) -> Dataset:
             f"every row is bad, as is {reading.first_fault}" if reading.n_skipped else f"looked for {reading.sought}"
         )
         raise ValueError(f"{reading.name}: found no clips; {cause}")
+    reading.progress.clear()
     keys = column_of("key", table[KEY])
     order, duplicate = _sort_rows(keys.native())
     if duplicate:

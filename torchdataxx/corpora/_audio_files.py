@@ -1,6 +1,7 @@
 """Corpora whose clips are files: finding the files, and measuring those whose duration isn't given."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from torchdataxx.corpora._reading import Reading
 EXTENSIONS = frozenset({".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"})
 
 _MISSING_FILES_LISTED = 20
+_STEP_ROWS = 16_384
 _ROOT_ADVICE = "Relative paths start at {!r}; root= (--root on the command line) names another folder."
 
 
@@ -34,16 +36,17 @@ def with_audio(reading: Reading, table: pa.Table, folder: str) -> pa.Table:
     if has(table, "duration"):
         durations = table["duration"].cast(pa.float64()).to_numpy().copy()
     is_measured = np.isnan(durations)
-    _measure(durations, is_measured, table, folder)
+    _measure(reading, durations, is_measured, table, folder)
 
     missing: list[int] = []
-    if has(table, "path") and table["path"].null_count < len(table):
+    if has(table, "path"):
         # A file whose header was read needs no other proof that it exists.
-        doubtful = np.flatnonzero(~is_measured | np.isnan(durations))
-        absent = doubtful[_missing_files(_files(table, "path", doubtful, folder))]
-        if len(absent):
+        doubtful = np.flatnonzero((~is_measured | np.isnan(durations)) & table["path"].is_valid().to_numpy())
+        paths = _in_steps(reading, "Finding files", table["path"], doubtful, folder)
+        absent = [row for rows, files in paths for row in rows[_missing_files(files)].tolist()]
+        if absent:
             table, is_respelled, missing = _respelled(reading, table, absent, folder)
-            _measure(durations, is_measured & is_respelled, table, folder)
+            _measure(reading, durations, is_measured & is_respelled, table, folder)
 
     if has(table, "offset") and is_measured.any():
         durations -= np.nan_to_num(table["offset"].cast(pa.float64()).to_numpy()) * is_measured
@@ -54,23 +57,34 @@ def with_audio(reading: Reading, table: pa.Table, folder: str) -> pa.Table:
     return reading.reject(table, missing, lambda row: _no_file(table, row, folder))
 
 
-def _files(table: pa.Table, name: str, rows: NDArray[np.int64], folder: str) -> _Column:
-    return column_of("path", table[name]).reordered(positions(rows)).native(folder)
+def _in_steps(
+    reading: Reading, stage: str, files: pa.ChunkedArray, rows: NDArray[np.int64], folder: str
+) -> Iterator[tuple[NDArray[np.int64], _Column]]:
+    """Some of the rows at a time, with their files, so that progress shows and Ctrl-C is heard."""
+    for start in range(0, len(rows), _STEP_ROWS):
+        reading.progress.show(stage, start, len(rows))
+        step = rows[start : start + _STEP_ROWS]
+        span = files[step[0] : step[-1] + 1]
+        yield step, column_of("path", span).reordered(positions(step - step[0])).native(folder)
 
 
-def _measure(durations: NDArray[np.float64], is_wanted: NDArray[np.bool_], table: pa.Table, folder: str) -> None:
+def _measure(
+    reading: Reading, durations: NDArray[np.float64], is_wanted: NDArray[np.bool_], table: pa.Table, folder: str
+) -> None:
     for name in "path", BYTES:
-        if has(table, name) and len(rows := np.flatnonzero(is_wanted & table[name].is_valid().to_numpy())):
-            durations[rows] = _file_durations(_files(table, name, rows, folder))
+        if has(table, name):
+            wanted = np.flatnonzero(is_wanted & table[name].is_valid().to_numpy())
+            for rows, files in _in_steps(reading, "Measuring clips", table[name], wanted, folder):
+                durations[rows] = _file_durations(files)
 
 
 def _respelled(
-    reading: Reading, table: pa.Table, absent: NDArray[np.int64], folder: str
+    reading: Reading, table: pa.Table, absent: list[int], folder: str
 ) -> tuple[pa.Table, NDArray[np.bool_], list[int]]:
     """The table with the paths that exist in another spelling, which rows those are, and the rows that have none."""
     is_respelled = np.zeros(len(table), bool)
     spellings, missing = [], []
-    for row in absent.tolist():
+    for row in absent:
         if spelling := _other_spelling(folder, table["path"][row].as_py()):
             is_respelled[row] = True
             spellings.append(spelling)

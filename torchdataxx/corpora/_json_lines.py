@@ -28,6 +28,7 @@ def read_json_lines(reading: Reading, file: StrPath) -> pa.Table:
             else:
                 tables.append(numbered(table, file, LINE, first_line))
             first_line += n_lines
+            reading.progress.show("Reading rows", first_line - 1)
     return concatenate(tables)
 
 

@@ -1,4 +1,4 @@
-"""One call of a reader: what pickle repeats, and what becomes of its bad rows."""
+"""One call of a reader: what pickle repeats, what becomes of its bad rows, and how far it is."""
 
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -11,6 +11,9 @@ import pyarrow as pa
 
 from torchdataxx._files import expanded
 from torchdataxx.corpora._columns import place_of
+from torchdataxx.corpora._progress import Progress
+
+_ROWS_BETWEEN_REPORTS = 1000
 
 
 class Reading:
@@ -32,9 +35,13 @@ class Reading:
         self.name = str(source) if isinstance(source, str | PathLike) else "the table"
         self.n_skipped = 0
         self.first_fault = ""
+        self.progress = Progress()
+        self._n_rows = 0
 
     def __enter__(self) -> None:
-        pass
+        self._n_rows += 1
+        if self._n_rows % _ROWS_BETWEEN_REPORTS == 0:
+            self.progress.show("Reading rows", self._n_rows)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
         if self.skips_bad and isinstance(error, ValueError):

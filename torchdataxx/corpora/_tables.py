@@ -149,7 +149,7 @@ def _parts(reading: Reading, source: Any, chosen: Mapping[str, str]) -> dict[Pat
         return {source: read_json_lines(reading, source)}
     else:
         return {source: read_csv(reading, source, chosen)}
-    return dict(zip(files, _arrow_files.map_files(files), strict=True))
+    return dict(zip(files, _arrow_files.map_files(files, reading.progress), strict=True))
 
 
 def _files_at(source: Path) -> list[Path]:

@@ -58,7 +58,10 @@ def webdataset(path: StrPath, *, fields: Sequence[str] = (), skip_bad: bool = Fa
             raise fault(parent, 0, "this is Lhotse's Shar format, with the transcripts in cuts; use corpora.lhotse")
         if parent != folder and (parent / NEMO_MANIFEST).exists():
             raise fault(parent, 0, "this is one of NeMo's tarred sets; read each such folder alone, and merge them")
-    tars = [Tar(str(file), memoryview(_Array.map(file))) for file in files]
+    tars: list[Tar] = []
+    for file in files:
+        reading.progress.show("Opening files", len(tars), len(files))
+        tars.append(Tar(str(file), memoryview(_Array.map(file))))
     if (folder / NEMO_MANIFEST).exists():
         return assemble(reading, _nemo_set(reading, folder, tars, fields, is_whole=source.is_dir()))
     return assemble(reading, samples_table(reading, tars, fields))
