@@ -27,7 +27,10 @@ classes:
       frames: {type: int, readonly: true, doc: The number of samples in each channel.}
       channels: {type: int, readonly: true}
       sample_rate: {type: float, readonly: true}
-      format: {type: str, readonly: true, doc: "`wav`, `flac`, `mp3`, `ogg`, `opus`, `sphere`, or another's extension."}
+      format:
+        type: str
+        readonly: true
+        doc: "`wav`, `flac`, `mp3`, `ogg`, `opus`, `sphere`, `mp4`, `aac`, `matroska`, `amr`, `asf`, or another's extension."
       encoding: {type: str, readonly: true, doc: "`pcm`, `float`, `mu-law`, `a-law` or `lossy`."}
       bits: {type: int, readonly: true, doc: "The size of a stored sample, or 0 if the encoding is lossy."}
     properties:
@@ -49,9 +52,9 @@ functions:
 
   read_audio:
     doc: |
-      Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.
+      Reads WAV, FLAC, MP3, Ogg, M4A, WebM and more, and returns `[samples, channels]` and the sample rate.
 
-      The format is found from the content. A file that is damaged or cut short raises `ValueError`.
+      The format is found from the content. A file that is damaged, is cut short or holds a NaN raises `ValueError`.
     examples: |
       >>> wave, rate = audio.read_audio("speech.wav", dtype=torch.float32, offset=0.1, duration=0.2)
       >>> wave.shape == (round(0.2 * rate), 1)

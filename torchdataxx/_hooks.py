@@ -7,7 +7,7 @@ import logging
 import os
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import fsencode as encode_path
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,8 @@ from .shards._fingerprint import fingerprint_shards
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from ._containers import Samples, Track
 
 __all__ = [
     "check_first_draw",
@@ -94,6 +96,20 @@ def open_shard(path: str) -> _C.Dataset:
     from .shards import load_shard
 
     return load_shard(path)
+
+
+def open_track(file: str | bytes, starts: list[int], format: str) -> Track:
+    from . import _containers
+
+    return _containers.open_track(file, starts, format)
+
+
+def decode_track(track: Track, start: int, count: int) -> Iterator[Samples]:
+    return track.blocks(start, start + count)
+
+
+def next_block(blocks: Iterator[Samples]) -> Samples | None:
+    return next(blocks, None)
 
 
 def generator(seed: int) -> np.random.Generator:

@@ -39,7 +39,12 @@ class Decoder {
 
 using DecoderPtr = std::unique_ptr<Decoder>;
 
-// Picks the format by content, never by name.
-DecoderPtr open_decoder(const Source& source);
+// Picks the format by content, never by name. `path` is empty if the source is bytes.
+DecoderPtr open_decoder(const Source& source, const std::string& path);
+
+// FFmpeg is reached through Python, so the extension sets this at import. `format` names one of its demuxers.
+// A whole file of that format begins at each of `starts`, and they are played in turn.
+inline DecoderPtr (*open_with_ffmpeg)(const Source& source, const std::vector<int64_t>& starts, const std::string& path,
+                                      const std::string& format) = nullptr;
 
 }  // namespace tdx::audio

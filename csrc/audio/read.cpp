@@ -17,7 +17,8 @@ constexpr double kMostOvershoot = 0.5;
 template <class Use>
 auto with_decoder(const Item& item, std::string_view field, Use use) {
   const Source source = Source::of(item, field);
-  return naming_errors(source, [&] { return use(*open_decoder(source)); });
+  const std::string path = std::holds_alternative<Bytes>(item.at(field)) ? std::string() : item.path(field);
+  return naming_errors(source, [&] { return use(*open_decoder(source, path)); });
 }
 
 void require_time(std::string_view name, double seconds) {
@@ -36,7 +37,12 @@ Span frames_within(const Info& info, double offset, std::optional<double> durati
 
 Tensor decode(Decoder& decoder, Span span) {
   require_within_limit(span.count, decoder.info.channels);
-  return decoder.read(span);
+  Tensor samples = decoder.read(span);
+  if (samples.dtype() != DType::float32) return samples;
+  if (const std::optional<int64_t> index = first_non_finite(samples)) {
+    throw ValueError("sample ", span.start + *index / decoder.info.channels, " is NaN or infinite");
+  }
+  return samples;
 }
 
 double speed_of(const Item& item, const ClipFields& fields) {

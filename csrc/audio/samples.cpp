@@ -1,6 +1,7 @@
 #include "audio/samples.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "support/errors.h"
@@ -96,6 +97,17 @@ void average(const float* frames, int64_t count, int64_t channels, float* means)
   }
 }
 
+// `count` if there is none.
+int64_t find_non_finite(const float* samples, int64_t count) {
+  const hn::ScalableTag<float> floats;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
+  const auto are_finite = [&](int64_t at) HWY_ATTR { return hn::IsFinite(hn::LoadU(floats, samples + at)); };
+  int64_t i = 0;
+  while (i + 2 * lanes <= count && hn::AllTrue(floats, hn::And(are_finite(i), are_finite(i + lanes)))) i += 2 * lanes;
+  while (i < count && std::isfinite(samples[i])) ++i;
+  return i;
+}
+
 }  // namespace tdx::audio::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -104,6 +116,7 @@ namespace tdx::audio {
 
 HWY_EXPORT(convert);
 HWY_EXPORT(average);
+HWY_EXPORT(find_non_finite);
 
 void require_sample_type(DType dtype) {
   if (dtype != DType::int16 && dtype != DType::int32 && dtype != DType::float32) {
@@ -155,6 +168,12 @@ LazyTensor as_samples(Tensor wave, DType dtype) {
 }
 
 Tensor as_floats(const Tensor& wave) { return as_samples(wave, DType::float32).value().contiguous(); }
+
+std::optional<int64_t> first_non_finite(const Tensor& floats) {
+  const int64_t index = HWY_DYNAMIC_DISPATCH(find_non_finite)(floats.data<float>(), floats.numel());
+  if (index == floats.numel()) return std::nullopt;
+  return index;
+}
 
 Tensor mix_down(const Tensor& wave) {
   const int64_t frames = wave.size(0), channels = channels_of(wave);

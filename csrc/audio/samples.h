@@ -1,6 +1,7 @@
 // Samples are int16 or int32 at full range, or float32 from -1 to 1. A wave is [frames] or [frames, channels].
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "item/item.h"
@@ -34,6 +35,9 @@ Tensor as_floats(const Tensor& wave);
 inline std::span<float> span_of(const Tensor& floats) {
   return {floats.data<float>(), static_cast<size_t>(floats.numel())};
 }
+
+// Where the first NaN or infinity lies in row-major float32, counting the samples of all channels.
+std::optional<int64_t> first_non_finite(const Tensor& floats);
 
 // The mean of the channels as [frames]. It is float32, unless there is only one.
 Tensor mix_down(const Tensor& wave);

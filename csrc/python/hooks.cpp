@@ -1,6 +1,7 @@
 #include "python/hooks.h"
 
 #include "pipeline/host.h"
+#include "python/containers.h"
 #include "python/cycles.h"
 #include "python/errors.h"
 #include "python/stages.h"
@@ -60,6 +61,7 @@ void run_signal_handlers() {
 void install_hooks(py::handle table) {
   hooks = new Hooks{table};
   host = new PythonHost;
+  audio::open_with_ffmpeg = open_container;
   set_signal_handler(run_signal_handlers);
 }
 

@@ -58,6 +58,11 @@ struct Hooks {
   Hook<py::object(uint64_t seed)> generator{table, "generator"};
   Hook<void(py::handle path, py::bytes content)> write_file{table, "write_file"};
 
+  // For the audio that FFmpeg reads.
+  Hook<py::object(py::handle file, py::list starts, std::string format)> open_track{table, "open_track"};
+  Hook<py::object(py::handle track, int64_t start, int64_t count)> decode_track{table, "decode_track"};
+  Hook<py::object(py::handle blocks)> next_block{table, "next_block"};
+
   // For devices.
   Hook<py::object()> pinner{table, "pinner"};
   Hook<py::object(py::handle device)> mover{table, "mover"};

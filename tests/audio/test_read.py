@@ -1,17 +1,21 @@
 import hashlib
+import io
 import os
 import re
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import av
 import numpy as np
 import pytest
 import soundfile
 import torch
+from ffmpeg_files import read_back
 from numpy.testing import assert_allclose, assert_array_equal
 
 from torchdataxx import audio
+from torchdataxx import functional as F
 
 from .audio_files import chunk, decode, encode, read, sound, verbatim_flac, wav, with_flac_length
 
@@ -197,6 +201,33 @@ def test_mp3_with_tags():
     assert_array_equal(read(ID3V2 + bytes(100) + clean), read(clean))
 
 
+@pytest.mark.parametrize("rate", [8000, 22050, 44100])
+@pytest.mark.parametrize("mode", ["CONSTANT", "VARIABLE"])
+def test_mp3_that_starts_inside_a_frame(rate, mode):
+    data = encode(sound(40000), "MP3", rate=rate, bitrate_mode=mode, compression_level=0.5)
+    with av.open(io.BytesIO(data)) as container:
+        before, start = [packet.pos for packet in container.demux()][5:7]
+    expected = read(data[start:])
+    assert len(expected) > 30000
+    assert_allclose(expected[-9000:], read_back(data[start:])[-9000:], atol=1e-4)
+    for cut in range(before + 1, start, 29):
+        assert_array_equal(read(data[cut:]), expected)
+    # What is left of a frame may look like the header of MP3 or AAC.
+    for rest in (b"\xff\xfb\x90\0", b"\xff\xf1\x50\x80", ID3V2 + b"rest"):
+        assert_array_equal(read(rest + data[start:] + ID3V1), expected)
+
+
+@pytest.mark.parametrize("change", [lambda data: data, lambda data: data[1000:], lambda data: data + data])
+def test_segments_of_a_long_mp3_equal_the_whole(save, change):
+    for seed, frames in ((0, 600_000), (1, 500_000)):  # the second file takes the place of the first
+        data = change(encode(sound(frames, seed=seed), "MP3", compression_level=0))
+        assert len(data) > 128 << 10
+        path, whole = save(data), read(data)
+        for start in (len(whole) - 900, 0, 1, *range(7777, len(whole), 91234)):
+            assert_allclose(read(path, offset=start / 16000, duration=0.2), whole[start : start + 3200], atol=1e-6)
+        assert_array_equal(read(path), whole)
+
+
 def test_variable_rate_mp3_without_a_length_is_read_to_its_end():
     wave = sound(160000)
     wave[8000:-8000] = 0  # the first frames are the largest, so a guess from them falls short
@@ -217,6 +248,56 @@ def test_a_cut_file_is_an_error_with_its_path(save, format, subtype):
             read(path)
 
 
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [("AIFF", "PCM_16"), ("AIFF", "FLOAT"), ("AU", None), ("CAF", None), ("W64", None), ("SVX", None)],
+)
+def test_a_cut_in_the_rarer_formats_is_an_error(save, format, subtype):
+    data = encode(sound(48000), format, subtype)
+    assert_array_equal(read(data), decode(data))
+    for size in (len(data) // 2, len(data) - 2):
+        path = save(data[:size])
+        for call in (audio.read_audio, audio.info):
+            with pytest.raises(ValueError, match=re.escape(str(path)) + ".*cut short"):
+                call(path)
+
+
+@pytest.mark.parametrize("size", [0, 0x7F000008, 0xFFFFFFFF])
+def test_aiff_from_a_pipe(size):
+    data = encode(PCM, "AIFF")
+    at = data.index(b"SSND") + 4
+    assert_array_equal(read(data[:at] + struct.pack(">I", size) + data[at + 4 :]), decode(data))
+
+
+@pytest.mark.parametrize("subtype", ["VORBIS", "OPUS"])
+def test_ogg_cut_between_pages_is_an_error(save, subtype):
+    data = encode(sound(80000), "OGG", subtype)
+    assert_array_equal(read(data + ID3V1), read(data))
+    pages = [match.start() for match in re.finditer(b"OggS", data)]
+    assert len(pages) > 4
+    for size in pages[1:]:
+        for cut in (data[:size], data + data[:size], data[:size] + data):
+            path = save(cut)
+            for call in (audio.read_audio, audio.info):
+                with pytest.raises(ValueError, match=re.escape(str(path)) + ".*cut short"):
+                    call(path)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(("format", "subtype"), [("WAV", "FLOAT"), ("WAV", "DOUBLE"), ("AIFF", "FLOAT")])
+def test_a_sample_that_is_not_finite_is_an_error(save, format, subtype, value):
+    for index in (0, 411, 1000):
+        wave = sound(1001, 2)
+        wave[index, 1] = value
+        path = save(encode(wave, format, subtype))
+        message = f"{re.escape(str(path))}.*sample {index} is NaN or infinite"
+        for dtype in (torch.float32, torch.int16):
+            with pytest.raises(ValueError, match=message):
+                read(path, dtype)
+        with pytest.raises(ValueError, match=message):
+            F.read_audio_transform(mono=True, sample_rate=8000)({"path": path})
+
+
 def test_a_cut_flac_without_a_length_is_an_error():
     with pytest.raises(ValueError, match="cut short"):
         read(with_flac_length(encode(sound(48000), "FLAC"), 0)[:-1000])
@@ -227,14 +308,14 @@ def test_a_cut_flac_without_a_length_is_an_error():
     [
         (b"", "empty"),
         (b"<!DOCTYPE html>\n<html><body>Not found</body></html>\n", "text, not audio"),
-        (b"\0\0\0\x20ftypM4A " + bytes(100), "M4A"),
+        (b"\0\0\0\x20ftypM4A " + bytes(100), "damaged"),
         (b"RIFF\4\0\0\0AVI ", "not WAV"),
         (bytes(range(256)), "is not WAV, FLAC"),
         (wav(PCM, rate=0), "sample rate of 0"),
         (wav(PCM).replace(b"\4\0\x10\0data", b"\3\0\x10\0data"), "inconsistent"),
         (wav(PCM, before=chunk(b"JUNK", b"") * 2000), "first 1024 chunks"),
         (encode(PCM, "NIST").replace(b"-s3 pcm", b"-s26 pcm,embedded-shorten-v2.00"), "shorten"),
-        (encode(PCM, "OGG") + encode(PCM, "OGG"), "several streams"),
+        (encode(PCM, "OGG") + encode(PCM, "OGG", rate=8000), "streams differ in sample rate"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

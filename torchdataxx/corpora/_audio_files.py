@@ -16,7 +16,10 @@ from torchdataxx._files import expanded
 from torchdataxx.corpora._assembly import FILE, KEY, LINE, Assembly, Chunk, Row, chunks
 from torchdataxx.corpora._manifest import StrPath, place
 
-EXTENSIONS = frozenset({".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"})
+EXTENSIONS = frozenset(
+    {".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"}
+    | {".3gp", ".aac", ".amr", ".awb", ".m4a", ".m4b", ".mka", ".mkv", ".mp4", ".weba", ".webm", ".wma"}
+)
 
 _MISSING_FILES_LISTED = 20
 _ROOT_ADVICE = "Relative paths start at {!r}; root= (--root on the command line) names another folder."

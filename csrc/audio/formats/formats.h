@@ -1,5 +1,8 @@
-// One opener for each format. `start` is where the format begins in the source, after any tag.
+// One opener for each format. `start` is where the format begins in the source, after any tag. `path` is empty for
+// bytes.
 #pragma once
+
+#include <optional>
 
 #include "audio/decoder.h"
 
@@ -8,11 +11,17 @@ namespace tdx::audio {
 DecoderPtr open_wav(const Source& source, int64_t start);
 DecoderPtr open_sphere(const Source& source, int64_t start);
 DecoderPtr open_flac(const Source& source, int64_t start);
-DecoderPtr open_mp3(const Source& source, int64_t start);
-DecoderPtr open_ogg(const Source& source, int64_t start);
+DecoderPtr open_mp3(const Source& source, int64_t start, const std::string& path);
+DecoderPtr open_ogg(const Source& source, int64_t start, const std::string& path);
 DecoderPtr open_vorbis(const Source& source, int64_t start);
 // Null if libsndfile can't open it.
 DecoderPtr open_with_sndfile(const Source& source, int64_t start);
+
+// Where the first whole frame starts, if this is MP3.
+std::optional<int64_t> first_mp3_frame(const Source& source, int64_t start);
+
+// Raises if a file for libsndfile or FFmpeg is shorter than its header says. `container` is FFmpeg's name, or empty.
+void require_stated_size(const Source& source, int64_t start, std::string_view container);
 
 inline constexpr int64_t kId3v1Size = 128;
 

@@ -5,6 +5,7 @@
 
 #include "audio/formats/float_decoder.h"
 #include "audio/formats/formats.h"
+#include "audio/walk_cache.h"
 #include "support/interrupt.h"
 
 namespace tdx::audio {
@@ -12,9 +13,13 @@ namespace {
 
 class Mp3Decoder final : public FloatDecoder {
  public:
-  Mp3Decoder(const Source& source, int64_t start) : FloatDecoder(source, start) {
+  Mp3Decoder(const Source& source, int64_t start, std::string path)
+      : FloatDecoder(source, start), source_(source), path_(std::move(path)) {
     if (!mp3_) throw std::bad_alloc();
     mpg123_param(mp3_.get(), MPG123_FLAGS, MPG123_QUIET | MPG123_GAPLESS | MPG123_FORCE_FLOAT | MPG123_SKIP_ID3V2, 0);
+    // The index grows with the file, so that a seek passes over the same number of frames at any length.
+    constexpr int64_t kBytesPerEntry = 32 << 10, kFewestEntries = 16;
+    mpg123_param(mp3_.get(), MPG123_INDEX_SIZE, kFewestEntries + cursor_.size() / kBytesPerEntry, 0);
     mpg123_replace_reader_handle(
         mp3_.get(),
         [](void* cursor, void* target, size_t count) -> ssize_t { return Cursor::at(cursor).read(target, count); },
@@ -25,27 +30,38 @@ class Mp3Decoder final : public FloatDecoder {
     const std::string first = source.text(start, 44);
     const size_t header = std::min(first.find("Xing"), first.find("Info"));
     if (header != first.npos) info.frames = mpg123_length(mp3_.get());
-    if (header == first.npos || !is_long_and_whole(source, start + static_cast<int64_t>(header))) confirm_length();
+    if (header == first.npos || !is_long_and_whole(start + static_cast<int64_t>(header))) confirm_length();
   }
 
-  // Walks over the frames without decoding them.
   void confirm_length() override {
     if (std::exchange(is_confirmed_, true)) return;
     const int64_t promised = info.frames;
-    while (check(mpg123_framebyframe_next(mp3_.get()))) check_interrupt();
-    info.frames = mpg123_tell(mp3_.get());
+    const Walk walk = walk_once(source_, path_, [&] { return walk_frames(); });
+    std::vector<off_t> offsets(walk.offsets.begin(), walk.offsets.end());
+    check(mpg123_set_index(mp3_.get(), offsets.data(), walk.step, offsets.size()));
+    info.frames = walk.count;
     // Many encoders promise a few frames too many.
     constexpr int64_t kForgiven = 4 * 1152;
     if (promised - info.frames > kForgiven) throw cut_short(info.frames, promised);
   }
 
  private:
+  // Passes over the frames without decoding them.
+  Walk walk_frames() {
+    while (check(mpg123_framebyframe_next(mp3_.get()))) check_interrupt();
+    off_t* offsets = nullptr;
+    off_t step = 0;
+    size_t size = 0;
+    check(mpg123_index(mp3_.get(), &offsets, &step, &size));
+    return {mpg123_tell(mp3_.get()), {offsets, offsets + size}, step};
+  }
+
   // Whether a walk would be slow, and the Xing header's count of bytes fits the file, with or without an ID3v1 tag.
-  bool is_long_and_whole(const Source& source, int64_t header) const {
-    constexpr int64_t kLong = 128 << 10, kHasBothCounts = 3;
-    if (cursor_.size() < kLong || !is_plausible(info, cursor_.size())) return false;
+  bool is_long_and_whole(int64_t header) const {
+    constexpr int64_t kHasBothCounts = 3;
+    if (cursor_.size() < kLongFile || !is_plausible(info, cursor_.size())) return false;
     const auto field = [&](int index) {
-      return static_cast<int64_t>(source.number(header + 4 * index, 4, std::endian::big));
+      return static_cast<int64_t>(source_.number(header + 4 * index, 4, std::endian::big));
     };
     const int64_t rest = cursor_.size() - field(3);
     return (field(1) & kHasBothCounts) == kHasBothCounts && (rest == 0 || rest == kId3v1Size);
@@ -58,7 +74,11 @@ class Mp3Decoder final : public FloatDecoder {
     }
     // An MP3 frame may keep its bits in earlier ones. This many always hold them, even at the lowest bit rate.
     mpg123_param(mp3_.get(), MPG123_PREFRAMES, info.sample_rate >= 32000 ? 12 : 28, 0);
-    return mpg123_seek(mp3_.get(), frame, SEEK_SET) == frame;
+    if (mpg123_seek(mp3_.get(), frame, SEEK_SET) != frame) return false;
+    // In files joined end to end, mpg123 can't start inside an MP3 frame past those that the first header counts.
+    if (mpg123_seek_frame(mp3_.get(), mpg123_tellframe(mp3_.get()), SEEK_SET) < 0) return false;
+    const int64_t early = frame - mpg123_tell(mp3_.get());
+    return skip(early) == early;
   }
 
   int64_t decode(float* target, int64_t most) override {
@@ -90,12 +110,16 @@ class Mp3Decoder final : public FloatDecoder {
     throw ValueError("the MP3 data is damaged: ", mpg123_strerror(mp3_.get()));
   }
 
+  const Source& source_;
+  std::string path_;
   bool is_confirmed_ = false;
   std::unique_ptr<mpg123_handle, decltype(&mpg123_delete)> mp3_{mpg123_new(nullptr, nullptr), mpg123_delete};
 };
 
 }  // namespace
 
-DecoderPtr open_mp3(const Source& source, int64_t start) { return std::make_unique<Mp3Decoder>(source, start); }
+DecoderPtr open_mp3(const Source& source, int64_t start, const std::string& path) {
+  return std::make_unique<Mp3Decoder>(source, start, path);
+}
 
 }  // namespace tdx::audio
