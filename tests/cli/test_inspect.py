@@ -3,7 +3,9 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import soundfile
 
 from torchdataxx.cli.formats import guess_format
 
@@ -89,3 +91,53 @@ def test_a_packed_set_is_compared_with_its_checksums(run, manifest, tmp_path):
     for path in shard, shard.parent:
         assert f"1 bad shard:\n  {shard.name}" in run("inspect", path, status=1)
     run("inspect", shard.parent, "--quick")
+
+
+def listed_under_headings(output):
+    sections = re.findall(r"^(\d+) clips? with (.*):\n((?:  .*\n)+)", output, re.MULTILINE)
+    assert all(int(number) == len(lines.splitlines()) for number, _, lines in sections)
+    return {kind: re.findall(r"^  (.*?)\.\w+: ", lines, re.MULTILINE) for _, kind, lines in sections}
+
+
+def test_doubtful_clips_are_counted_and_named(run, tmp_path):
+    tone = np.sin(np.arange(16000) * 2 * np.pi / 40)
+    clipped = np.clip(3 * tone, -1, 1)
+    clips = {
+        "full scale.wav": (tone, "PCM_16", "A quick speaker says about this much."),
+        "faint.wav": (np.round(tone) / 32768, "PCM_16", "今天天气很好。"),
+        "overshoot.wav": (np.append(0.5 * tone, 1.3), "FLOAT", "Fine."),
+        "zeros.flac": (0 * tone, "PCM_16", "Nothing."),
+        "offset.wav": (0 * tone, "ALAW", "Nothing."),
+        "unscaled.wav": (20000 * tone, "FLOAT", "Loud."),
+        "clipped.wav": (clipped, "PCM_16", "Harsh."),
+        "clipped and lowered.wav": (0.5 * clipped, "PCM_24", "Harsh."),
+        "clipped and encoded.mp3": (clipped, None, "Harsh."),
+        "blank.wav": (tone / 2, "PCM_16", " "),
+        "empty.wav": (tone / 2, "PCM_16", ""),
+        "wordy.wav": (tone / 2, "PCM_16", "Far too many words. " * 4),
+        "wordy in Chinese.wav": (tone / 2, "PCM_16", "今天天气很好。" * 4),
+    }
+    for name, (wave, subtype, _) in clips.items():
+        soundfile.write(tmp_path / name, wave, 16000, subtype)
+    rows = [json.dumps({"audio_filepath": name, "text": text}) for name, (*_, text) in clips.items()]
+    (tmp_path / "list.jsonl").write_text("\n".join(rows))
+
+    about_text = {"an empty transcript": ["blank", "empty"], "too much text": ["wordy in Chinese", "wordy"]}
+    assert listed_under_headings(run("inspect", tmp_path / "list.jsonl", "--quick")) == about_text
+    output = run("inspect", tmp_path / "list.jsonl")
+    assert listed_under_headings(output) == about_text | {
+        "digital silence": ["offset", "zeros"],
+        "samples far beyond 1": ["unscaled"],
+        "heavy clipping": ["clipped and encoded", "clipped and lowered", "clipped"],
+    }
+    assert "unscaled.wav: the peak is 20000" in output
+
+
+def test_real_speech_raises_no_doubt(run, shared_data):
+    for corpus in ("LJSpeech-1.1", "LibriSpeech"):
+        assert listed_under_headings(run("inspect", shared_data / corpus)) == {}
+
+
+def test_a_nan_makes_a_file_bad(run, tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.float32([0, 0.5, np.nan]), 16000, "FLOAT")
+    assert re.search(r"1 bad file:\n  a\.wav: .*a\.wav.*sample 2 is NaN", run("inspect", tmp_path, status=1))

@@ -75,6 +75,7 @@ def inspect(
         display.facts({"Corpus": f"{path} ({layout.value})", **survey.facts()})
         if survey.durations:
             display.console.print(histogram.as_table(survey.durations))
+        display.doubts(survey.doubtful)
         display.faults("bad file", survey.bad)
         display.faults("bad shard", bad_shards)
         if png and survey.durations:

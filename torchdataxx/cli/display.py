@@ -58,9 +58,18 @@ def facts(rows: dict[str, str]) -> None:
 
 def faults(noun: str, causes: dict[str, str]) -> None:
     if causes:
-        _say(console, f"\n{count(len(causes), noun)}:", "bold red", "")
-    for key, cause in sorted(causes.items()):
-        _say(console, f"  {key}: ", "bold", cause)
+        _list(count(len(causes), noun), "bold red", causes)
+
+
+def doubts(findings_by_kind: dict[str, dict[str, str]]) -> None:
+    for kind, findings in sorted(findings_by_kind.items()):
+        _list(f"{count(len(findings), 'clip')} with {kind}", "bold yellow", findings)
+
+
+def _list(heading: str, style: str, notes: dict[str, str]) -> None:
+    _say(console, f"\n{heading}:", style, "")
+    for key, note in sorted(notes.items()):
+        _say(console, f"  {key}: ", "bold", note)
 
 
 def count(number: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,9 +12,19 @@ import numpy as np
 from torchdataxx import audio
 from torchdataxx import functional as F
 from torchdataxx._C import Dataset
-from torchdataxx.cli import display
+from torchdataxx.cli import display, doubts
 from torchdataxx.cli.clips import CLIP_ERRORS
 from torchdataxx.cli.workers import ordered_map
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One that could be read."""
+
+    item: dict[str, Any]
+    info: audio.Info
+    duration: float
+    doubts_about_sound: doubts.Doubts = field(default_factory=dict)
 
 
 @dataclass
@@ -26,9 +36,14 @@ class Survey:
     encodings: Counter[str] = field(default_factory=Counter)
     n_transcripts: int = 0
     bad: dict[str, str] = field(default_factory=dict)
+    # For each kind of doubt, what was found in which clips.
+    doubtful: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
 
-    def add(self, item: dict[str, Any], info: audio.Info, duration: float) -> None:
-        self.durations.append(duration)
+    def add(self, key: str, clip: Clip) -> None:
+        item, info = clip.item, clip.info
+        self.durations.append(clip.duration)
+        for kind, finding in (clip.doubts_about_sound | doubts.about_text(item, clip.duration)).items():
+            self.doubtful[kind][key] = finding
         if "speaker" in item:
             self.speakers[item["speaker"]] += 1
         self.rates[f"{info.sample_rate:g} Hz"] += 1
@@ -56,29 +71,30 @@ def survey(corpus: Dataset, decode: bool, n_threads: int, advance: Callable[[int
         raise ValueError("these items have no audio in a field `path`; `torchdataxx verify` checks any shard")
     read = F.read_audio_transform()
 
-    def examine(row: int) -> tuple[dict[str, Any], audio.Info, float] | str:
+    def examine(row: int) -> Clip | str:
         item = corpus[row]
         try:
             info = audio.info(item["path"])
             if decode:
-                return item, info, len(read(item)["wave"]) / info.sample_rate
+                wave = read(item)["wave"].numpy()
+                return Clip(item, info, len(wave) / info.sample_rate, doubts.about_sound(wave))
         except CLIP_ERRORS as error:
             return display.cause_of(error)
         if "offset" not in item:
-            return item, info, info.duration
+            return Clip(item, info, info.duration)
         if not item["duration"] >= 0 or item["offset"] > info.duration:
             return "the offset is past the end of the file"
-        return item, info, min(item["duration"], info.duration - item["offset"])
+        return Clip(item, info, min(item["duration"], info.duration - item["offset"]))
 
     result = Survey()
     findings = ordered_map(examine, range(len(corpus)), n_threads, chunk=16)
     for key, finding in zip(corpus.keys, findings, strict=True):
         if isinstance(finding, str):
             result.bad[key] = finding
-        elif cause := _wrong_duration(finding[0].get("duration"), finding[2]):
+        elif cause := _wrong_duration(finding.item.get("duration"), finding.duration):
             result.bad[key] = cause
         else:
-            result.add(*finding)
+            result.add(key, finding)
         advance(1)
     return result
 
