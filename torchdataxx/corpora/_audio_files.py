@@ -17,7 +17,10 @@ from torchdataxx.corpora._manifest import StrPath
 from torchdataxx.corpora._native import column_of
 from torchdataxx.corpora._reading import Reading
 
-EXTENSIONS = frozenset({".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"})
+EXTENSIONS = frozenset(
+    {".aif", ".aiff", ".flac", ".mp3", ".oga", ".ogg", ".opus", ".sph", ".wav"}
+    | {".3gp", ".aac", ".amr", ".awb", ".m4a", ".m4b", ".mka", ".mkv", ".mp4", ".weba", ".webm", ".wma"}
+)
 
 _MISSING_FILES_LISTED = 20
 _STEP_ROWS = 16_384
