@@ -28,7 +28,6 @@ int64_t skip_id3_tags(const Source& source) {
 
 // FFmpeg's name for it, or nothing. FFmpeg never chooses for itself, since some of its formats name other files.
 std::string container_of(std::string_view magic) {
-  if (magic.starts_with("\x1a\x45\xdf\xa3")) return "matroska";
   if (magic.starts_with("\x30\x26\xb2\x75\x8e\x66\xcf\x11")) return "asf";
   if (magic.starts_with("#!AMR")) return "amr";
   if (magic.ends_with("ftyp")) return "mp4";
@@ -54,6 +53,7 @@ DecoderPtr open_by_content(const Source& source, const std::string& path) {
   if (magic == "fLaC") return open_flac(source, start);
   if (magic == "NIST") return open_sphere(source, start);
   if (magic == "OggS") return open_ogg(source, start, path);
+  if (magic == "\x1a\x45\xdf\xa3") return open_matroska(source, start, path);
   const std::string container = container_of(source.text(start, 8));
   require_stated_size(source, start, container);
   if (!container.empty()) return open_with_ffmpeg(source, {start}, path, container);

@@ -129,6 +129,15 @@ def test_a_cut_file_is_an_error_with_its_path(tmp_path, kind):
                 call(tmp_path / "clip")
 
 
+@pytest.mark.parametrize("kind", ["webm", "webm live", "mkv with video"])
+@pytest.mark.parametrize("filler", [bytes(2000), np.random.default_rng(0).bytes(2000)], ids=["zeros", "noise"])
+def test_a_damaged_stretch_of_matroska_is_not_passed_over(kind, filler):
+    data = file_of(kind)
+    middle = len(data) // 2
+    with pytest.raises(ValueError, match="damaged"):
+        read(data[:middle] + filler + data[middle + len(filler) :])
+
+
 def test_errors_name_the_cause():
     with pytest.raises(ValueError, match="changes its sample rate"):
         read(file_of("aac") + write(sound(9000), "adts", "aac", 8000))

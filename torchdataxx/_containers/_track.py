@@ -13,7 +13,7 @@ from ._index import Index, index_of
 from ._link import Link, Samples, samples_of
 
 _BLOCK = 1 << 16  # samples that the core takes at once
-_LONG_FILE = 1 << 20  # bytes; shorter files are too many to remember
+_LONG_FILE = 128 << 10  # bytes; shorter files are too many to remember
 _FILES_REMEMBERED = 4096
 
 

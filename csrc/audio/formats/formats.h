@@ -13,6 +13,7 @@ DecoderPtr open_sphere(const Source& source, int64_t start);
 DecoderPtr open_flac(const Source& source, int64_t start);
 DecoderPtr open_mp3(const Source& source, int64_t start, const std::string& path);
 DecoderPtr open_ogg(const Source& source, int64_t start, const std::string& path);
+DecoderPtr open_matroska(const Source& source, int64_t start, const std::string& path);
 DecoderPtr open_vorbis(const Source& source, int64_t start);
 // Null if libsndfile can't open it.
 DecoderPtr open_with_sndfile(const Source& source, int64_t start);

@@ -56,27 +56,6 @@ void require_mp4_boxes(const Source& source, int64_t start) {
   }
 }
 
-// A live recording leaves the sizes of its segment and its clusters open, so the walk goes on inside those.
-void require_matroska_elements(const Source& source, int64_t start) {
-  constexpr uint64_t kSegment = 0x18538067;
-  const auto width_at = [&](int64_t at) { return std::countl_zero(static_cast<uint8_t>(source.number(at, 1))) + 1; };
-  for (int64_t at = start; at < source.size();) {
-    const int id_width = width_at(at);
-    if (id_width > 4) return;
-    const uint64_t id = source.number(at, id_width, kBig);
-    at += id_width;
-    const int size_width = width_at(at);
-    if (size_width > 8) return;
-    const uint64_t open = (uint64_t{1} << 7 * size_width) - 1;
-    const uint64_t size = source.number(at, size_width, kBig) & open;
-    at += size_width;
-    if (size == open) continue;
-    source.require(at, static_cast<int64_t>(size));
-    if (id == kSegment) return;
-    at += static_cast<int64_t>(size);
-  }
-}
-
 }  // namespace
 
 void require_stated_size(const Source& source, int64_t start, std::string_view container) {
@@ -89,7 +68,6 @@ void require_stated_size(const Source& source, int64_t start, std::string_view c
   if (magic == "dns.") return require_au_data(source, start, kLittle);
   if (container == "asf") return require_sound_chunk(source, start, kAsf);
   if (container == "mp4") return require_mp4_boxes(source, start);
-  if (container == "matroska") return require_matroska_elements(source, start);
 }
 
 }  // namespace tdx::audio
