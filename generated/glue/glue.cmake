@@ -38,6 +38,7 @@ set(CWRAPXX_SOURCES
     "${CMAKE_CURRENT_LIST_DIR}/modules/text.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/callables.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/core.cpp"
+    "${CMAKE_CURRENT_LIST_DIR}/types/dataset.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/sampler.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/types/tensor.cpp"
 )

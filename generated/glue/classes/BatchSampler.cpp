@@ -46,6 +46,8 @@ void py_visit(void* py_value, cwrapxx::Visitor& visit) {
 #line 47 "glue/classes/BatchSampler.cpp"
 }
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -57,13 +59,13 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 370 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.BatchSampler.sample(): self");
-#line 61 "glue/classes/BatchSampler.cpp"
+#line 63 "glue/classes/BatchSampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
 #line 376 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 67 "glue/classes/BatchSampler.cpp"
+#line 69 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -85,21 +87,21 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& pad_to_multiple = *py_arg_pad_to_multiple;
 #line 393 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.stack");
-#line 89 "glue/classes/BatchSampler.cpp"
+#line 91 "glue/classes/BatchSampler.cpp"
 #line 390 "sampler.yaml"
       py_record.add("pad_values", std::as_const(*py_arg_pad_values), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>>(0)));
-#line 92 "glue/classes/BatchSampler.cpp"
+#line 94 "glue/classes/BatchSampler.cpp"
 #line 391 "sampler.yaml"
       py_record.add("pad_to_multiple", std::as_const(*py_arg_pad_to_multiple), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>>(1)));
-#line 95 "glue/classes/BatchSampler.cpp"
+#line 97 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 378 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate())))), "torchdataxx.BatchSampler.stack(): self");
-#line 99 "glue/classes/BatchSampler.cpp"
+#line 101 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 394 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))), py_self);
-#line 103 "glue/classes/BatchSampler.cpp"
+#line 105 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -117,15 +119,15 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 401 "sampler.yaml"
     Call py_record("torchdataxx", "BatchSampler.flatten");
-#line 121 "glue/classes/BatchSampler.cpp"
+#line 123 "glue/classes/BatchSampler.cpp"
     [[maybe_unused]] auto& call = py_record;
 #line 395 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::flatten(call, self.stage())))), "torchdataxx.BatchSampler.flatten(): self");
-#line 125 "glue/classes/BatchSampler.cpp"
+#line 127 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 402 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(stages::flatten(call, self.stage()))), py_self);
-#line 129 "glue/classes/BatchSampler.cpp"
+#line 131 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -147,15 +149,15 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& rng = *py_arg_rng;
 #line 128 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.map");
-#line 151 "glue/classes/BatchSampler.cpp"
+#line 153 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 403 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.BatchSampler.map(): self");
-#line 155 "glue/classes/BatchSampler.cpp"
+#line 157 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 129 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 159 "glue/classes/BatchSampler.cpp"
+#line 161 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -178,21 +180,21 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
 #line 135 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.queue");
-#line 182 "glue/classes/BatchSampler.cpp"
+#line 184 "glue/classes/BatchSampler.cpp"
 #line 133 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 185 "glue/classes/BatchSampler.cpp"
+#line 187 "glue/classes/BatchSampler.cpp"
 #line 134 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 188 "glue/classes/BatchSampler.cpp"
+#line 190 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 404 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.BatchSampler.queue(): self");
-#line 192 "glue/classes/BatchSampler.cpp"
+#line 194 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 136 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 196 "glue/classes/BatchSampler.cpp"
+#line 198 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -217,24 +219,24 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& even = *py_arg_even;
 #line 143 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.distribute");
-#line 221 "glue/classes/BatchSampler.cpp"
+#line 223 "glue/classes/BatchSampler.cpp"
 #line 140 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 224 "glue/classes/BatchSampler.cpp"
+#line 226 "glue/classes/BatchSampler.cpp"
 #line 141 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 227 "glue/classes/BatchSampler.cpp"
+#line 229 "glue/classes/BatchSampler.cpp"
 #line 142 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 230 "glue/classes/BatchSampler.cpp"
+#line 232 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 405 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.BatchSampler.distribute(): self");
-#line 234 "glue/classes/BatchSampler.cpp"
+#line 236 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 144 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 238 "glue/classes/BatchSampler.cpp"
+#line 240 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -255,18 +257,18 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
 #line 149 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.skip_errors");
-#line 259 "glue/classes/BatchSampler.cpp"
+#line 261 "glue/classes/BatchSampler.cpp"
 #line 148 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 262 "glue/classes/BatchSampler.cpp"
+#line 264 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 406 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.BatchSampler.skip_errors(): self");
-#line 266 "glue/classes/BatchSampler.cpp"
+#line 268 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 150 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 270 "glue/classes/BatchSampler.cpp"
+#line 272 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -284,13 +286,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 407 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<BatchSampler>>(self)), "torchdataxx.BatchSampler.__iter__(): self");
-#line 288 "glue/classes/BatchSampler.cpp"
+#line 290 "glue/classes/BatchSampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
 #line 410 "sampler.yaml"
     cwrapxx::Ref py_wrapped(declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(self)), py_self));
-#line 294 "glue/classes/BatchSampler.cpp"
+#line 296 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::depend_on(py_wrapped.get(), py_self);
     return py_wrapped.release();
@@ -309,11 +311,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 412 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("BatchSampler")), "torchdataxx.BatchSampler.__repr__(): self");
-#line 313 "glue/classes/BatchSampler.cpp"
+#line 315 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 414 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 317 "glue/classes/BatchSampler.cpp"
+#line 319 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -330,12 +332,20 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 56 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.length()), "torchdataxx.BatchSampler.__len__(): self");
-#line 334 "glue/classes/BatchSampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 336 "glue/classes/BatchSampler.cpp"
 #line 56 "sampler.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, length);
 #line 339 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 56 "sampler.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
+#line 345 "glue/classes/BatchSampler.cpp"
+    };
+#line 56 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.length()), py_finish);
+#line 349 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -352,7 +362,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 356 "glue/classes/BatchSampler.cpp"
+#line 366 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -383,14 +393,22 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 63 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.BatchSampler.__exit__(): self");
-#line 387 "glue/classes/BatchSampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 397 "glue/classes/BatchSampler.cpp"
 #line 63 "sampler.yaml"
-    static_cast<void>(self.close());
-#line 392 "glue/classes/BatchSampler.cpp"
-    py_gil.take_back();
-    Py_RETURN_NONE;
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, close);
+#line 400 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 63 "sampler.yaml"
+      static_cast<void>(self.close());
+#line 406 "glue/classes/BatchSampler.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    };
+#line 63 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
+#line 412 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -406,14 +424,22 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 64 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.BatchSampler.close(): self");
-#line 410 "glue/classes/BatchSampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 428 "glue/classes/BatchSampler.cpp"
 #line 64 "sampler.yaml"
-    static_cast<void>(self.close());
-#line 415 "glue/classes/BatchSampler.cpp"
-    py_gil.take_back();
-    Py_RETURN_NONE;
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, close);
+#line 431 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 64 "sampler.yaml"
+      static_cast<void>(self.close());
+#line 437 "glue/classes/BatchSampler.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    };
+#line 64 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
+#line 443 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -431,14 +457,22 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       auto&& self = declared::BatchSampler_t::self(py_self);
 #line 70 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), "torchdataxx.BatchSampler.set_epoch(): self");
-#line 435 "glue/classes/BatchSampler.cpp"
-      const cwrapxx::Busy py_busy(py_self);
-      cwrapxx::ReleasedGil py_gil;
+#line 461 "glue/classes/BatchSampler.cpp"
 #line 70 "sampler.yaml"
-      static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 440 "glue/classes/BatchSampler.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, set_epoch);
+#line 464 "glue/classes/BatchSampler.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        const cwrapxx::Busy py_busy(py_self);
+        cwrapxx::ReleasedGil py_gil;
+#line 70 "sampler.yaml"
+        static_cast<void>(self.set_epoch(py_arg_epoch.take()));
+#line 470 "glue/classes/BatchSampler.cpp"
+        py_gil.take_back();
+        Py_RETURN_NONE;
+      };
+#line 70 "sampler.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), py_finish);
+#line 476 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -455,10 +489,10 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 79 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self)), "torchdataxx.BatchSampler.state_dict(): self");
-#line 459 "glue/classes/BatchSampler.cpp"
+#line 493 "glue/classes/BatchSampler.cpp"
 #line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 462 "glue/classes/BatchSampler.cpp"
+#line 496 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -476,10 +510,10 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 83 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::load_state_dict(self, py_arg_state_dict.take())), "torchdataxx.BatchSampler.load_state_dict(): self");
-#line 480 "glue/classes/BatchSampler.cpp"
+#line 514 "glue/classes/BatchSampler.cpp"
 #line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 483 "glue/classes/BatchSampler.cpp"
+#line 517 "glue/classes/BatchSampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -498,7 +532,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     CWRAPXX_ALLOW_NARROWING
 #line 96 "sampler.yaml"
     static_cast<void>(python::refuse_to_pickle());
-#line 502 "glue/classes/BatchSampler.cpp"
+#line 536 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
     Py_RETURN_NONE;
   }
@@ -516,12 +550,20 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 97 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), "torchdataxx.BatchSampler._checkpoint(): self");
-#line 520 "glue/classes/BatchSampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 554 "glue/classes/BatchSampler.cpp"
 #line 97 "sampler.yaml"
-    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 525 "glue/classes/BatchSampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, checkpoint);
+#line 557 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 97 "sampler.yaml"
+      return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
+#line 563 "glue/classes/BatchSampler.cpp"
+    };
+#line 97 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), py_finish);
+#line 567 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -537,12 +579,20 @@ PyObject* py_call__checkpoint_at_loop_start(PyObject* py_self, PyObject* const* 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 102 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), "torchdataxx.BatchSampler._checkpoint_at_loop_start(): self");
-#line 541 "glue/classes/BatchSampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 583 "glue/classes/BatchSampler.cpp"
 #line 102 "sampler.yaml"
-    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
-#line 546 "glue/classes/BatchSampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, checkpoint_at_loop_start);
+#line 586 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 102 "sampler.yaml"
+      return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
+#line 592 "glue/classes/BatchSampler.cpp"
+    };
+#line 102 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), py_finish);
+#line 596 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -560,17 +610,25 @@ PyObject* py_call__return_to(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::BatchSampler_t::self(py_self);
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), "torchdataxx.BatchSampler._return_to(): self");
-#line 564 "glue/classes/BatchSampler.cpp"
+#line 614 "glue/classes/BatchSampler.cpp"
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, self.return_to(py_probe)), "torchdataxx.BatchSampler._return_to(): argument 'checkpoint'");
-#line 567 "glue/classes/BatchSampler.cpp"
-      const cwrapxx::Busy py_busy(py_self);
-      cwrapxx::ReleasedGil py_gil;
+#line 617 "glue/classes/BatchSampler.cpp"
 #line 103 "sampler.yaml"
-      static_cast<void>(self.return_to(py_arg_checkpoint.take()));
-#line 572 "glue/classes/BatchSampler.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, return_to);
+#line 620 "glue/classes/BatchSampler.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        const cwrapxx::Busy py_busy(py_self);
+        cwrapxx::ReleasedGil py_gil;
+#line 103 "sampler.yaml"
+        static_cast<void>(self.return_to(py_arg_checkpoint.take()));
+#line 626 "glue/classes/BatchSampler.cpp"
+        py_gil.take_back();
+        Py_RETURN_NONE;
+      };
+#line 103 "sampler.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), py_finish);
+#line 632 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -589,13 +647,13 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.BatchSampler._state_dict_at(): self");
-#line 593 "glue/classes/BatchSampler.cpp"
+#line 651 "glue/classes/BatchSampler.cpp"
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.BatchSampler._state_dict_at(): argument 'checkpoint'");
-#line 596 "glue/classes/BatchSampler.cpp"
+#line 654 "glue/classes/BatchSampler.cpp"
 #line 104 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 599 "glue/classes/BatchSampler.cpp"
+#line 657 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -612,10 +670,18 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 105 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.BatchSampler.stats(): self");
-#line 616 "glue/classes/BatchSampler.cpp"
+#line 674 "glue/classes/BatchSampler.cpp"
 #line 105 "sampler.yaml"
-    return declared::Stats_t::wrap(self.stats(), py_self);
-#line 619 "glue/classes/BatchSampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, stats);
+#line 677 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 105 "sampler.yaml"
+      return declared::Stats_t::wrap(self.stats(), py_self);
+#line 681 "glue/classes/BatchSampler.cpp"
+    };
+#line 105 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.stats()), py_finish);
+#line 685 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -631,10 +697,18 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 109 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.BatchSampler.epoch(): self");
-#line 635 "glue/classes/BatchSampler.cpp"
+#line 701 "glue/classes/BatchSampler.cpp"
 #line 109 "sampler.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 638 "glue/classes/BatchSampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, epoch);
+#line 704 "glue/classes/BatchSampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 109 "sampler.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
+#line 708 "glue/classes/BatchSampler.cpp"
+    };
+#line 109 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.epoch()), py_finish);
+#line 712 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -651,7 +725,7 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     CWRAPXX_ALLOW_NARROWING
 #line 115 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 655 "glue/classes/BatchSampler.cpp"
+#line 729 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -669,7 +743,7 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 119 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 673 "glue/classes/BatchSampler.cpp"
+#line 747 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -686,11 +760,11 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 120 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.BatchSampler._is_finite(): self");
-#line 690 "glue/classes/BatchSampler.cpp"
+#line 764 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 120 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 694 "glue/classes/BatchSampler.cpp"
+#line 768 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -707,11 +781,11 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 121 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.BatchSampler._is_distributed(): self");
-#line 711 "glue/classes/BatchSampler.cpp"
+#line 785 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 121 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 715 "glue/classes/BatchSampler.cpp"
+#line 789 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -733,10 +807,10 @@ void cwrapxx_add_BatchSampler_t() {
       .release_gil_in_destructor = true,
       .visit = py_visit,
 #line 362 "sampler.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::BatchSampler_t, cwrapxx::Copying::kIfTrivial>(),
-#line 738 "glue/classes/BatchSampler.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::BatchSampler_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 812 "glue/classes/BatchSampler.cpp"
   });
-#line 740 "glue/classes/BatchSampler.cpp"
+#line 814 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

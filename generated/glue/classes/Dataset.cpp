@@ -14,8 +14,10 @@
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
+#include "../types/ArrowTable_t.h"
 #include "../types/Dataset_t.h"
 #include "../types/Item_t.h"
+#include "../types/ItemPredicateOnly_t.h"
 #include "../types/KeyPredicateLike_t.h"
 #include "../types/Reduction_t.h"
 #include "../types/Sampler_t.h"
@@ -24,10 +26,14 @@
 #include <item/dataset.h>
 #include <pipeline/sampler.h>
 #include <pipeline/stages/stages.h>
+#include <table/speaker_numbers.h>
+#include <python/hooks.h>
 
 namespace tdx {
 namespace {
 namespace py_classes__Dataset {
+
+constexpr bool py_lends_nothing = false;
 
 CWRAPXX_FORBID_NARROWING
 
@@ -38,12 +44,20 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.Dataset.__len__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
-#line 30 "dataset.yaml"
+#line 49 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size()), "torchdataxx.Dataset.__len__(): self");
-#line 44 "glue/classes/Dataset.cpp"
-#line 30 "dataset.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 47 "glue/classes/Dataset.cpp"
+#line 50 "glue/classes/Dataset.cpp"
+#line 49 "dataset.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, size);
+#line 53 "glue/classes/Dataset.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 49 "dataset.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
+#line 57 "glue/classes/Dataset.cpp"
+    };
+#line 49 "dataset.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.size()), py_finish);
+#line 61 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -63,13 +77,13 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         [[maybe_unused]] auto&& key = *py_arg_key;
-#line 33 "dataset.yaml"
+#line 52 "dataset.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.find(key).has_value()), "torchdataxx.Dataset.__contains__(): self");
-#line 69 "glue/classes/Dataset.cpp"
+#line 83 "glue/classes/Dataset.cpp"
         CWRAPXX_ALLOW_NARROWING
-#line 33 "dataset.yaml"
+#line 52 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(self.find(key).has_value(), py_self);
-#line 73 "glue/classes/Dataset.cpp"
+#line 87 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -78,9 +92,9 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         CWRAPXX_ALLOW_NARROWING
-#line 34 "dataset.yaml"
+#line 53 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(false, py_self);
-#line 84 "glue/classes/Dataset.cpp"
+#line 98 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -103,14 +117,14 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       if (py_call.load(0, py_arg_key)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         [[maybe_unused]] auto&& key = *py_arg_key;
-#line 40 "dataset.yaml"
+#line 59 "dataset.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(key).unshared()), "torchdataxx.Dataset.__getitem__(): self");
-#line 109 "glue/classes/Dataset.cpp"
+#line 123 "glue/classes/Dataset.cpp"
         cwrapxx::ReleasedGil py_gil;
         CWRAPXX_ALLOW_NARROWING
-#line 40 "dataset.yaml"
+#line 59 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(key).unshared()), py_self);
-#line 114 "glue/classes/Dataset.cpp"
+#line 128 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -119,14 +133,14 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
       if (py_call.load(0, py_arg_idx)) {
         [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
         [[maybe_unused]] auto&& idx = *py_arg_idx;
-#line 41 "dataset.yaml"
+#line 60 "dataset.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(idx).unshared()), "torchdataxx.Dataset.__getitem__(): self");
-#line 125 "glue/classes/Dataset.cpp"
+#line 139 "glue/classes/Dataset.cpp"
         cwrapxx::ReleasedGil py_gil;
         CWRAPXX_ALLOW_NARROWING
-#line 41 "dataset.yaml"
+#line 60 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 130 "glue/classes/Dataset.cpp"
+#line 144 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -143,12 +157,20 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Dataset.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
-#line 42 "dataset.yaml"
+#line 61 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.Dataset.__repr__(): self");
-#line 149 "glue/classes/Dataset.cpp"
-#line 42 "dataset.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 152 "glue/classes/Dataset.cpp"
+#line 163 "glue/classes/Dataset.cpp"
+#line 61 "dataset.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, describe);
+#line 166 "glue/classes/Dataset.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 61 "dataset.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 170 "glue/classes/Dataset.cpp"
+    };
+#line 61 "dataset.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.describe()), py_finish);
+#line 174 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -162,12 +184,20 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Dataset.__reduce__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
-#line 43 "dataset.yaml"
+#line 62 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.call()), "torchdataxx.Dataset.__reduce__(): self");
-#line 168 "glue/classes/Dataset.cpp"
-#line 43 "dataset.yaml"
-    return declared::Reduction_t::wrap(self.call(), py_self);
-#line 171 "glue/classes/Dataset.cpp"
+#line 190 "glue/classes/Dataset.cpp"
+#line 62 "dataset.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, call);
+#line 193 "glue/classes/Dataset.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 62 "dataset.yaml"
+      return declared::Reduction_t::wrap(self.call(), py_self);
+#line 197 "glue/classes/Dataset.cpp"
+    };
+#line 62 "dataset.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.call()), py_finish);
+#line 201 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -184,14 +214,14 @@ PyObject* py_call_get_item(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_idx)) {
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& idx = *py_arg_idx;
-#line 44 "dataset.yaml"
+#line 63 "dataset.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(idx).unshared()), "torchdataxx.Dataset.get_item(): self");
-#line 190 "glue/classes/Dataset.cpp"
+#line 220 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 52 "dataset.yaml"
+#line 71 "dataset.yaml"
       return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 195 "glue/classes/Dataset.cpp"
+#line 225 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -207,13 +237,21 @@ PyObject* py_call_to_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Dataset.to_map", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
-#line 54 "dataset.yaml"
+#line 73 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.entries()), "torchdataxx.Dataset.to_map(): self");
-#line 213 "glue/classes/Dataset.cpp"
-    cwrapxx::ReleasedGil py_gil;
-#line 54 "dataset.yaml"
-    return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
-#line 217 "glue/classes/Dataset.cpp"
+#line 243 "glue/classes/Dataset.cpp"
+#line 73 "dataset.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, entries);
+#line 246 "glue/classes/Dataset.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      cwrapxx::ReleasedGil py_gil;
+#line 73 "dataset.yaml"
+      return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
+#line 251 "glue/classes/Dataset.cpp"
+    };
+#line 73 "dataset.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.entries()), py_finish);
+#line 255 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -231,20 +269,20 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& func = *py_arg_func;
-#line 70 "dataset.yaml"
+#line 89 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.map");
-#line 237 "glue/classes/Dataset.cpp"
-#line 68 "dataset.yaml"
+#line 275 "glue/classes/Dataset.cpp"
+#line 87 "dataset.yaml"
       py_record.add("func", std::as_const(*py_arg_func));
-#line 240 "glue/classes/Dataset.cpp"
+#line 278 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 63 "dataset.yaml"
+#line 82 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (map_dataset(call, shared_self, func))), "torchdataxx.Dataset.map(): self");
-#line 244 "glue/classes/Dataset.cpp"
+#line 282 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 71 "dataset.yaml"
+#line 90 "dataset.yaml"
       return declared::Dataset_t::wrap((map_dataset(call, shared_self, func)), py_self);
-#line 248 "glue/classes/Dataset.cpp"
+#line 286 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -255,24 +293,100 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
 
 PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
+      {"(pred: ItemPredicate) -> Dataset"},
       {"(pred: Callable[[str], object]) -> Dataset"},
   };
   cwrapxx::Call py_call("torchdataxx.Dataset.filter", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<declared::KeyPredicateLike_t> py_arg_pred;
-    if (py_call.load(0, py_arg_pred)) {
+  py_call.start_exact();
+  do {
+    if (py_call.bind(0, 1, 1)) {
+      cwrapxx::Arg<declared::ItemPredicateOnly_t> py_arg_pred;
+      if (py_call.load(0, py_arg_pred)) {
+        [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
+        [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
+        [[maybe_unused]] auto&& pred = *py_arg_pred;
+#line 103 "dataset.yaml"
+        cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (filter_items(shared_self, pred))), "torchdataxx.Dataset.filter(): self");
+#line 311 "glue/classes/Dataset.cpp"
+        CWRAPXX_ALLOW_NARROWING
+#line 103 "dataset.yaml"
+        return declared::Dataset_t::wrap((filter_items(shared_self, pred)), py_self);
+#line 315 "glue/classes/Dataset.cpp"
+        CWRAPXX_END_NARROWING
+      }
+    }
+    if (py_call.bind(1, 1, 1)) {
+      cwrapxx::Arg<declared::KeyPredicateLike_t> py_arg_pred;
+      if (py_call.load(0, py_arg_pred)) {
+        [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
+        [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
+        [[maybe_unused]] auto&& pred = *py_arg_pred;
+#line 104 "dataset.yaml"
+        cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (filter_dataset(shared_self, pred))), "torchdataxx.Dataset.filter(): self");
+#line 327 "glue/classes/Dataset.cpp"
+        CWRAPXX_ALLOW_NARROWING
+#line 104 "dataset.yaml"
+        return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
+#line 331 "glue/classes/Dataset.cpp"
+        CWRAPXX_END_NARROWING
+      }
+    }
+  } while (py_call.next_round());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_number_speakers(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(names: Sequence[str] | None = None) -> Dataset"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.number_speakers", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 1)) {
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::List<cwrapxx::Str<std::string>>>> py_arg_names;
+    if (py_call.load(0, py_arg_names)) {
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
-      [[maybe_unused]] auto&& pred = *py_arg_pred;
-#line 72 "dataset.yaml"
-      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (filter_dataset(shared_self, pred))), "torchdataxx.Dataset.filter(): self");
-#line 270 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto&& names = *py_arg_names;
+#line 114 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.number_speakers");
+#line 354 "glue/classes/Dataset.cpp"
+#line 112 "dataset.yaml"
+      py_record.add("names", std::as_const(*py_arg_names), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::List<cwrapxx::Str<std::string>>>>(0)));
+#line 357 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
+#line 105 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (number_speakers(call, shared_self, names))), "torchdataxx.Dataset.number_speakers(): self");
+#line 361 "glue/classes/Dataset.cpp"
+      cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 79 "dataset.yaml"
-      return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
-#line 274 "glue/classes/Dataset.cpp"
+#line 115 "dataset.yaml"
+      return declared::Dataset_t::wrap(py_gil.take_back((number_speakers(call, shared_self, names))), py_self);
+#line 366 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_to_arrow(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> Any"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.to_arrow", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
+    [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
+#line 117 "dataset.yaml"
+    cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, python::hooks->to_arrow(py::cast(shared_self))), "torchdataxx.Dataset.to_arrow(): self");
+#line 385 "glue/classes/Dataset.cpp"
+    CWRAPXX_ALLOW_NARROWING
+#line 123 "dataset.yaml"
+    return declared::ArrowTable_t::wrap(python::hooks->to_arrow(py::cast(shared_self)), py_self);
+#line 389 "glue/classes/Dataset.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -290,24 +404,24 @@ PyObject* py_call_zip(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& other = *py_arg_other;
-#line 87 "dataset.yaml"
+#line 131 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.zip");
-#line 296 "glue/classes/Dataset.cpp"
-#line 85 "dataset.yaml"
+#line 410 "glue/classes/Dataset.cpp"
+#line 129 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 299 "glue/classes/Dataset.cpp"
+#line 413 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 80 "dataset.yaml"
+#line 124 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (zip_datasets(call, shared_self, other))), "torchdataxx.Dataset.zip(): self");
-#line 303 "glue/classes/Dataset.cpp"
-#line 80 "dataset.yaml"
+#line 417 "glue/classes/Dataset.cpp"
+#line 124 "dataset.yaml"
       cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (zip_datasets(call, shared_self, other))), "torchdataxx.Dataset.zip(): argument 'other'");
-#line 306 "glue/classes/Dataset.cpp"
+#line 420 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 88 "dataset.yaml"
+#line 132 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(call, shared_self, other))), py_self);
-#line 311 "glue/classes/Dataset.cpp"
+#line 425 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -327,24 +441,24 @@ PyObject* py_call_merge(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& other = *py_arg_other;
-#line 97 "dataset.yaml"
+#line 141 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.merge");
-#line 333 "glue/classes/Dataset.cpp"
-#line 95 "dataset.yaml"
+#line 447 "glue/classes/Dataset.cpp"
+#line 139 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 336 "glue/classes/Dataset.cpp"
+#line 450 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 90 "dataset.yaml"
-      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), "torchdataxx.Dataset.merge(): self");
-#line 340 "glue/classes/Dataset.cpp"
-#line 90 "dataset.yaml"
-      cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), "torchdataxx.Dataset.merge(): argument 'other'");
-#line 343 "glue/classes/Dataset.cpp"
+#line 134 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (merge_corpora(call, shared_self, other))), "torchdataxx.Dataset.merge(): self");
+#line 454 "glue/classes/Dataset.cpp"
+#line 134 "dataset.yaml"
+      cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (merge_corpora(call, shared_self, other))), "torchdataxx.Dataset.merge(): argument 'other'");
+#line 457 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 98 "dataset.yaml"
-      return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(std::move(call).passing(shared_self), {shared_self, other}))), py_self);
-#line 348 "glue/classes/Dataset.cpp"
+#line 142 "dataset.yaml"
+      return declared::Dataset_t::wrap(py_gil.take_back((merge_corpora(call, shared_self, other))), py_self);
+#line 462 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -364,20 +478,20 @@ PyObject* py_call_prefix(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& prefix = *py_arg_prefix;
-#line 107 "dataset.yaml"
+#line 151 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.prefix");
-#line 370 "glue/classes/Dataset.cpp"
-#line 105 "dataset.yaml"
+#line 484 "glue/classes/Dataset.cpp"
+#line 149 "dataset.yaml"
       py_record.add("prefix", std::as_const(*py_arg_prefix));
-#line 373 "glue/classes/Dataset.cpp"
+#line 487 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 100 "dataset.yaml"
+#line 144 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (prefix_dataset(call, shared_self, prefix))), "torchdataxx.Dataset.prefix(): self");
-#line 377 "glue/classes/Dataset.cpp"
+#line 491 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 108 "dataset.yaml"
+#line 152 "dataset.yaml"
       return declared::Dataset_t::wrap((prefix_dataset(call, shared_self, prefix)), py_self);
-#line 381 "glue/classes/Dataset.cpp"
+#line 495 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -401,14 +515,14 @@ PyObject* py_call_split(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& fraction = *py_arg_fraction;
       [[maybe_unused]] auto&& seed = *py_arg_seed;
       [[maybe_unused]] auto&& by = *py_arg_by;
-#line 109 "dataset.yaml"
+#line 153 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (split_dataset(shared_self, fraction, seed, by))), "torchdataxx.Dataset.split(): self");
-#line 407 "glue/classes/Dataset.cpp"
+#line 521 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 124 "dataset.yaml"
+#line 168 "dataset.yaml"
       return cwrapxx::Tuple<declared::Dataset_t, declared::Dataset_t>::wrap(py_gil.take_back((split_dataset(shared_self, fraction, seed, by))), py_self);
-#line 412 "glue/classes/Dataset.cpp"
+#line 526 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -428,20 +542,20 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& seed = *py_arg_seed;
-#line 133 "dataset.yaml"
+#line 177 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.sample");
-#line 434 "glue/classes/Dataset.cpp"
-#line 131 "dataset.yaml"
+#line 548 "glue/classes/Dataset.cpp"
+#line 175 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 437 "glue/classes/Dataset.cpp"
+#line 551 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 126 "dataset.yaml"
+#line 170 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::sample(call, shared_self, seed)))), "torchdataxx.Dataset.sample(): self");
-#line 441 "glue/classes/Dataset.cpp"
+#line 555 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 134 "dataset.yaml"
+#line 178 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample(call, shared_self, seed))), py_self);
-#line 445 "glue/classes/Dataset.cpp"
+#line 559 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -463,23 +577,23 @@ PyObject* py_call_permute_sample(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& seed = *py_arg_seed;
       [[maybe_unused]] auto&& epochs = *py_arg_epochs;
-#line 145 "dataset.yaml"
+#line 189 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.permute_sample");
-#line 469 "glue/classes/Dataset.cpp"
-#line 142 "dataset.yaml"
+#line 583 "glue/classes/Dataset.cpp"
+#line 186 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 472 "glue/classes/Dataset.cpp"
-#line 143 "dataset.yaml"
+#line 586 "glue/classes/Dataset.cpp"
+#line 187 "dataset.yaml"
       py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 475 "glue/classes/Dataset.cpp"
+#line 589 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 135 "dataset.yaml"
+#line 179 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::permute_sample(call, shared_self, seed, epochs)))), "torchdataxx.Dataset.permute_sample(): self");
-#line 479 "glue/classes/Dataset.cpp"
+#line 593 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 146 "dataset.yaml"
+#line 190 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(call, shared_self, seed, epochs))), py_self);
-#line 483 "glue/classes/Dataset.cpp"
+#line 597 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -499,20 +613,20 @@ PyObject* py_call_iterate(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
       [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
       [[maybe_unused]] auto&& seed = *py_arg_seed;
-#line 154 "dataset.yaml"
+#line 198 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.iterate");
-#line 505 "glue/classes/Dataset.cpp"
-#line 152 "dataset.yaml"
+#line 619 "glue/classes/Dataset.cpp"
+#line 196 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 508 "glue/classes/Dataset.cpp"
+#line 622 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 147 "dataset.yaml"
+#line 191 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::iterate(call, shared_self, seed)))), "torchdataxx.Dataset.iterate(): self");
-#line 512 "glue/classes/Dataset.cpp"
+#line 626 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 155 "dataset.yaml"
+#line 199 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::iterate(call, shared_self, seed))), py_self);
-#line 516 "glue/classes/Dataset.cpp"
+#line 630 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -528,12 +642,41 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   cwrapxx::Call py_call("torchdataxx.Dataset.keys", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Dataset_t::self(py_self);
-#line 26 "dataset.yaml"
+#line 41 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.keys()), "torchdataxx.Dataset.keys(): self");
-#line 534 "glue/classes/Dataset.cpp"
-#line 26 "dataset.yaml"
-    return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
-#line 537 "glue/classes/Dataset.cpp"
+#line 648 "glue/classes/Dataset.cpp"
+#line 41 "dataset.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, keys);
+#line 651 "glue/classes/Dataset.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 41 "dataset.yaml"
+      return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
+#line 655 "glue/classes/Dataset.cpp"
+    };
+#line 41 "dataset.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.keys()), py_finish);
+#line 659 "glue/classes/Dataset.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_get_speakers(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> list[str]"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.speakers", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
+#line 44 "dataset.yaml"
+    cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, speakers_of(self)), "torchdataxx.Dataset.speakers(): self");
+#line 675 "glue/classes/Dataset.cpp"
+    CWRAPXX_ALLOW_NARROWING
+#line 47 "dataset.yaml"
+    return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(speakers_of(self), py_self);
+#line 679 "glue/classes/Dataset.cpp"
+    CWRAPXX_END_NARROWING
   }
   return py_call.fail();
 } catch (...) {
@@ -547,7 +690,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_Dataset_t() {
   using namespace py_classes__Dataset;
-#line 13 "dataset.yaml"
+#line 28 "dataset.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Dataset_t>(cwrapxx::Module("torchdataxx._C"), "Dataset", {
       .doc = "Items by sorted, unique key.\n\n"
       "A dataset never changes. Its methods return views, and each read gives a fresh item. It can be indexed by\n"
@@ -556,11 +699,11 @@ void cwrapxx_add_Dataset_t() {
       ">>> len(numbers), \"a\" in numbers, numbers[\"b\"], numbers[-1]\n"
       "(3, True, {'n': 2}, {'n': 3})",
       .final = true,
-#line 13 "dataset.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Dataset_t, cwrapxx::Copying::kIfTrivial>(),
-#line 562 "glue/classes/Dataset.cpp"
+#line 28 "dataset.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Dataset_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 705 "glue/classes/Dataset.cpp"
   });
-#line 564 "glue/classes/Dataset.cpp"
+#line 707 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n"
@@ -607,9 +750,29 @@ void cwrapxx_add_Dataset_t() {
   py_class.add_method("filter", py_call_filter,
       "filter($self, /, pred)\n"
       "--\n\n"
-      "The items whose key passes `pred`, which runs now, once for each key.\n\n"
+      "filter(pred: ItemPredicate) -> Dataset\n"
+      "filter(pred: Callable[[str], object]) -> Dataset\n\n"
+      "The items that pass `pred`, which runs now, once for each.\n\n"
+      "An `ItemPredicate`, such as `F.in_range`, tests the items. Any other callable is given the keys.\n\n"
       ">>> numbers.filter(lambda key: key != \"b\").keys\n"
-      "['a', 'c']");
+      "['a', 'c']\n"
+      ">>> numbers.filter(F.in_range(\"n\", 2, 3)).keys\n"
+      "['b', 'c']");
+  py_class.add_method("number_speakers", py_call_number_speakers,
+      "number_speakers($self, /, names=None)\n"
+      "--\n\n"
+      "The same items, with their speaker's position in a list as `speaker_id`.\n\n"
+      "Args:\n"
+      "    names: By default `speakers`. A speaker it lacks is an error.\n\n"
+      ">>> voices = tdx.immediate_dataset({\"a\": {\"speaker\": \"p226\"}})\n"
+      ">>> voices.number_speakers([\"p225\", \"p226\"])[\"a\"]\n"
+      "{'speaker': 'p226', 'speaker_id': 1}");
+  py_class.add_method("to_arrow", py_call_to_arrow,
+      "to_arrow($self, /)\n"
+      "--\n\n"
+      "The items as a new `pyarrow.Table`, with the keys in the column `key`. `corpora.table` takes it back.\n\n"
+      ">>> numbers.to_arrow().to_pydict()\n"
+      "{'key': ['a', 'b', 'c'], 'n': [1, 2, 3]}");
   py_class.add_method("zip", py_call_zip,
       "zip($self, /, other)\n"
       "--\n\n"
@@ -619,7 +782,7 @@ void cwrapxx_add_Dataset_t() {
   py_class.add_method("merge", py_call_merge,
       "merge($self, /, other)\n"
       "--\n\n"
-      "The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.\n\n"
+      "The items of both, unchanged. A shared key is an error, and so is one `speaker_id` for two speakers.\n\n"
       ">>> numbers.merge(tdx.immediate_dataset({\"d\": {\"n\": 4}})).keys\n"
       "['a', 'b', 'c', 'd']");
   py_class.add_method("prefix", py_call_prefix,
@@ -668,6 +831,8 @@ void cwrapxx_add_Dataset_t() {
       "['a', 'b', 'c']");
   py_class.add_property("keys", py_get_keys, nullptr,
       "The keys in order, as a new list.");
+  py_class.add_property("speakers", py_get_speakers, nullptr,
+      "The names in the field `speaker`, each once. Whole numbers come first, by value, and then the rest, sorted.");
 }
 
 }  // namespace tdx

@@ -22,6 +22,8 @@ namespace tdx {
 namespace {
 namespace py_classes__Device {
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -39,7 +41,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
         CWRAPXX_ALLOW_NARROWING
 #line 94 "tensor.yaml"
         declared::Device_t::initialize(py_self, Device(type));
-#line 43 "glue/classes/Device.cpp"
+#line 45 "glue/classes/Device.cpp"
         CWRAPXX_END_NARROWING
         Py_RETURN_NONE;
       }
@@ -50,10 +52,10 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       if (py_call.load(0, py_arg_type) && py_call.load(1, py_arg_index)) {
 #line 95 "tensor.yaml"
         cwrapxx::forbid_narrowing(*py_arg_index, CWRAPXX_PROBE(py_probe, device_named(py_arg_type.take(), py_probe)));
-#line 54 "glue/classes/Device.cpp"
+#line 56 "glue/classes/Device.cpp"
 #line 95 "tensor.yaml"
         declared::Device_t::initialize(py_self, device_named(py_arg_type.take(), py_arg_index.take()));
-#line 57 "glue/classes/Device.cpp"
+#line 59 "glue/classes/Device.cpp"
         Py_RETURN_NONE;
       }
     }
@@ -75,13 +77,21 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& other = *py_arg_other;
 #line 105 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self == other), "torchdataxx.tensor.Device.__eq__(): self");
-#line 79 "glue/classes/Device.cpp"
+#line 81 "glue/classes/Device.cpp"
 #line 105 "tensor.yaml"
       cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, self == other), "torchdataxx.tensor.Device.__eq__(): argument 'other'");
-#line 82 "glue/classes/Device.cpp"
+#line 84 "glue/classes/Device.cpp"
 #line 105 "tensor.yaml"
-      return cwrapxx::Bool<bool>::wrap(self == other, py_self);
-#line 85 "glue/classes/Device.cpp"
+      constexpr bool py_is_overloaded = true;
+#line 87 "glue/classes/Device.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 105 "tensor.yaml"
+        return cwrapxx::Bool<bool>::wrap(self == other, py_self);
+#line 91 "glue/classes/Device.cpp"
+      };
+#line 105 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self == other), py_finish);
+#line 95 "glue/classes/Device.cpp"
     }
   }
   return Py_NewRef(Py_NotImplemented);
@@ -98,11 +108,11 @@ PyObject* py_call___hash__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
 #line 106 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, int64_t{self.index} * 256 + static_cast<int32_t>(self.type)), "torchdataxx.tensor.Device.__hash__(): self");
-#line 102 "glue/classes/Device.cpp"
+#line 112 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 106 "tensor.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(int64_t{self.index} * 256 + static_cast<int32_t>(self.type), py_self);
-#line 106 "glue/classes/Device.cpp"
+#line 116 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -119,11 +129,11 @@ PyObject* py_call___str__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
 #line 107 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, name_of(self)), "torchdataxx.tensor.Device.__str__(): self");
-#line 123 "glue/classes/Device.cpp"
+#line 133 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 107 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
-#line 127 "glue/classes/Device.cpp"
+#line 137 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -140,11 +150,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
 #line 108 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, "Device('" + name_of(self) + "')"), "torchdataxx.tensor.Device.__repr__(): self");
-#line 144 "glue/classes/Device.cpp"
+#line 154 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 108 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Device('" + name_of(self) + "')", py_self);
-#line 148 "glue/classes/Device.cpp"
+#line 158 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -162,7 +172,7 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 103 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self), py_self);
-#line 166 "glue/classes/Device.cpp"
+#line 176 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -182,7 +192,7 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
       CWRAPXX_ALLOW_NARROWING
 #line 103 "tensor.yaml"
       declared::Device_t::initialize(py_self, device_named(state));
-#line 186 "glue/classes/Device.cpp"
+#line 196 "glue/classes/Device.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -201,11 +211,11 @@ PyObject* py_get_type(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
 #line 98 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, type_name_of(self)), "torchdataxx.tensor.Device.type(): self");
-#line 205 "glue/classes/Device.cpp"
+#line 215 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 98 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(type_name_of(self), py_self);
-#line 209 "glue/classes/Device.cpp"
+#line 219 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -222,11 +232,11 @@ PyObject* py_get_index(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::Device_t::self(py_self);
 #line 99 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.is_cpu() || self.index == kCurrentDevice ? std::nullopt : std::optional(self.index)), "torchdataxx.tensor.Device.index(): self");
-#line 226 "glue/classes/Device.cpp"
+#line 236 "glue/classes/Device.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 101 "tensor.yaml"
     return cwrapxx::Optional<cwrapxx::Int<std::int64_t>>::wrap(self.is_cpu() || self.index == kCurrentDevice ? std::nullopt : std::optional(self.index), py_self);
-#line 230 "glue/classes/Device.cpp"
+#line 240 "glue/classes/Device.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -252,10 +262,10 @@ void cwrapxx_add_Device_t() {
       "Device('cpu')",
       .final = true,
 #line 81 "tensor.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Device_t, cwrapxx::Copying::kIfTrivial>(),
-#line 257 "glue/classes/Device.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Device_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 267 "glue/classes/Device.cpp"
   });
-#line 259 "glue/classes/Device.cpp"
+#line 269 "glue/classes/Device.cpp"
   py_class.add_initializer<declared::Device_t, py_call___init__>("__init__",
       "__init__($self, /, *args, **kwargs)\n"
       "--\n\n"

@@ -19,6 +19,8 @@ namespace tdx::audio {
 namespace {
 namespace py_classes__Info {
 
+constexpr bool py_lends_nothing = true;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -28,9 +30,9 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.audio.Info.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
-#line 35 "audio.yaml"
+#line 38 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"frames", "channels", "sample_rate", "format", "encoding", "bits"})), py_self);
-#line 34 "glue/classes/Info.cpp"
+#line 36 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -46,7 +48,7 @@ PyObject* py_get_frames(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 27 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.frames, py_self);
-#line 50 "glue/classes/Info.cpp"
+#line 52 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -62,7 +64,7 @@ PyObject* py_get_channels(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 28 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.channels, py_self);
-#line 66 "glue/classes/Info.cpp"
+#line 68 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -78,7 +80,7 @@ PyObject* py_get_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 29 "audio.yaml"
     return cwrapxx::Float<double>::wrap(self.sample_rate, py_self);
-#line 82 "glue/classes/Info.cpp"
+#line 84 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -94,7 +96,7 @@ PyObject* py_get_format(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 30 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.format, py_self);
-#line 98 "glue/classes/Info.cpp"
+#line 100 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -108,9 +110,9 @@ PyObject* py_get_encoding(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.audio.Info.encoding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
-#line 31 "audio.yaml"
+#line 34 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.encoding, py_self);
-#line 114 "glue/classes/Info.cpp"
+#line 116 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -124,9 +126,9 @@ PyObject* py_get_bits(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
   cwrapxx::Call py_call("torchdataxx.audio.Info.bits", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
-#line 32 "audio.yaml"
+#line 35 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.bits, py_self);
-#line 130 "glue/classes/Info.cpp"
+#line 132 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -140,12 +142,20 @@ PyObject* py_get_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.audio.Info.duration", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Info_t::self(py_self);
-#line 34 "audio.yaml"
+#line 37 "audio.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.duration()), "torchdataxx.audio.Info.duration(): self");
-#line 146 "glue/classes/Info.cpp"
-#line 34 "audio.yaml"
-    return cwrapxx::Float<double>::wrap(self.duration(), py_self);
-#line 149 "glue/classes/Info.cpp"
+#line 148 "glue/classes/Info.cpp"
+#line 37 "audio.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Info_t::Type, duration);
+#line 151 "glue/classes/Info.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 37 "audio.yaml"
+      return cwrapxx::Float<double>::wrap(self.duration(), py_self);
+#line 155 "glue/classes/Info.cpp"
+    };
+#line 37 "audio.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.duration()), py_finish);
+#line 159 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -164,10 +174,10 @@ void cwrapxx_add_Info_t() {
       .doc = "What `info` finds out about a file.",
       .final = true,
 #line 22 "audio.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Info_t, cwrapxx::Copying::kIfPossible>(),
-#line 169 "glue/classes/Info.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Info_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 179 "glue/classes/Info.cpp"
   });
-#line 171 "glue/classes/Info.cpp"
+#line 181 "glue/classes/Info.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"
@@ -178,7 +188,7 @@ void cwrapxx_add_Info_t() {
   py_class.add_property("channels", py_get_channels, nullptr, nullptr);
   py_class.add_property("sample_rate", py_get_sample_rate, nullptr, nullptr);
   py_class.add_property("format", py_get_format, nullptr,
-      "`wav`, `flac`, `mp3`, `ogg`, `opus`, `sphere`, or another's extension.");
+      "`wav`, `flac`, `mp3`, `ogg`, `opus`, `sphere`, `mp4`, `aac`, `matroska`, `amr`, `asf`, or another's extension.");
   py_class.add_property("encoding", py_get_encoding, nullptr,
       "`pcm`, `float`, `mu-law`, `a-law` or `lossy`.");
   py_class.add_property("bits", py_get_bits, nullptr,

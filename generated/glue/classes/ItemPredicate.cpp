@@ -22,6 +22,8 @@ namespace tdx {
 namespace {
 namespace py_classes__ItemPredicate {
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -35,15 +37,15 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& func = *py_arg_func;
 #line 85 "callables.yaml"
       Call py_record("torchdataxx", "ItemPredicate");
-#line 39 "glue/classes/ItemPredicate.cpp"
+#line 41 "glue/classes/ItemPredicate.cpp"
 #line 84 "callables.yaml"
       py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
-#line 42 "glue/classes/ItemPredicate.cpp"
+#line 44 "glue/classes/ItemPredicate.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 86 "callables.yaml"
       declared::ItemPredicate_t::initialize(py_self, (python::wrap_item_predicate(call, func)));
-#line 47 "glue/classes/ItemPredicate.cpp"
+#line 49 "glue/classes/ItemPredicate.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -62,10 +64,18 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::ItemPredicate_t::self(py_self);
 #line 40 "callables.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.ItemPredicate.__repr__(): self");
-#line 66 "glue/classes/ItemPredicate.cpp"
+#line 68 "glue/classes/ItemPredicate.cpp"
 #line 40 "callables.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 69 "glue/classes/ItemPredicate.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::ItemPredicate_t::Type, describe);
+#line 71 "glue/classes/ItemPredicate.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 40 "callables.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 75 "glue/classes/ItemPredicate.cpp"
+    };
+#line 40 "callables.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.describe()), py_finish);
+#line 79 "glue/classes/ItemPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -81,11 +91,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::ItemPredicate_t::self(py_self);
 #line 41 "callables.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::reduce_function(py_self, self))), "torchdataxx.ItemPredicate.__reduce__(): self");
-#line 85 "glue/classes/ItemPredicate.cpp"
+#line 95 "glue/classes/ItemPredicate.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 89 "glue/classes/ItemPredicate.cpp"
+#line 99 "glue/classes/ItemPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -104,10 +114,18 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       auto&& self = declared::ItemPredicate_t::self(py_self);
 #line 89 "callables.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_item.take())), "torchdataxx.ItemPredicate.__call__(): self");
-#line 108 "glue/classes/ItemPredicate.cpp"
+#line 118 "glue/classes/ItemPredicate.cpp"
 #line 89 "callables.yaml"
-      return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_item.take()), py_self);
-#line 111 "glue/classes/ItemPredicate.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::ItemPredicate_t::Type, operator());
+#line 121 "glue/classes/ItemPredicate.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 89 "callables.yaml"
+        return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_item.take()), py_self);
+#line 125 "glue/classes/ItemPredicate.cpp"
+      };
+#line 89 "callables.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_item.take())), py_finish);
+#line 129 "glue/classes/ItemPredicate.cpp"
     }
   }
   return py_call.fail();
@@ -130,10 +148,10 @@ void cwrapxx_add_ItemPredicate_t() {
       ">>> F.in_range(\"duration\", high=10.0)({\"duration\": 2.5})\n"
       "True",
 #line 75 "callables.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::ItemPredicate_t, cwrapxx::Copying::kIfTrivial>(),
-#line 135 "glue/classes/ItemPredicate.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::ItemPredicate_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 153 "glue/classes/ItemPredicate.cpp"
   });
-#line 137 "glue/classes/ItemPredicate.cpp"
+#line 155 "glue/classes/ItemPredicate.cpp"
   py_class.add_initializer<declared::ItemPredicate_t, py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"

@@ -24,6 +24,8 @@ namespace tdx {
 namespace {
 namespace py_classes__ItemTransform {
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -39,18 +41,18 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& rng = *py_arg_rng;
 #line 62 "callables.yaml"
       Call py_record("torchdataxx", "ItemTransform");
-#line 43 "glue/classes/ItemTransform.cpp"
+#line 45 "glue/classes/ItemTransform.cpp"
 #line 60 "callables.yaml"
       py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
-#line 46 "glue/classes/ItemTransform.cpp"
+#line 48 "glue/classes/ItemTransform.cpp"
 #line 61 "callables.yaml"
       py_record.add("rng", std::as_const(*py_arg_rng), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
-#line 49 "glue/classes/ItemTransform.cpp"
+#line 51 "glue/classes/ItemTransform.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 63 "callables.yaml"
       declared::ItemTransform_t::initialize(py_self, (python::wrap_transform(call, func, rng)));
-#line 54 "glue/classes/ItemTransform.cpp"
+#line 56 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -69,10 +71,18 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::ItemTransform_t::self(py_self);
 #line 40 "callables.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.ItemTransform.__repr__(): self");
-#line 73 "glue/classes/ItemTransform.cpp"
+#line 75 "glue/classes/ItemTransform.cpp"
 #line 40 "callables.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 76 "glue/classes/ItemTransform.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::ItemTransform_t::Type, describe);
+#line 78 "glue/classes/ItemTransform.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 40 "callables.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 82 "glue/classes/ItemTransform.cpp"
+    };
+#line 40 "callables.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.describe()), py_finish);
+#line 86 "glue/classes/ItemTransform.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -88,11 +98,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::ItemTransform_t::self(py_self);
 #line 41 "callables.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::reduce_function(py_self, self))), "torchdataxx.ItemTransform.__reduce__(): self");
-#line 92 "glue/classes/ItemTransform.cpp"
+#line 102 "glue/classes/ItemTransform.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 96 "glue/classes/ItemTransform.cpp"
+#line 106 "glue/classes/ItemTransform.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -114,12 +124,12 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& seed = *py_arg_seed;
 #line 66 "callables.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (self(std::move(item), seed))), "torchdataxx.ItemTransform.__call__(): self");
-#line 118 "glue/classes/ItemTransform.cpp"
+#line 128 "glue/classes/ItemTransform.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 72 "callables.yaml"
       return declared::Item_t::wrap(py_gil.take_back((self(std::move(item), seed))), py_self);
-#line 123 "glue/classes/ItemTransform.cpp"
+#line 133 "glue/classes/ItemTransform.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -145,10 +155,10 @@ void cwrapxx_add_ItemTransform_t() {
       ">>> F.add_int64(\"a\", \"b\", \"c\", 1)({\"a\": 2, \"b\": 3})\n"
       "{'a': 2, 'b': 3, 'c': 6}",
 #line 46 "callables.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::ItemTransform_t, cwrapxx::Copying::kIfTrivial>(),
-#line 150 "glue/classes/ItemTransform.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::ItemTransform_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 160 "glue/classes/ItemTransform.cpp"
   });
-#line 152 "glue/classes/ItemTransform.cpp"
+#line 162 "glue/classes/ItemTransform.cpp"
   py_class.add_initializer<declared::ItemTransform_t, py_call___init__>("__init__",
       "__init__($self, /, func=None, *, rng=False)\n"
       "--\n\n"

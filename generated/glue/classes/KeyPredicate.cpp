@@ -21,6 +21,8 @@ namespace tdx {
 namespace {
 namespace py_classes__KeyPredicate {
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -34,15 +36,15 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& func = *py_arg_func;
 #line 103 "callables.yaml"
       Call py_record("torchdataxx", "KeyPredicate");
-#line 38 "glue/classes/KeyPredicate.cpp"
+#line 40 "glue/classes/KeyPredicate.cpp"
 #line 102 "callables.yaml"
       py_record.add("func", std::as_const(*py_arg_func), std::as_const(*py_call.load_default<declared::Wrapped_t>(0)));
-#line 41 "glue/classes/KeyPredicate.cpp"
+#line 43 "glue/classes/KeyPredicate.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 104 "callables.yaml"
       declared::KeyPredicate_t::initialize(py_self, (python::wrap_key_predicate(call, func)));
-#line 46 "glue/classes/KeyPredicate.cpp"
+#line 48 "glue/classes/KeyPredicate.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -61,10 +63,18 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::KeyPredicate_t::self(py_self);
 #line 40 "callables.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.KeyPredicate.__repr__(): self");
-#line 65 "glue/classes/KeyPredicate.cpp"
+#line 67 "glue/classes/KeyPredicate.cpp"
 #line 40 "callables.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 68 "glue/classes/KeyPredicate.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::KeyPredicate_t::Type, describe);
+#line 70 "glue/classes/KeyPredicate.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 40 "callables.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
+#line 74 "glue/classes/KeyPredicate.cpp"
+    };
+#line 40 "callables.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.describe()), py_finish);
+#line 78 "glue/classes/KeyPredicate.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -80,11 +90,11 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::KeyPredicate_t::self(py_self);
 #line 41 "callables.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::reduce_function(py_self, self))), "torchdataxx.KeyPredicate.__reduce__(): self");
-#line 84 "glue/classes/KeyPredicate.cpp"
+#line 94 "glue/classes/KeyPredicate.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 43 "callables.yaml"
     return declared::FunctionReduction_t::wrap((python::reduce_function(py_self, self)), py_self);
-#line 88 "glue/classes/KeyPredicate.cpp"
+#line 98 "glue/classes/KeyPredicate.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -103,10 +113,18 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       auto&& self = declared::KeyPredicate_t::self(py_self);
 #line 107 "callables.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_key.take())), "torchdataxx.KeyPredicate.__call__(): self");
-#line 107 "glue/classes/KeyPredicate.cpp"
+#line 117 "glue/classes/KeyPredicate.cpp"
 #line 107 "callables.yaml"
-      return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_key.take()), py_self);
-#line 110 "glue/classes/KeyPredicate.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::KeyPredicate_t::Type, operator());
+#line 120 "glue/classes/KeyPredicate.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 107 "callables.yaml"
+        return cwrapxx::Bool<bool>::wrap(self.operator()(py_arg_key.take()), py_self);
+#line 124 "glue/classes/KeyPredicate.cpp"
+      };
+#line 107 "callables.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_key.take())), py_finish);
+#line 128 "glue/classes/KeyPredicate.cpp"
     }
   }
   return py_call.fail();
@@ -129,10 +147,10 @@ void cwrapxx_add_KeyPredicate_t() {
       ">>> tdx.KeyPredicate(str.isdigit)(\"42\")\n"
       "True",
 #line 93 "callables.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::KeyPredicate_t, cwrapxx::Copying::kIfTrivial>(),
-#line 134 "glue/classes/KeyPredicate.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::KeyPredicate_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 152 "glue/classes/KeyPredicate.cpp"
   });
-#line 136 "glue/classes/KeyPredicate.cpp"
+#line 154 "glue/classes/KeyPredicate.cpp"
   py_class.add_initializer<declared::KeyPredicate_t, py_call___init__>("__init__",
       "__init__($self, /, func=None)\n"
       "--\n\n"

@@ -49,6 +49,8 @@ void py_visit(void* py_value, cwrapxx::Visitor& visit) {
 #line 50 "glue/classes/Sampler.cpp"
 }
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -60,13 +62,13 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 172 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.Sampler.sample(): self");
-#line 64 "glue/classes/Sampler.cpp"
+#line 66 "glue/classes/Sampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
 #line 178 "sampler.yaml"
     return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
-#line 70 "glue/classes/Sampler.cpp"
+#line 72 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -88,15 +90,15 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& rng = *py_arg_rng;
 #line 128 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.map");
-#line 92 "glue/classes/Sampler.cpp"
+#line 94 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 180 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.Sampler.map(): self");
-#line 96 "glue/classes/Sampler.cpp"
+#line 98 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 129 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 100 "glue/classes/Sampler.cpp"
+#line 102 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -117,15 +119,15 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& pred = *py_arg_pred;
 #line 194 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.filter");
-#line 121 "glue/classes/Sampler.cpp"
+#line 123 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 187 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::filter(call, self.stage(), pred)))), "torchdataxx.Sampler.filter(): self");
-#line 125 "glue/classes/Sampler.cpp"
+#line 127 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 195 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::filter(call, self.stage(), pred))), py_self);
-#line 129 "glue/classes/Sampler.cpp"
+#line 131 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -148,21 +150,21 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
 #line 135 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.queue");
-#line 152 "glue/classes/Sampler.cpp"
+#line 154 "glue/classes/Sampler.cpp"
 #line 133 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 155 "glue/classes/Sampler.cpp"
+#line 157 "glue/classes/Sampler.cpp"
 #line 134 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 158 "glue/classes/Sampler.cpp"
+#line 160 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 196 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.Sampler.queue(): self");
-#line 162 "glue/classes/Sampler.cpp"
+#line 164 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 136 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 166 "glue/classes/Sampler.cpp"
+#line 168 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -185,21 +187,21 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& drop_last = *py_arg_drop_last;
 #line 209 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.batch");
-#line 189 "glue/classes/Sampler.cpp"
+#line 191 "glue/classes/Sampler.cpp"
 #line 207 "sampler.yaml"
       py_record.add("batch_size", std::as_const(*py_arg_batch_size));
-#line 192 "glue/classes/Sampler.cpp"
+#line 194 "glue/classes/Sampler.cpp"
 #line 207 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
-#line 195 "glue/classes/Sampler.cpp"
+#line 197 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 202 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::batch(call, self.stage(), batch_size, drop_last)))), "torchdataxx.Sampler.batch(): self");
-#line 199 "glue/classes/Sampler.cpp"
+#line 201 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 210 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::batch(call, self.stage(), batch_size, drop_last))), py_self);
-#line 203 "glue/classes/Sampler.cpp"
+#line 205 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -229,27 +231,27 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& drop_last = *py_arg_drop_last;
 #line 222 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket");
-#line 233 "glue/classes/Sampler.cpp"
+#line 235 "glue/classes/Sampler.cpp"
 #line 217 "sampler.yaml"
       py_record.add("sort_key", std::as_const(*py_arg_sort_key));
-#line 236 "glue/classes/Sampler.cpp"
+#line 238 "glue/classes/Sampler.cpp"
 #line 218 "sampler.yaml"
       py_record.add("partition", std::as_const(*py_arg_partition));
-#line 239 "glue/classes/Sampler.cpp"
+#line 241 "glue/classes/Sampler.cpp"
 #line 219 "sampler.yaml"
       py_record.add("drop", std::as_const(*py_arg_drop), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 242 "glue/classes/Sampler.cpp"
+#line 244 "glue/classes/Sampler.cpp"
 #line 220 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
-#line 245 "glue/classes/Sampler.cpp"
+#line 247 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 211 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last)))), "torchdataxx.Sampler.bucket(): self");
-#line 249 "glue/classes/Sampler.cpp"
+#line 251 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 223 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last))), py_self);
-#line 253 "glue/classes/Sampler.cpp"
+#line 255 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -272,21 +274,21 @@ PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args
       [[maybe_unused]] auto&& key = *py_arg_key;
 #line 238 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket_by_duration");
-#line 276 "glue/classes/Sampler.cpp"
+#line 278 "glue/classes/Sampler.cpp"
 #line 235 "sampler.yaml"
       py_record.add("max_total", std::as_const(*py_arg_max_total));
-#line 279 "glue/classes/Sampler.cpp"
+#line 281 "glue/classes/Sampler.cpp"
 #line 236 "sampler.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 282 "glue/classes/Sampler.cpp"
+#line 284 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 224 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key)))), "torchdataxx.Sampler.bucket_by_duration(): self");
-#line 286 "glue/classes/Sampler.cpp"
+#line 288 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 239 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))), py_self);
-#line 290 "glue/classes/Sampler.cpp"
+#line 292 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -309,21 +311,21 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& key_key = *py_arg_key_key;
 #line 251 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.zip_dataset");
-#line 313 "glue/classes/Sampler.cpp"
+#line 315 "glue/classes/Sampler.cpp"
 #line 249 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 316 "glue/classes/Sampler.cpp"
+#line 318 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 240 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key)))), "torchdataxx.Sampler.zip_dataset(): self");
-#line 320 "glue/classes/Sampler.cpp"
+#line 322 "glue/classes/Sampler.cpp"
 #line 240 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), dataset, CWRAPXX_PROBE(dataset, (sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key)))), "torchdataxx.Sampler.zip_dataset(): argument 'dataset'");
-#line 323 "glue/classes/Sampler.cpp"
+#line 325 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 252 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key))), py_self);
-#line 327 "glue/classes/Sampler.cpp"
+#line 329 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -348,24 +350,24 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto&& dim = *py_arg_dim;
 #line 263 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment");
-#line 352 "glue/classes/Sampler.cpp"
+#line 354 "glue/classes/Sampler.cpp"
 #line 259 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 355 "glue/classes/Sampler.cpp"
+#line 357 "glue/classes/Sampler.cpp"
 #line 260 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 358 "glue/classes/Sampler.cpp"
+#line 360 "glue/classes/Sampler.cpp"
 #line 261 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 361 "glue/classes/Sampler.cpp"
+#line 363 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 253 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment(): self");
-#line 365 "glue/classes/Sampler.cpp"
+#line 367 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 264 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate()))), py_self);
-#line 369 "glue/classes/Sampler.cpp"
+#line 371 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -395,27 +397,27 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto&& dim = *py_arg_dim;
 #line 273 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_classwise");
-#line 399 "glue/classes/Sampler.cpp"
+#line 401 "glue/classes/Sampler.cpp"
 #line 271 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 402 "glue/classes/Sampler.cpp"
+#line 404 "glue/classes/Sampler.cpp"
 #line 271 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
-#line 405 "glue/classes/Sampler.cpp"
+#line 407 "glue/classes/Sampler.cpp"
 #line 271 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 408 "glue/classes/Sampler.cpp"
+#line 410 "glue/classes/Sampler.cpp"
 #line 271 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 411 "glue/classes/Sampler.cpp"
+#line 413 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 265 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment_classwise(): self");
-#line 415 "glue/classes/Sampler.cpp"
+#line 417 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 274 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate()))), py_self);
-#line 419 "glue/classes/Sampler.cpp"
+#line 421 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -440,24 +442,24 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& dim = *py_arg_dim;
 #line 283 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_slicing");
-#line 444 "glue/classes/Sampler.cpp"
+#line 446 "glue/classes/Sampler.cpp"
 #line 281 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 447 "glue/classes/Sampler.cpp"
+#line 449 "glue/classes/Sampler.cpp"
 #line 281 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 450 "glue/classes/Sampler.cpp"
+#line 452 "glue/classes/Sampler.cpp"
 #line 281 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 453 "glue/classes/Sampler.cpp"
+#line 455 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 275 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim)))), "torchdataxx.Sampler.segment_slicing(): self");
-#line 457 "glue/classes/Sampler.cpp"
+#line 459 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 284 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim))), py_self);
-#line 461 "glue/classes/Sampler.cpp"
+#line 463 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -487,27 +489,27 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto&& open_shards = *py_arg_open_shards;
 #line 296 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_shard");
-#line 491 "glue/classes/Sampler.cpp"
+#line 493 "glue/classes/Sampler.cpp"
 #line 50 "sampler.yaml"
       py_record.add("shard_path_key", std::as_const(*py_arg_shard_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 494 "glue/classes/Sampler.cpp"
+#line 496 "glue/classes/Sampler.cpp"
 #line 43 "sampler.yaml"
       py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 497 "glue/classes/Sampler.cpp"
+#line 499 "glue/classes/Sampler.cpp"
 #line 44 "sampler.yaml"
       py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 500 "glue/classes/Sampler.cpp"
+#line 502 "glue/classes/Sampler.cpp"
 #line 48 "sampler.yaml"
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 503 "glue/classes/Sampler.cpp"
+#line 505 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 285 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards)))), "torchdataxx.Sampler.sample_shard(): self");
-#line 507 "glue/classes/Sampler.cpp"
+#line 509 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 297 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 511 "glue/classes/Sampler.cpp"
+#line 513 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -537,27 +539,27 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto&& open_shards = *py_arg_open_shards;
 #line 309 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_zip_shard");
-#line 541 "glue/classes/Sampler.cpp"
+#line 543 "glue/classes/Sampler.cpp"
 #line 52 "sampler.yaml"
       py_record.add("shard_path_keys", std::as_const(*py_arg_shard_path_keys));
-#line 544 "glue/classes/Sampler.cpp"
+#line 546 "glue/classes/Sampler.cpp"
 #line 43 "sampler.yaml"
       py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 547 "glue/classes/Sampler.cpp"
+#line 549 "glue/classes/Sampler.cpp"
 #line 44 "sampler.yaml"
       py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 550 "glue/classes/Sampler.cpp"
+#line 552 "glue/classes/Sampler.cpp"
 #line 48 "sampler.yaml"
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 553 "glue/classes/Sampler.cpp"
+#line 555 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 298 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards)))), "torchdataxx.Sampler.sample_zip_shard(): self");
-#line 557 "glue/classes/Sampler.cpp"
+#line 559 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 310 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 561 "glue/classes/Sampler.cpp"
+#line 563 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -582,24 +584,24 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto&& key_key = *py_arg_key_key;
 #line 322 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.rotary_cache");
-#line 586 "glue/classes/Sampler.cpp"
+#line 588 "glue/classes/Sampler.cpp"
 #line 318 "sampler.yaml"
       py_record.add("cache_suffix", std::as_const(*py_arg_cache_suffix));
-#line 589 "glue/classes/Sampler.cpp"
+#line 591 "glue/classes/Sampler.cpp"
 #line 319 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
-#line 592 "glue/classes/Sampler.cpp"
+#line 594 "glue/classes/Sampler.cpp"
 #line 320 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 595 "glue/classes/Sampler.cpp"
+#line 597 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 311 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key)))), "torchdataxx.Sampler.rotary_cache(): self");
-#line 599 "glue/classes/Sampler.cpp"
+#line 601 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 323 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key))), py_self);
-#line 603 "glue/classes/Sampler.cpp"
+#line 605 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -624,24 +626,24 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& even = *py_arg_even;
 #line 143 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.distribute");
-#line 628 "glue/classes/Sampler.cpp"
+#line 630 "glue/classes/Sampler.cpp"
 #line 140 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 631 "glue/classes/Sampler.cpp"
+#line 633 "glue/classes/Sampler.cpp"
 #line 141 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 634 "glue/classes/Sampler.cpp"
+#line 636 "glue/classes/Sampler.cpp"
 #line 142 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 637 "glue/classes/Sampler.cpp"
+#line 639 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 324 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.Sampler.distribute(): self");
-#line 641 "glue/classes/Sampler.cpp"
+#line 643 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 144 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 645 "glue/classes/Sampler.cpp"
+#line 647 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -662,18 +664,18 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
 #line 149 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.skip_errors");
-#line 666 "glue/classes/Sampler.cpp"
+#line 668 "glue/classes/Sampler.cpp"
 #line 148 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 669 "glue/classes/Sampler.cpp"
+#line 671 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 330 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.Sampler.skip_errors(): self");
-#line 673 "glue/classes/Sampler.cpp"
+#line 675 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 150 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 677 "glue/classes/Sampler.cpp"
+#line 679 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -691,15 +693,15 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 341 "sampler.yaml"
     Call py_record("torchdataxx", "Sampler.pin_memory");
-#line 695 "glue/classes/Sampler.cpp"
+#line 697 "glue/classes/Sampler.cpp"
     [[maybe_unused]] auto& call = py_record;
 #line 336 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(python::pin_memory(call, self.stage())))), "torchdataxx.Sampler.pin_memory(): self");
-#line 699 "glue/classes/Sampler.cpp"
+#line 701 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 342 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(python::pin_memory(call, self.stage()))), py_self);
-#line 703 "glue/classes/Sampler.cpp"
+#line 705 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -719,15 +721,15 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
       [[maybe_unused]] auto&& device = *py_arg_device;
 #line 350 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.to");
-#line 723 "glue/classes/Sampler.cpp"
+#line 725 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 343 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(python::to_device(call, self.stage(), device)))), "torchdataxx.Sampler.to(): self");
-#line 727 "glue/classes/Sampler.cpp"
+#line 729 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 351 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(python::to_device(call, self.stage(), device))), py_self);
-#line 731 "glue/classes/Sampler.cpp"
+#line 733 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -745,13 +747,13 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 352 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<Sampler>>(self)), "torchdataxx.Sampler.__iter__(): self");
-#line 749 "glue/classes/Sampler.cpp"
+#line 751 "glue/classes/Sampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
 #line 355 "sampler.yaml"
     cwrapxx::Ref py_wrapped(declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<Sampler>>(self)), py_self));
-#line 755 "glue/classes/Sampler.cpp"
+#line 757 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::depend_on(py_wrapped.get(), py_self);
     return py_wrapped.release();
@@ -770,11 +772,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 357 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("Sampler")), "torchdataxx.Sampler.__repr__(): self");
-#line 774 "glue/classes/Sampler.cpp"
+#line 776 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 359 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
-#line 778 "glue/classes/Sampler.cpp"
+#line 780 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -791,12 +793,20 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Sampler_t::self(py_self);
 #line 56 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.length()), "torchdataxx.Sampler.__len__(): self");
-#line 795 "glue/classes/Sampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 797 "glue/classes/Sampler.cpp"
 #line 56 "sampler.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, length);
 #line 800 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 56 "sampler.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
+#line 806 "glue/classes/Sampler.cpp"
+    };
+#line 56 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.length()), py_finish);
+#line 810 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -813,7 +823,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 817 "glue/classes/Sampler.cpp"
+#line 827 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -844,14 +854,22 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Sampler_t::self(py_self);
 #line 63 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.Sampler.__exit__(): self");
-#line 848 "glue/classes/Sampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 858 "glue/classes/Sampler.cpp"
 #line 63 "sampler.yaml"
-    static_cast<void>(self.close());
-#line 853 "glue/classes/Sampler.cpp"
-    py_gil.take_back();
-    Py_RETURN_NONE;
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, close);
+#line 861 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 63 "sampler.yaml"
+      static_cast<void>(self.close());
+#line 867 "glue/classes/Sampler.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    };
+#line 63 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
+#line 873 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -867,14 +885,22 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 64 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.Sampler.close(): self");
-#line 871 "glue/classes/Sampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 889 "glue/classes/Sampler.cpp"
 #line 64 "sampler.yaml"
-    static_cast<void>(self.close());
-#line 876 "glue/classes/Sampler.cpp"
-    py_gil.take_back();
-    Py_RETURN_NONE;
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, close);
+#line 892 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 64 "sampler.yaml"
+      static_cast<void>(self.close());
+#line 898 "glue/classes/Sampler.cpp"
+      py_gil.take_back();
+      Py_RETURN_NONE;
+    };
+#line 64 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
+#line 904 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -892,14 +918,22 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       auto&& self = declared::Sampler_t::self(py_self);
 #line 70 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), "torchdataxx.Sampler.set_epoch(): self");
-#line 896 "glue/classes/Sampler.cpp"
-      const cwrapxx::Busy py_busy(py_self);
-      cwrapxx::ReleasedGil py_gil;
+#line 922 "glue/classes/Sampler.cpp"
 #line 70 "sampler.yaml"
-      static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 901 "glue/classes/Sampler.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, set_epoch);
+#line 925 "glue/classes/Sampler.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        const cwrapxx::Busy py_busy(py_self);
+        cwrapxx::ReleasedGil py_gil;
+#line 70 "sampler.yaml"
+        static_cast<void>(self.set_epoch(py_arg_epoch.take()));
+#line 931 "glue/classes/Sampler.cpp"
+        py_gil.take_back();
+        Py_RETURN_NONE;
+      };
+#line 70 "sampler.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), py_finish);
+#line 937 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -916,10 +950,10 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 79 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self)), "torchdataxx.Sampler.state_dict(): self");
-#line 920 "glue/classes/Sampler.cpp"
+#line 954 "glue/classes/Sampler.cpp"
 #line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 923 "glue/classes/Sampler.cpp"
+#line 957 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -937,10 +971,10 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 83 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::load_state_dict(self, py_arg_state_dict.take())), "torchdataxx.Sampler.load_state_dict(): self");
-#line 941 "glue/classes/Sampler.cpp"
+#line 975 "glue/classes/Sampler.cpp"
 #line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 944 "glue/classes/Sampler.cpp"
+#line 978 "glue/classes/Sampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -959,7 +993,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     CWRAPXX_ALLOW_NARROWING
 #line 96 "sampler.yaml"
     static_cast<void>(python::refuse_to_pickle());
-#line 963 "glue/classes/Sampler.cpp"
+#line 997 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
     Py_RETURN_NONE;
   }
@@ -977,12 +1011,20 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
     auto&& self = declared::Sampler_t::self(py_self);
 #line 97 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), "torchdataxx.Sampler._checkpoint(): self");
-#line 981 "glue/classes/Sampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 1015 "glue/classes/Sampler.cpp"
 #line 97 "sampler.yaml"
-    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 986 "glue/classes/Sampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, checkpoint);
+#line 1018 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 97 "sampler.yaml"
+      return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
+#line 1024 "glue/classes/Sampler.cpp"
+    };
+#line 97 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), py_finish);
+#line 1028 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -998,12 +1040,20 @@ PyObject* py_call__checkpoint_at_loop_start(PyObject* py_self, PyObject* const* 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 102 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), "torchdataxx.Sampler._checkpoint_at_loop_start(): self");
-#line 1002 "glue/classes/Sampler.cpp"
-    const cwrapxx::Busy py_busy(py_self);
-    cwrapxx::ReleasedGil py_gil;
+#line 1044 "glue/classes/Sampler.cpp"
 #line 102 "sampler.yaml"
-    return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
-#line 1007 "glue/classes/Sampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, checkpoint_at_loop_start);
+#line 1047 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+      const cwrapxx::Busy py_busy(py_self);
+      cwrapxx::ReleasedGil py_gil;
+#line 102 "sampler.yaml"
+      return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
+#line 1053 "glue/classes/Sampler.cpp"
+    };
+#line 102 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), py_finish);
+#line 1057 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1021,17 +1071,25 @@ PyObject* py_call__return_to(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::Sampler_t::self(py_self);
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), "torchdataxx.Sampler._return_to(): self");
-#line 1025 "glue/classes/Sampler.cpp"
+#line 1075 "glue/classes/Sampler.cpp"
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, self.return_to(py_probe)), "torchdataxx.Sampler._return_to(): argument 'checkpoint'");
-#line 1028 "glue/classes/Sampler.cpp"
-      const cwrapxx::Busy py_busy(py_self);
-      cwrapxx::ReleasedGil py_gil;
+#line 1078 "glue/classes/Sampler.cpp"
 #line 103 "sampler.yaml"
-      static_cast<void>(self.return_to(py_arg_checkpoint.take()));
-#line 1033 "glue/classes/Sampler.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, return_to);
+#line 1081 "glue/classes/Sampler.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        const cwrapxx::Busy py_busy(py_self);
+        cwrapxx::ReleasedGil py_gil;
+#line 103 "sampler.yaml"
+        static_cast<void>(self.return_to(py_arg_checkpoint.take()));
+#line 1087 "glue/classes/Sampler.cpp"
+        py_gil.take_back();
+        Py_RETURN_NONE;
+      };
+#line 103 "sampler.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), py_finish);
+#line 1093 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -1050,13 +1108,13 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.Sampler._state_dict_at(): self");
-#line 1054 "glue/classes/Sampler.cpp"
+#line 1112 "glue/classes/Sampler.cpp"
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.Sampler._state_dict_at(): argument 'checkpoint'");
-#line 1057 "glue/classes/Sampler.cpp"
+#line 1115 "glue/classes/Sampler.cpp"
 #line 104 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 1060 "glue/classes/Sampler.cpp"
+#line 1118 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -1073,10 +1131,18 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 105 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.Sampler.stats(): self");
-#line 1077 "glue/classes/Sampler.cpp"
+#line 1135 "glue/classes/Sampler.cpp"
 #line 105 "sampler.yaml"
-    return declared::Stats_t::wrap(self.stats(), py_self);
-#line 1080 "glue/classes/Sampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, stats);
+#line 1138 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 105 "sampler.yaml"
+      return declared::Stats_t::wrap(self.stats(), py_self);
+#line 1142 "glue/classes/Sampler.cpp"
+    };
+#line 105 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.stats()), py_finish);
+#line 1146 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1092,10 +1158,18 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Sampler_t::self(py_self);
 #line 109 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.Sampler.epoch(): self");
-#line 1096 "glue/classes/Sampler.cpp"
+#line 1162 "glue/classes/Sampler.cpp"
 #line 109 "sampler.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 1099 "glue/classes/Sampler.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, epoch);
+#line 1165 "glue/classes/Sampler.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 109 "sampler.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
+#line 1169 "glue/classes/Sampler.cpp"
+    };
+#line 109 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.epoch()), py_finish);
+#line 1173 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1112,7 +1186,7 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     CWRAPXX_ALLOW_NARROWING
 #line 115 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 1116 "glue/classes/Sampler.cpp"
+#line 1190 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1130,7 +1204,7 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 119 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 1134 "glue/classes/Sampler.cpp"
+#line 1208 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1147,11 +1221,11 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 120 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.Sampler._is_finite(): self");
-#line 1151 "glue/classes/Sampler.cpp"
+#line 1225 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 120 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 1155 "glue/classes/Sampler.cpp"
+#line 1229 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1168,11 +1242,11 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 121 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.Sampler._is_distributed(): self");
-#line 1172 "glue/classes/Sampler.cpp"
+#line 1246 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 121 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 1176 "glue/classes/Sampler.cpp"
+#line 1250 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1202,10 +1276,10 @@ void cwrapxx_add_Sampler_t() {
       .release_gil_in_destructor = true,
       .visit = py_visit,
 #line 153 "sampler.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Sampler_t, cwrapxx::Copying::kIfTrivial>(),
-#line 1207 "glue/classes/Sampler.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Sampler_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 1281 "glue/classes/Sampler.cpp"
   });
-#line 1209 "glue/classes/Sampler.cpp"
+#line 1283 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"

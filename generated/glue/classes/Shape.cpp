@@ -33,6 +33,8 @@ cwrapxx::Export py_export(PyObject* py_self) {
   return py_view;
 }
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -48,7 +50,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       if (py_call.load(0, py_arg_dims)) {
 #line 126 "tensor.yaml"
         declared::Shape_t::initialize(py_self, declared::Shape_t::make([&] { return declared::Shape_t::Type(py_arg_dims.take()); }));
-#line 52 "glue/classes/Shape.cpp"
+#line 54 "glue/classes/Shape.cpp"
         Py_RETURN_NONE;
       }
     }
@@ -57,7 +59,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       if (py_call.load(0, py_arg_dims)) {
 #line 127 "tensor.yaml"
         declared::Shape_t::initialize(py_self, python::shape_from_buffer(py_arg_dims.take()));
-#line 61 "glue/classes/Shape.cpp"
+#line 63 "glue/classes/Shape.cpp"
         Py_RETURN_NONE;
       }
     }
@@ -76,10 +78,18 @@ PyObject* py_call_rang(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Shape_t::self(py_self);
 #line 132 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.rang()), "torchdataxx.tensor.Shape.rang(): self");
-#line 80 "glue/classes/Shape.cpp"
+#line 82 "glue/classes/Shape.cpp"
 #line 132 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
-#line 83 "glue/classes/Shape.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, rang);
+#line 85 "glue/classes/Shape.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 132 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
+#line 89 "glue/classes/Shape.cpp"
+    };
+#line 132 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.rang()), py_finish);
+#line 93 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -95,10 +105,18 @@ PyObject* py_call_empty(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Shape_t::self(py_self);
 #line 133 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.empty()), "torchdataxx.tensor.Shape.empty(): self");
-#line 99 "glue/classes/Shape.cpp"
+#line 109 "glue/classes/Shape.cpp"
 #line 133 "tensor.yaml"
-    return cwrapxx::Bool<bool>::wrap(self.empty(), py_self);
-#line 102 "glue/classes/Shape.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, empty);
+#line 112 "glue/classes/Shape.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 133 "tensor.yaml"
+      return cwrapxx::Bool<bool>::wrap(self.empty(), py_self);
+#line 116 "glue/classes/Shape.cpp"
+    };
+#line 133 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.empty()), py_finish);
+#line 120 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -114,10 +132,18 @@ PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Shape_t::self(py_self);
 #line 134 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.numel()), "torchdataxx.tensor.Shape.numel(): self");
-#line 118 "glue/classes/Shape.cpp"
+#line 136 "glue/classes/Shape.cpp"
 #line 134 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
-#line 121 "glue/classes/Shape.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, numel);
+#line 139 "glue/classes/Shape.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 134 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
+#line 143 "glue/classes/Shape.cpp"
+    };
+#line 134 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.numel()), py_finish);
+#line 147 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -133,10 +159,18 @@ PyObject* py_call_dims(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Shape_t::self(py_self);
 #line 135 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dims()), "torchdataxx.tensor.Shape.dims(): self");
-#line 137 "glue/classes/Shape.cpp"
+#line 163 "glue/classes/Shape.cpp"
 #line 135 "tensor.yaml"
-    return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
-#line 140 "glue/classes/Shape.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, dims);
+#line 166 "glue/classes/Shape.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 135 "tensor.yaml"
+      return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
+#line 170 "glue/classes/Shape.cpp"
+    };
+#line 135 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.dims()), py_finish);
+#line 174 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -154,10 +188,18 @@ PyObject* py_call_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       auto&& self = declared::Shape_t::self(py_self);
 #line 136 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dim(py_arg_i.take())), "torchdataxx.tensor.Shape.dim(): self");
-#line 158 "glue/classes/Shape.cpp"
+#line 192 "glue/classes/Shape.cpp"
 #line 136 "tensor.yaml"
-      return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
-#line 161 "glue/classes/Shape.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, dim);
+#line 195 "glue/classes/Shape.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 136 "tensor.yaml"
+        return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
+#line 199 "glue/classes/Shape.cpp"
+      };
+#line 136 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.dim(py_arg_i.take())), py_finish);
+#line 203 "glue/classes/Shape.cpp"
     }
   }
   return py_call.fail();
@@ -177,11 +219,19 @@ PyObject* py_call_update_dim(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::Shape_t::self(py_self);
 #line 137 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.update_dim(py_arg_i.take(), py_arg_n.take())), "torchdataxx.tensor.Shape.update_dim(): self");
-#line 181 "glue/classes/Shape.cpp"
+#line 223 "glue/classes/Shape.cpp"
 #line 137 "tensor.yaml"
-      static_cast<void>(self.update_dim(py_arg_i.take(), py_arg_n.take()));
-#line 184 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, update_dim);
+#line 226 "glue/classes/Shape.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 137 "tensor.yaml"
+        static_cast<void>(self.update_dim(py_arg_i.take(), py_arg_n.take()));
+#line 230 "glue/classes/Shape.cpp"
+        Py_RETURN_NONE;
+      };
+#line 137 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.update_dim(py_arg_i.take(), py_arg_n.take())), py_finish);
+#line 235 "glue/classes/Shape.cpp"
     }
   }
   return py_call.fail();
@@ -201,11 +251,19 @@ PyObject* py_call_add_dim(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       auto&& self = declared::Shape_t::self(py_self);
 #line 138 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.add_dim(py_arg_i.take(), py_arg_n.take())), "torchdataxx.tensor.Shape.add_dim(): self");
-#line 205 "glue/classes/Shape.cpp"
+#line 255 "glue/classes/Shape.cpp"
 #line 138 "tensor.yaml"
-      static_cast<void>(self.add_dim(py_arg_i.take(), py_arg_n.take()));
-#line 208 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, add_dim);
+#line 258 "glue/classes/Shape.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 138 "tensor.yaml"
+        static_cast<void>(self.add_dim(py_arg_i.take(), py_arg_n.take()));
+#line 262 "glue/classes/Shape.cpp"
+        Py_RETURN_NONE;
+      };
+#line 138 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.add_dim(py_arg_i.take(), py_arg_n.take())), py_finish);
+#line 267 "glue/classes/Shape.cpp"
     }
   }
   return py_call.fail();
@@ -224,11 +282,19 @@ PyObject* py_call_remove_dim(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::Shape_t::self(py_self);
 #line 139 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.remove_dim(py_arg_i.take())), "torchdataxx.tensor.Shape.remove_dim(): self");
-#line 228 "glue/classes/Shape.cpp"
+#line 286 "glue/classes/Shape.cpp"
 #line 139 "tensor.yaml"
-      static_cast<void>(self.remove_dim(py_arg_i.take()));
-#line 231 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, remove_dim);
+#line 289 "glue/classes/Shape.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 139 "tensor.yaml"
+        static_cast<void>(self.remove_dim(py_arg_i.take()));
+#line 293 "glue/classes/Shape.cpp"
+        Py_RETURN_NONE;
+      };
+#line 139 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.remove_dim(py_arg_i.take())), py_finish);
+#line 298 "glue/classes/Shape.cpp"
     }
   }
   return py_call.fail();
@@ -248,11 +314,19 @@ PyObject* py_call_swap_dims(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       auto&& self = declared::Shape_t::self(py_self);
 #line 140 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.swap_dims(py_arg_i.take(), py_arg_j.take())), "torchdataxx.tensor.Shape.swap_dims(): self");
-#line 252 "glue/classes/Shape.cpp"
+#line 318 "glue/classes/Shape.cpp"
 #line 140 "tensor.yaml"
-      static_cast<void>(self.swap_dims(py_arg_i.take(), py_arg_j.take()));
-#line 255 "glue/classes/Shape.cpp"
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, swap_dims);
+#line 321 "glue/classes/Shape.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 140 "tensor.yaml"
+        static_cast<void>(self.swap_dims(py_arg_i.take(), py_arg_j.take()));
+#line 325 "glue/classes/Shape.cpp"
+        Py_RETURN_NONE;
+      };
+#line 140 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.swap_dims(py_arg_i.take(), py_arg_j.take())), py_finish);
+#line 330 "glue/classes/Shape.cpp"
     }
   }
   return py_call.fail();
@@ -269,10 +343,18 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Shape_t::self(py_self);
 #line 141 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.rang()), "torchdataxx.tensor.Shape.__len__(): self");
-#line 273 "glue/classes/Shape.cpp"
+#line 347 "glue/classes/Shape.cpp"
 #line 141 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
-#line 276 "glue/classes/Shape.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, rang);
+#line 350 "glue/classes/Shape.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 141 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.rang(), py_self);
+#line 354 "glue/classes/Shape.cpp"
+    };
+#line 141 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.rang()), py_finish);
+#line 358 "glue/classes/Shape.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -293,10 +375,18 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         auto&& self = declared::Shape_t::self(py_self);
 #line 144 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dim(py_arg_i.take())), "torchdataxx.tensor.Shape.__getitem__(): self");
-#line 297 "glue/classes/Shape.cpp"
+#line 379 "glue/classes/Shape.cpp"
 #line 144 "tensor.yaml"
-        return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
-#line 300 "glue/classes/Shape.cpp"
+        constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Shape_t::Type, dim);
+#line 382 "glue/classes/Shape.cpp"
+        const auto py_finish = [&](auto& self) -> PyObject* {
+#line 144 "tensor.yaml"
+          return cwrapxx::Int<std::int64_t>::wrap(self.dim(py_arg_i.take()), py_self);
+#line 386 "glue/classes/Shape.cpp"
+        };
+#line 144 "tensor.yaml"
+        return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.dim(py_arg_i.take())), py_finish);
+#line 390 "glue/classes/Shape.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -306,11 +396,11 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         [[maybe_unused]] auto&& i = *py_arg_i;
 #line 145 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::slice_of(self, i))), "torchdataxx.tensor.Shape.__getitem__(): self");
-#line 310 "glue/classes/Shape.cpp"
+#line 400 "glue/classes/Shape.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 145 "tensor.yaml"
         return declared::Shape_t::wrap((python::slice_of(self, i)), py_self);
-#line 314 "glue/classes/Shape.cpp"
+#line 404 "glue/classes/Shape.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -329,11 +419,11 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
 #line 146 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, Dims(self.dims())), "torchdataxx.tensor.Shape.__iter__(): self");
-#line 333 "glue/classes/Shape.cpp"
+#line 423 "glue/classes/Shape.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 146 "tensor.yaml"
     return cwrapxx::Iterator<cwrapxx::Int<std::int64_t>>::wrap(Dims(self.dims()), py_self);
-#line 337 "glue/classes/Shape.cpp"
+#line 427 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -356,13 +446,21 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
         [[maybe_unused]] auto&& other = *py_arg_other;
 #line 149 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self == other), "torchdataxx.tensor.Shape.__eq__(): self");
-#line 360 "glue/classes/Shape.cpp"
+#line 450 "glue/classes/Shape.cpp"
 #line 149 "tensor.yaml"
         cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, self == other), "torchdataxx.tensor.Shape.__eq__(): argument 'other'");
-#line 363 "glue/classes/Shape.cpp"
+#line 453 "glue/classes/Shape.cpp"
 #line 149 "tensor.yaml"
-        return cwrapxx::Bool<bool>::wrap(self == other, py_self);
-#line 366 "glue/classes/Shape.cpp"
+        constexpr bool py_is_overloaded = true;
+#line 456 "glue/classes/Shape.cpp"
+        const auto py_finish = [&](auto& self) -> PyObject* {
+#line 149 "tensor.yaml"
+          return cwrapxx::Bool<bool>::wrap(self == other, py_self);
+#line 460 "glue/classes/Shape.cpp"
+        };
+#line 149 "tensor.yaml"
+        return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self == other), py_finish);
+#line 464 "glue/classes/Shape.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -372,11 +470,11 @@ PyObject* py_call___eq__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
         [[maybe_unused]] auto&& other = *py_arg_other;
 #line 150 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dims() == other), "torchdataxx.tensor.Shape.__eq__(): self");
-#line 376 "glue/classes/Shape.cpp"
+#line 474 "glue/classes/Shape.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 150 "tensor.yaml"
         return cwrapxx::Bool<bool>::wrap(self.dims() == other, py_self);
-#line 380 "glue/classes/Shape.cpp"
+#line 478 "glue/classes/Shape.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -395,11 +493,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Shape_t::self(py_self);
 #line 151 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, "Shape(" + to_string(self.dims()) + ")"), "torchdataxx.tensor.Shape.__repr__(): self");
-#line 399 "glue/classes/Shape.cpp"
+#line 497 "glue/classes/Shape.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 151 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap("Shape(" + to_string(self.dims()) + ")", py_self);
-#line 403 "glue/classes/Shape.cpp"
+#line 501 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -417,7 +515,7 @@ PyObject* py_call___getstate__(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 130 "tensor.yaml"
     return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.dims(), py_self);
-#line 421 "glue/classes/Shape.cpp"
+#line 519 "glue/classes/Shape.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -437,7 +535,7 @@ PyObject* py_call___setstate__(PyObject* py_self, PyObject* const* py_args, Py_s
       CWRAPXX_ALLOW_NARROWING
 #line 130 "tensor.yaml"
       declared::Shape_t::initialize(py_self, Shape(state));
-#line 441 "glue/classes/Shape.cpp"
+#line 539 "glue/classes/Shape.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -468,10 +566,10 @@ void cwrapxx_add_Shape_t() {
       .final = true,
       .get_buffer = cwrapxx::get_view<py_export>,
 #line 110 "tensor.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Shape_t, cwrapxx::Copying::kIfTrivial>(),
-#line 473 "glue/classes/Shape.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Shape_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 571 "glue/classes/Shape.cpp"
   });
-#line 475 "glue/classes/Shape.cpp"
+#line 573 "glue/classes/Shape.cpp"
   py_class.add_initializer<declared::Shape_t, py_call___init__>("__init__",
       "__init__($self, /, dims=[])\n"
       "--\n\n"

@@ -21,6 +21,8 @@ namespace tdx {
 namespace {
 namespace py_classes__StageStats {
 
+constexpr bool py_lends_nothing = true;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -32,7 +34,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 451 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
-#line 36 "glue/classes/StageStats.cpp"
+#line 38 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -48,7 +50,7 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 453 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
-#line 52 "glue/classes/StageStats.cpp"
+#line 54 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -64,7 +66,7 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 454 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
-#line 68 "glue/classes/StageStats.cpp"
+#line 70 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -80,7 +82,7 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 455 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
-#line 84 "glue/classes/StageStats.cpp"
+#line 86 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -96,7 +98,7 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
 #line 456 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
-#line 100 "glue/classes/StageStats.cpp"
+#line 102 "glue/classes/StageStats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -115,10 +117,10 @@ void cwrapxx_add_StageStats_t() {
       .doc = "One row of `Stats`.",
       .final = true,
 #line 447 "sampler.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::StageStats_t, cwrapxx::Copying::kIfPossible>(),
-#line 120 "glue/classes/StageStats.cpp"
-  });
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::StageStats_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
 #line 122 "glue/classes/StageStats.cpp"
+  });
+#line 124 "glue/classes/StageStats.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"

@@ -6,6 +6,7 @@
 #include "../cwrapxx/copies.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/filled.h"
+#include "../cwrapxx/frozen.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
@@ -26,6 +27,8 @@ namespace tdx {
 namespace {
 namespace py_classes__Stats {
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -37,10 +40,18 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Stats_t::self(py_self);
 #line 474 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.table()), "torchdataxx.Stats.__repr__(): self");
-#line 41 "glue/classes/Stats.cpp"
-#line 474 "sampler.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
 #line 44 "glue/classes/Stats.cpp"
+#line 474 "sampler.yaml"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Stats_t::Type, table);
+#line 47 "glue/classes/Stats.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 474 "sampler.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
+#line 51 "glue/classes/Stats.cpp"
+    };
+#line 474 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.table()), py_finish);
+#line 55 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -56,7 +67,7 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
 #line 468 "sampler.yaml"
     return cwrapxx::frozen(cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self));
-#line 60 "glue/classes/Stats.cpp"
+#line 71 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -72,7 +83,7 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
 #line 469 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
-#line 76 "glue/classes/Stats.cpp"
+#line 87 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -88,7 +99,7 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
 #line 470 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
-#line 92 "glue/classes/Stats.cpp"
+#line 103 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -104,10 +115,18 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     auto&& self = declared::Stats_t::self(py_self);
 #line 472 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.bottleneck()), "torchdataxx.Stats.bottleneck(): self");
-#line 108 "glue/classes/Stats.cpp"
+#line 119 "glue/classes/Stats.cpp"
 #line 472 "sampler.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
-#line 111 "glue/classes/Stats.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Stats_t::Type, bottleneck);
+#line 122 "glue/classes/Stats.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 472 "sampler.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
+#line 126 "glue/classes/Stats.cpp"
+    };
+#line 472 "sampler.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.bottleneck()), py_finish);
+#line 130 "glue/classes/Stats.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -130,10 +149,10 @@ void cwrapxx_add_Stats_t() {
       "(0.4, [5, 1, 1])",
       .final = true,
 #line 458 "sampler.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Stats_t, cwrapxx::Copying::kIfTrivial>(),
-#line 135 "glue/classes/Stats.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Stats_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 154 "glue/classes/Stats.cpp"
   });
-#line 137 "glue/classes/Stats.cpp"
+#line 156 "glue/classes/Stats.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"

@@ -31,6 +31,8 @@ namespace tdx {
 namespace {
 namespace py_classes__Tensor {
 
+constexpr bool py_lends_nothing = false;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_data_ptr(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -42,10 +44,18 @@ PyObject* py_call_data_ptr(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Tensor_t::self(py_self);
 #line 171 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.address()), "torchdataxx.tensor.Tensor.data_ptr(): self");
-#line 46 "glue/classes/Tensor.cpp"
+#line 48 "glue/classes/Tensor.cpp"
 #line 171 "tensor.yaml"
-    return cwrapxx::Pointer<void*>::wrap(self.address(), py_self);
-#line 49 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, address);
+#line 51 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 171 "tensor.yaml"
+      return cwrapxx::Pointer<void*>::wrap(self.address(), py_self);
+#line 55 "glue/classes/Tensor.cpp"
+    };
+#line 171 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.address()), py_finish);
+#line 59 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -63,10 +73,18 @@ PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       auto&& self = declared::Tensor_t::self(py_self);
 #line 172 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size(py_arg_dim.take())), "torchdataxx.tensor.Tensor.size(): self");
-#line 67 "glue/classes/Tensor.cpp"
+#line 77 "glue/classes/Tensor.cpp"
 #line 172 "tensor.yaml"
-      return cwrapxx::Int<std::int64_t>::wrap(self.size(py_arg_dim.take()), py_self);
-#line 70 "glue/classes/Tensor.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, size);
+#line 80 "glue/classes/Tensor.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 172 "tensor.yaml"
+        return cwrapxx::Int<std::int64_t>::wrap(self.size(py_arg_dim.take()), py_self);
+#line 84 "glue/classes/Tensor.cpp"
+      };
+#line 172 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.size(py_arg_dim.take())), py_finish);
+#line 88 "glue/classes/Tensor.cpp"
     }
   }
   return py_call.fail();
@@ -85,10 +103,18 @@ PyObject* py_call_stride(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       auto&& self = declared::Tensor_t::self(py_self);
 #line 173 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stride(py_arg_dim.take())), "torchdataxx.tensor.Tensor.stride(): self");
-#line 89 "glue/classes/Tensor.cpp"
+#line 107 "glue/classes/Tensor.cpp"
 #line 173 "tensor.yaml"
-      return cwrapxx::Int<std::int64_t>::wrap(self.stride(py_arg_dim.take()), py_self);
-#line 92 "glue/classes/Tensor.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, stride);
+#line 110 "glue/classes/Tensor.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 173 "tensor.yaml"
+        return cwrapxx::Int<std::int64_t>::wrap(self.stride(py_arg_dim.take()), py_self);
+#line 114 "glue/classes/Tensor.cpp"
+      };
+#line 173 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.stride(py_arg_dim.take())), py_finish);
+#line 118 "glue/classes/Tensor.cpp"
     }
   }
   return py_call.fail();
@@ -105,10 +131,18 @@ PyObject* py_call_numel(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Tensor_t::self(py_self);
 #line 174 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.numel()), "torchdataxx.tensor.Tensor.numel(): self");
-#line 109 "glue/classes/Tensor.cpp"
+#line 135 "glue/classes/Tensor.cpp"
 #line 174 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
-#line 112 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, numel);
+#line 138 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 174 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.numel(), py_self);
+#line 142 "glue/classes/Tensor.cpp"
+    };
+#line 174 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.numel()), py_finish);
+#line 146 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -124,10 +158,18 @@ PyObject* py_call_is_contiguous(PyObject* py_self, PyObject* const* py_args, Py_
     auto&& self = declared::Tensor_t::self(py_self);
 #line 175 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.is_contiguous()), "torchdataxx.tensor.Tensor.is_contiguous(): self");
-#line 128 "glue/classes/Tensor.cpp"
+#line 162 "glue/classes/Tensor.cpp"
 #line 175 "tensor.yaml"
-    return cwrapxx::Bool<bool>::wrap(self.is_contiguous(), py_self);
-#line 131 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, is_contiguous);
+#line 165 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 175 "tensor.yaml"
+      return cwrapxx::Bool<bool>::wrap(self.is_contiguous(), py_self);
+#line 169 "glue/classes/Tensor.cpp"
+    };
+#line 175 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.is_contiguous()), py_finish);
+#line 173 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -143,11 +185,11 @@ PyObject* py_call_is_pinned(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 176 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.storage()->pinned), "torchdataxx.tensor.Tensor.is_pinned(): self");
-#line 147 "glue/classes/Tensor.cpp"
+#line 189 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 176 "tensor.yaml"
     return cwrapxx::Bool<bool>::wrap(self.storage()->pinned, py_self);
-#line 151 "glue/classes/Tensor.cpp"
+#line 193 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -164,11 +206,11 @@ PyObject* py_call_info(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 177 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, format_layout(self)), "torchdataxx.tensor.Tensor.info(): self");
-#line 168 "glue/classes/Tensor.cpp"
+#line 210 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 183 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 172 "glue/classes/Tensor.cpp"
+#line 214 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -190,7 +232,7 @@ PyObject* py_call_debug(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       CWRAPXX_ALLOW_NARROWING
 #line 193 "tensor.yaml"
       static_cast<void>((python::debug(self, filename)));
-#line 194 "glue/classes/Tensor.cpp"
+#line 236 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
     }
@@ -215,11 +257,11 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
         [[maybe_unused]] auto&& shape = *py_arg_shape;
 #line 194 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::view(self, std::move(shape)))), "torchdataxx.tensor.Tensor.view(): self");
-#line 219 "glue/classes/Tensor.cpp"
+#line 261 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 223 "glue/classes/Tensor.cpp"
+#line 265 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -230,11 +272,11 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
         [[maybe_unused]] auto&& shape = *py_arg_shape;
 #line 194 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::view(self, std::move(shape)))), "torchdataxx.tensor.Tensor.view(): self");
-#line 234 "glue/classes/Tensor.cpp"
+#line 276 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 201 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::view(self, std::move(shape))), py_self);
-#line 238 "glue/classes/Tensor.cpp"
+#line 280 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -259,11 +301,11 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
         [[maybe_unused]] auto&& dims = *py_arg_dims;
 #line 203 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::permute(self, dims))), "torchdataxx.tensor.Tensor.permute(): self");
-#line 263 "glue/classes/Tensor.cpp"
+#line 305 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 267 "glue/classes/Tensor.cpp"
+#line 309 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -274,11 +316,11 @@ PyObject* py_call_permute(PyObject* py_self, PyObject* const* py_args, Py_ssize_
         [[maybe_unused]] auto&& dims = *py_arg_dims;
 #line 203 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (tdx::permute(self, dims))), "torchdataxx.tensor.Tensor.permute(): self");
-#line 278 "glue/classes/Tensor.cpp"
+#line 320 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 210 "tensor.yaml"
         return declared::Tensor_t::wrap((tdx::permute(self, dims)), py_self);
-#line 282 "glue/classes/Tensor.cpp"
+#line 324 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -300,10 +342,18 @@ PyObject* py_call_as_strided(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::Tensor_t::self(py_self);
 #line 212 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.as_strided(py_arg_shape.take(), py_arg_strides.take())), "torchdataxx.tensor.Tensor.as_strided(): self");
-#line 304 "glue/classes/Tensor.cpp"
+#line 346 "glue/classes/Tensor.cpp"
 #line 212 "tensor.yaml"
-      return declared::Tensor_t::wrap(self.as_strided(py_arg_shape.take(), py_arg_strides.take()), py_self);
-#line 307 "glue/classes/Tensor.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, as_strided);
+#line 349 "glue/classes/Tensor.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 212 "tensor.yaml"
+        return declared::Tensor_t::wrap(self.as_strided(py_arg_shape.take(), py_arg_strides.take()), py_self);
+#line 353 "glue/classes/Tensor.cpp"
+      };
+#line 212 "tensor.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.as_strided(py_arg_shape.take(), py_arg_strides.take())), py_finish);
+#line 357 "glue/classes/Tensor.cpp"
     }
   }
   return py_call.fail();
@@ -327,11 +377,11 @@ PyObject* py_call_copy_(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
         cwrapxx::require_writable(py_self, "torchdataxx.tensor.Tensor.copy_(): self");
 #line 224 "tensor.yaml"
         cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (python::copy_into(self, other))), "torchdataxx.tensor.Tensor.copy_(): argument 'other'");
-#line 331 "glue/classes/Tensor.cpp"
+#line 381 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 226 "tensor.yaml"
         static_cast<void>((python::copy_into(self, other)));
-#line 335 "glue/classes/Tensor.cpp"
+#line 385 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_self);
       }
@@ -345,7 +395,7 @@ PyObject* py_call_copy_(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
         CWRAPXX_ALLOW_NARROWING
 #line 226 "tensor.yaml"
         static_cast<void>((python::copy_into(self, other)));
-#line 349 "glue/classes/Tensor.cpp"
+#line 399 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_self);
       }
@@ -372,14 +422,14 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 234 "tensor.yaml"
         if (!(is_row_major_like(*python::own_tensor(target), self))) cwrapxx::throw_error(PyExc_ValueError, "contiguous(): the output 'target' has the wrong shape or type");
-#line 376 "glue/classes/Tensor.cpp"
+#line 426 "glue/classes/Tensor.cpp"
 #line 227 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::copy_unless_same(target, py_self))), "torchdataxx.tensor.Tensor.contiguous(): self");
-#line 379 "glue/classes/Tensor.cpp"
+#line 429 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
         static_cast<void>((python::copy_unless_same(target, py_self)));
-#line 383 "glue/classes/Tensor.cpp"
+#line 433 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         return Py_NewRef(py_call.object(0));
       }
@@ -390,19 +440,19 @@ PyObject* py_call_contiguous(PyObject* py_self, PyObject* const* py_args, Py_ssi
         [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 234 "tensor.yaml"
         cwrapxx::ValueOf<declared::TensorObject_t> target = python::row_major_target(py_self);
-#line 394 "glue/classes/Tensor.cpp"
+#line 444 "glue/classes/Tensor.cpp"
 #line 227 "tensor.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::copy_unless_same(target, py_self))), "torchdataxx.tensor.Tensor.contiguous(): self");
-#line 397 "glue/classes/Tensor.cpp"
+#line 447 "glue/classes/Tensor.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
         static_cast<void>((python::copy_unless_same(target, py_self)));
-#line 401 "glue/classes/Tensor.cpp"
+#line 451 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
         CWRAPXX_ALLOW_NARROWING
 #line 240 "tensor.yaml"
         return declared::TensorObject_t::wrap(std::move(target), py_self);
-#line 406 "glue/classes/Tensor.cpp"
+#line 456 "glue/classes/Tensor.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -425,7 +475,7 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
       CWRAPXX_ALLOW_NARROWING
 #line 250 "tensor.yaml"
       return declared::TensorObject_t::wrap((python::moved_to(py_self, device)), py_self);
-#line 429 "glue/classes/Tensor.cpp"
+#line 479 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -455,11 +505,11 @@ PyObject* py_call___dlpack__(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& copy = *py_arg_copy;
 #line 251 "tensor.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (python::export_dlpack(self, stream, max_version, dl_device, copy))), "torchdataxx.tensor.Tensor.__dlpack__(): self");
-#line 459 "glue/classes/Tensor.cpp"
+#line 509 "glue/classes/Tensor.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 259 "tensor.yaml"
       return cwrapxx::Object<py::object>::wrap((python::export_dlpack(self, stream, max_version, dl_device, copy)), py_self);
-#line 463 "glue/classes/Tensor.cpp"
+#line 513 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -483,7 +533,7 @@ PyObject* py_call___array__(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       CWRAPXX_ALLOW_NARROWING
 #line 266 "tensor.yaml"
       return cwrapxx::Object<py::object>::wrap((python::to_numpy(py_self, dtype, copy)), py_self);
-#line 487 "glue/classes/Tensor.cpp"
+#line 537 "glue/classes/Tensor.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -501,11 +551,11 @@ PyObject* py_call___dlpack_device__(PyObject* py_self, PyObject* const* py_args,
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 267 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (std::pair(static_cast<int32_t>(self.device().type), self.device().index))), "torchdataxx.tensor.Tensor.__dlpack_device__(): self");
-#line 505 "glue/classes/Tensor.cpp"
+#line 555 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 270 "tensor.yaml"
     return cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>::wrap((std::pair(static_cast<int32_t>(self.device().type), self.device().index)), py_self);
-#line 509 "glue/classes/Tensor.cpp"
+#line 559 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -522,11 +572,11 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 271 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, format_layout(self)), "torchdataxx.tensor.Tensor.__repr__(): self");
-#line 526 "glue/classes/Tensor.cpp"
+#line 576 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 271 "tensor.yaml"
     return cwrapxx::Str<std::string>::wrap(format_layout(self), py_self);
-#line 530 "glue/classes/Tensor.cpp"
+#line 580 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -543,11 +593,11 @@ PyObject* py_get_shape(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::Tensor_t::self(py_self);
 #line 165 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, Shape(self.shape())), "torchdataxx.tensor.Tensor.shape(): self");
-#line 547 "glue/classes/Tensor.cpp"
+#line 597 "glue/classes/Tensor.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 165 "tensor.yaml"
     return declared::Shape_t::wrap(Shape(self.shape()), py_self);
-#line 551 "glue/classes/Tensor.cpp"
+#line 601 "glue/classes/Tensor.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -564,10 +614,18 @@ PyObject* py_get_strides(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     auto&& self = declared::Tensor_t::self(py_self);
 #line 166 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.strides()), "torchdataxx.tensor.Tensor.strides(): self");
-#line 568 "glue/classes/Tensor.cpp"
+#line 618 "glue/classes/Tensor.cpp"
 #line 166 "tensor.yaml"
-    return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.strides(), py_self);
-#line 571 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, strides);
+#line 621 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 166 "tensor.yaml"
+      return cwrapxx::OpenTuple<cwrapxx::Int<std::int64_t>>::wrap(self.strides(), py_self);
+#line 625 "glue/classes/Tensor.cpp"
+    };
+#line 166 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.strides()), py_finish);
+#line 629 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -583,10 +641,18 @@ PyObject* py_get_ndim(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Tensor_t::self(py_self);
 #line 167 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.ndim()), "torchdataxx.tensor.Tensor.ndim(): self");
-#line 587 "glue/classes/Tensor.cpp"
+#line 645 "glue/classes/Tensor.cpp"
 #line 167 "tensor.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.ndim(), py_self);
-#line 590 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, ndim);
+#line 648 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 167 "tensor.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.ndim(), py_self);
+#line 652 "glue/classes/Tensor.cpp"
+    };
+#line 167 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.ndim()), py_finish);
+#line 656 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -602,10 +668,18 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Tensor_t::self(py_self);
 #line 168 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.dtype()), "torchdataxx.tensor.Tensor.dtype(): self");
-#line 606 "glue/classes/Tensor.cpp"
+#line 672 "glue/classes/Tensor.cpp"
 #line 168 "tensor.yaml"
-    return declared::DataType_t::wrap(self.dtype(), py_self);
-#line 609 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, dtype);
+#line 675 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 168 "tensor.yaml"
+      return declared::DataType_t::wrap(self.dtype(), py_self);
+#line 679 "glue/classes/Tensor.cpp"
+    };
+#line 168 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.dtype()), py_finish);
+#line 683 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -621,10 +695,18 @@ PyObject* py_get_device(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Tensor_t::self(py_self);
 #line 169 "tensor.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.device()), "torchdataxx.tensor.Tensor.device(): self");
-#line 625 "glue/classes/Tensor.cpp"
+#line 699 "glue/classes/Tensor.cpp"
 #line 169 "tensor.yaml"
-    return declared::AnyDevice_t::wrap(self.device(), py_self);
-#line 628 "glue/classes/Tensor.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Tensor_t::Type, device);
+#line 702 "glue/classes/Tensor.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 169 "tensor.yaml"
+      return declared::AnyDevice_t::wrap(self.device(), py_self);
+#line 706 "glue/classes/Tensor.cpp"
+    };
+#line 169 "tensor.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.device()), py_finish);
+#line 710 "glue/classes/Tensor.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -648,10 +730,10 @@ void cwrapxx_add_Tensor_t() {
       "tensor([3, 4, 5])",
       .final = true,
 #line 153 "tensor.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Tensor_t, cwrapxx::Copying::kIfTrivial>(),
-#line 653 "glue/classes/Tensor.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Tensor_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 735 "glue/classes/Tensor.cpp"
   });
-#line 655 "glue/classes/Tensor.cpp"
+#line 737 "glue/classes/Tensor.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("data_ptr", py_call_data_ptr,
       "data_ptr($self, /)\n"

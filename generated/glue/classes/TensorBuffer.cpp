@@ -18,6 +18,8 @@ namespace tdx {
 namespace {
 namespace py_classes__TensorBuffer {
 
+constexpr bool py_lends_nothing = true;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -30,7 +32,7 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     if (py_call.load(0, py_arg_dim)) {
 #line 14 "tensor_buffer.yaml"
       declared::TensorBuffer_t::initialize(py_self, declared::TensorBuffer_t::make([&] { return declared::TensorBuffer_t::Type(py_arg_dim.take()); }));
-#line 34 "glue/classes/TensorBuffer.cpp"
+#line 36 "glue/classes/TensorBuffer.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -50,13 +52,21 @@ PyObject* py_call_push(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       auto&& self = declared::TensorBuffer_t::self(py_self);
 #line 18 "tensor_buffer.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.push(py_arg_t.take())), "torchdataxx.TensorBuffer.push(): self");
-#line 54 "glue/classes/TensorBuffer.cpp"
-      cwrapxx::ReleasedGil py_gil;
+#line 56 "glue/classes/TensorBuffer.cpp"
 #line 18 "tensor_buffer.yaml"
-      static_cast<void>(self.push(py_arg_t.take()));
-#line 58 "glue/classes/TensorBuffer.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::TensorBuffer_t::Type, push);
+#line 59 "glue/classes/TensorBuffer.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        cwrapxx::ReleasedGil py_gil;
+#line 18 "tensor_buffer.yaml"
+        static_cast<void>(self.push(py_arg_t.take()));
+#line 64 "glue/classes/TensorBuffer.cpp"
+        py_gil.take_back();
+        Py_RETURN_NONE;
+      };
+#line 18 "tensor_buffer.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.push(py_arg_t.take())), py_finish);
+#line 70 "glue/classes/TensorBuffer.cpp"
     }
   }
   return py_call.fail();
@@ -73,10 +83,18 @@ PyObject* py_call_size(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::TensorBuffer_t::self(py_self);
 #line 22 "tensor_buffer.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size()), "torchdataxx.TensorBuffer.size(): self");
-#line 77 "glue/classes/TensorBuffer.cpp"
+#line 87 "glue/classes/TensorBuffer.cpp"
 #line 22 "tensor_buffer.yaml"
-    return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 80 "glue/classes/TensorBuffer.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::TensorBuffer_t::Type, size);
+#line 90 "glue/classes/TensorBuffer.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 22 "tensor_buffer.yaml"
+      return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
+#line 94 "glue/classes/TensorBuffer.cpp"
+    };
+#line 22 "tensor_buffer.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.size()), py_finish);
+#line 98 "glue/classes/TensorBuffer.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -94,11 +112,19 @@ PyObject* py_call_pop(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       auto&& self = declared::TensorBuffer_t::self(py_self);
 #line 25 "tensor_buffer.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.pop(py_arg_n.take())), "torchdataxx.TensorBuffer.pop(): self");
-#line 98 "glue/classes/TensorBuffer.cpp"
-      cwrapxx::ReleasedGil py_gil;
+#line 116 "glue/classes/TensorBuffer.cpp"
 #line 25 "tensor_buffer.yaml"
-      return declared::TensorLike_t::wrap(py_gil.take_back(self.pop(py_arg_n.take())), py_self);
-#line 102 "glue/classes/TensorBuffer.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::TensorBuffer_t::Type, pop);
+#line 119 "glue/classes/TensorBuffer.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        cwrapxx::ReleasedGil py_gil;
+#line 25 "tensor_buffer.yaml"
+        return declared::TensorLike_t::wrap(py_gil.take_back(self.pop(py_arg_n.take())), py_self);
+#line 124 "glue/classes/TensorBuffer.cpp"
+      };
+#line 25 "tensor_buffer.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.pop(py_arg_n.take())), py_finish);
+#line 128 "glue/classes/TensorBuffer.cpp"
     }
   }
   return py_call.fail();
@@ -124,10 +150,10 @@ void cwrapxx_add_TensorBuffer_t() {
       ">>> buffer.pop(4), buffer.size()\n"
       "(tensor([ 0,  1,  2, 10]), 2)",
 #line 6 "tensor_buffer.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::TensorBuffer_t, cwrapxx::Copying::kIfPossible>(),
-#line 129 "glue/classes/TensorBuffer.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::TensorBuffer_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 155 "glue/classes/TensorBuffer.cpp"
   });
-#line 131 "glue/classes/TensorBuffer.cpp"
+#line 157 "glue/classes/TensorBuffer.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_initializer<declared::TensorBuffer_t, py_call___init__>("__init__",
       "__init__($self, /, dim=0)\n"

@@ -17,6 +17,7 @@
 #include <table/table.h>
 #include <table/sort.h>
 #include <table/files.h>
+#include <python/gil.h>
 
 namespace tdx {
 namespace {
@@ -24,11 +25,13 @@ namespace py_classes___Array {
 
 cwrapxx::Export py_export(PyObject* py_self) {
   auto&& self = declared::_Array_t::self(py_self);
-#line 30 "table.yaml"
+#line 36 "table.yaml"
   auto py_view = cwrapxx::export_of(self.data<uint8_t>(), cwrapxx::extents(std::ssize(self.bytes())));
-#line 30 "glue/classes/_Array.cpp"
+#line 31 "glue/classes/_Array.cpp"
   return py_view;
 }
+
+constexpr bool py_lends_nothing = CWRAPXX_GIVES_VALUE(declared::_Array_t::Type, view);
 
 CWRAPXX_FORBID_NARROWING
 
@@ -46,9 +49,32 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       CWRAPXX_ALLOW_NARROWING
 #line 15 "table.yaml"
       declared::_Array_t::initialize(py_self, (Array::copy_of(data.text(), dtype)));
-#line 50 "glue/classes/_Array.cpp"
+#line 53 "glue/classes/_Array.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_borrow(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(data: Buffer, dtype: str) -> _Array"},
+  };
+  cwrapxx::Call py_call("torchdataxx._Array.borrow", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<cwrapxx::ReadableBuffer> py_arg_data;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_dtype;
+    if (py_call.load(0, py_arg_data) && py_call.load(1, py_arg_dtype)) {
+      [[maybe_unused]] auto&& data = *py_arg_data;
+      [[maybe_unused]] auto&& dtype = *py_arg_dtype;
+      CWRAPXX_ALLOW_NARROWING
+#line 25 "table.yaml"
+      return declared::_Array_t::wrap((Array(data.text(), dtype, python::share(data.view().obj))), nullptr);
+#line 77 "glue/classes/_Array.cpp"
+      CWRAPXX_END_NARROWING
     }
   }
   return py_call.fail();
@@ -65,9 +91,9 @@ PyObject* py_call_map(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
     cwrapxx::Arg<cwrapxx::Path<std::filesystem::path>> py_arg_path;
     if (py_call.load(0, py_arg_path)) {
       cwrapxx::ReleasedGil py_gil;
-#line 20 "table.yaml"
+#line 26 "table.yaml"
       return declared::_Array_t::wrap(py_gil.take_back(Array::map(py_arg_path.take())), nullptr);
-#line 71 "glue/classes/_Array.cpp"
+#line 97 "glue/classes/_Array.cpp"
     }
   }
   return py_call.fail();
@@ -86,12 +112,20 @@ PyObject* py_call_view(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_dtype;
     if (py_call.load(0, py_arg_start) && py_call.load(1, py_arg_stop) && py_call.load(2, py_arg_dtype)) {
       auto&& self = declared::_Array_t::self(py_self);
-#line 26 "table.yaml"
+#line 32 "table.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take())), "torchdataxx._Array.view(): self");
-#line 92 "glue/classes/_Array.cpp"
-#line 26 "table.yaml"
-      return declared::_Array_t::wrap(self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take()), py_self);
-#line 95 "glue/classes/_Array.cpp"
+#line 118 "glue/classes/_Array.cpp"
+#line 32 "table.yaml"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::_Array_t::Type, view);
+#line 121 "glue/classes/_Array.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 32 "table.yaml"
+        return declared::_Array_t::wrap(self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take()), py_self);
+#line 125 "glue/classes/_Array.cpp"
+      };
+#line 32 "table.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.view(py_arg_start.take(), py_arg_stop.take(), py_arg_dtype.take())), py_finish);
+#line 129 "glue/classes/_Array.cpp"
     }
   }
   return py_call.fail();
@@ -108,11 +142,11 @@ PyObject* py_get_dtype(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
 #line 17 "table.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, name_of(self.dtype())), "torchdataxx._Array.dtype(): self");
-#line 112 "glue/classes/_Array.cpp"
+#line 146 "glue/classes/_Array.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 17 "table.yaml"
     return cwrapxx::Str<std::string>::wrap(name_of(self.dtype()), py_self);
-#line 116 "glue/classes/_Array.cpp"
+#line 150 "glue/classes/_Array.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -129,11 +163,11 @@ PyObject* py_get_nbytes(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::_Array_t::self(py_self);
 #line 18 "table.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::ssize(self.bytes())), "torchdataxx._Array.nbytes(): self");
-#line 133 "glue/classes/_Array.cpp"
+#line 167 "glue/classes/_Array.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 18 "table.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(std::ssize(self.bytes()), py_self);
-#line 137 "glue/classes/_Array.cpp"
+#line 171 "glue/classes/_Array.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -156,15 +190,19 @@ void cwrapxx_add__Array_t() {
       .final = true,
       .get_buffer = cwrapxx::get_view<py_export>,
 #line 7 "table.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Array_t, cwrapxx::Copying::kIfPossible>(),
-#line 161 "glue/classes/_Array.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Array_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 195 "glue/classes/_Array.cpp"
   });
-#line 163 "glue/classes/_Array.cpp"
+#line 197 "glue/classes/_Array.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_initializer<declared::_Array_t, py_call___init__>("__init__",
       "__init__($self, /, data, dtype)\n"
       "--\n\n"
       "Copies the bytes.");
+  py_class.add_static_method("borrow", py_call_borrow,
+      "borrow(data, dtype)\n"
+      "--\n\n"
+      "Shares the memory of an object that never changes or moves it, such as an Arrow buffer.");
   py_class.add_static_method("map", py_call_map,
       "map(path)\n"
       "--\n\n"

@@ -22,6 +22,8 @@ namespace tdx {
 namespace {
 namespace py_classes___Checkpoint {
 
+constexpr bool py_lends_nothing = true;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -33,7 +35,7 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
 #line 442 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch, py_self);
-#line 37 "glue/classes/_Checkpoint.cpp"
+#line 39 "glue/classes/_Checkpoint.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -49,7 +51,7 @@ PyObject* py_get_n_moves(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
 #line 443 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.n_moves, py_self);
-#line 53 "glue/classes/_Checkpoint.cpp"
+#line 55 "glue/classes/_Checkpoint.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -65,11 +67,11 @@ PyObject* py_get_is_at_beginning(PyObject* py_self, PyObject* const* py_args, Py
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
 #line 445 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch == 0 && self.is_at_epoch_start()), "torchdataxx._Checkpoint.is_at_beginning(): self");
-#line 69 "glue/classes/_Checkpoint.cpp"
+#line 71 "glue/classes/_Checkpoint.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 445 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.epoch == 0 && self.is_at_epoch_start(), py_self);
-#line 73 "glue/classes/_Checkpoint.cpp"
+#line 75 "glue/classes/_Checkpoint.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -89,10 +91,10 @@ void cwrapxx_add__Checkpoint_t() {
       .doc = nullptr,
       .final = true,
 #line 437 "sampler.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Checkpoint_t, cwrapxx::Copying::kIfPossible>(),
-#line 94 "glue/classes/_Checkpoint.cpp"
-  });
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Checkpoint_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
 #line 96 "glue/classes/_Checkpoint.cpp"
+  });
+#line 98 "glue/classes/_Checkpoint.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_property("epoch", py_get_epoch, nullptr, nullptr);
   py_class.add_property("n_moves", py_get_n_moves, nullptr, nullptr);

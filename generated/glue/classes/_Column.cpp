@@ -15,61 +15,62 @@
 #include <table/table.h>
 #include <table/sort.h>
 #include <table/files.h>
+#include <python/gil.h>
 
 namespace tdx {
 namespace {
 namespace py_classes___Column {
 
+constexpr bool py_lends_nothing = true;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(name: str, kind: str, values: Sequence[_Array], starts: _Array | None, ends: _Array | None, shapes: _Array | None, index: _Array | None, folder: str, suffix: str) -> None"},
+      {"(name: str, kind: str, values: Sequence[_Array], starts: _Array | None, ends: _Array | None, shapes: _Array | None, index: _Array | None, folder: str) -> None"},
   };
   cwrapxx::Call py_call("torchdataxx._Column", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 9, 9)) {
+  if (py_call.bind(0, 8, 8)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_name;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_kind;
     cwrapxx::Arg<cwrapxx::List<declared::_Array_t>> py_arg_values;
-#line 44 "table.yaml"
+#line 50 "table.yaml"
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_starts;
-#line 37 "glue/classes/_Column.cpp"
-#line 45 "table.yaml"
-    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_ends;
 #line 40 "glue/classes/_Column.cpp"
-#line 46 "table.yaml"
-    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_shapes;
+#line 51 "table.yaml"
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_ends;
 #line 43 "glue/classes/_Column.cpp"
-#line 47 "table.yaml"
-    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_index;
+#line 52 "table.yaml"
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_shapes;
 #line 46 "glue/classes/_Column.cpp"
+#line 53 "table.yaml"
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::As<declared::_Array_t, Array>, std::optional<Array>>> py_arg_index;
+#line 49 "glue/classes/_Column.cpp"
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_folder;
-    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_suffix;
     if (py_call.load(0, py_arg_name) &&
         py_call.load(1, py_arg_kind) &&
         py_call.load(2, py_arg_values) &&
         
-#line 44 "table.yaml"
+#line 50 "table.yaml"
   py_call.load(3, py_arg_starts)
-#line 55 "glue/classes/_Column.cpp"
+#line 57 "glue/classes/_Column.cpp"
    &&
         
-#line 45 "table.yaml"
+#line 51 "table.yaml"
   py_call.load(4, py_arg_ends)
-#line 60 "glue/classes/_Column.cpp"
+#line 62 "glue/classes/_Column.cpp"
    &&
         
-#line 46 "table.yaml"
+#line 52 "table.yaml"
   py_call.load(5, py_arg_shapes)
-#line 65 "glue/classes/_Column.cpp"
+#line 67 "glue/classes/_Column.cpp"
    &&
         
-#line 47 "table.yaml"
+#line 53 "table.yaml"
   py_call.load(6, py_arg_index)
-#line 70 "glue/classes/_Column.cpp"
+#line 72 "glue/classes/_Column.cpp"
    &&
-        py_call.load(7, py_arg_folder) &&
-        py_call.load(8, py_arg_suffix)) {
+        py_call.load(7, py_arg_folder)) {
       [[maybe_unused]] auto&& name = *py_arg_name;
       [[maybe_unused]] auto&& kind = *py_arg_kind;
       [[maybe_unused]] auto&& values = *py_arg_values;
@@ -78,10 +79,9 @@ PyObject* py_call___init__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& shapes = *py_arg_shapes;
       [[maybe_unused]] auto&& index = *py_arg_index;
       [[maybe_unused]] auto&& folder = *py_arg_folder;
-      [[maybe_unused]] auto&& suffix = *py_arg_suffix;
       CWRAPXX_ALLOW_NARROWING
-#line 50 "table.yaml"
-      declared::_Column_t::initialize(py_self, (Column(name, kind, {values, starts, ends, shapes, index, folder, suffix})));
+#line 55 "table.yaml"
+      declared::_Column_t::initialize(py_self, (Column(name, kind, {values, starts, ends, shapes, index, folder})));
 #line 86 "glue/classes/_Column.cpp"
       CWRAPXX_END_NARROWING
       Py_RETURN_NONE;
@@ -99,22 +99,22 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add__Column_t() {
   using namespace py_classes___Column;
-#line 34 "table.yaml"
+#line 40 "table.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::_Column_t>(cwrapxx::Module("torchdataxx._C"), "_Column", {
-      .doc = "_Column(name, kind, values, starts, ends, shapes, index, folder, suffix)\n"
+      .doc = "_Column(name, kind, values, starts, ends, shapes, index, folder)\n"
       "--\n\n"
       "One field of a table.",
       .final = true,
-#line 34 "table.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Column_t, cwrapxx::Copying::kIfPossible>(),
+#line 40 "table.yaml"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::_Column_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
 #line 111 "glue/classes/_Column.cpp"
   });
 #line 113 "glue/classes/_Column.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_initializer<declared::_Column_t, py_call___init__>("__init__",
-      "__init__($self, /, name, kind, values, starts, ends, shapes, index, folder, suffix)\n"
+      "__init__($self, /, name, kind, values, starts, ends, shapes, index, folder)\n"
       "--\n\n"
-      "__init__(name: str, kind: str, values: Sequence[_Array], starts: _Array | None, ends: _Array | None, shapes: _Array | None, index: _Array | None, folder: str, suffix: str) -> None");
+      "__init__(name: str, kind: str, values: Sequence[_Array], starts: _Array | None, ends: _Array | None, shapes: _Array | None, index: _Array | None, folder: str) -> None");
 }
 
 }  // namespace tdx

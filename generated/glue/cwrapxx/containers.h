@@ -307,8 +307,4 @@ struct TupleAs : PartsAs<decltype(part_types<Container, Items...>()), Items...> 
 template <class... Items>
 using Tuple = TupleAs<std::tuple<ValueOf<Items>...>, Items...>;
 
-// Takes the value of an attribute. Its new lists, dicts, sets and arrays come back as ones that refuse changes, since
-// those would never reach C++.
-PyObject* frozen(PyObject* value);
-
 }  // namespace cwrapxx

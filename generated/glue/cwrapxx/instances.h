@@ -149,6 +149,7 @@ struct Instance : Bound<T, T> {
   static T& self(PyObject* object) { return *Base::find(object); }
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
+    static_cast<void>(kIsKnownToBeCopyable);
     const T* value = Base::find(object);
     if (!value) return std::nullopt;
     hold_what_is_kept(object, *loading.held);

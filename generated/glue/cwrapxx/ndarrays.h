@@ -15,7 +15,7 @@ struct ArrayRequest {
   std::optional<Shape> shape;
   Order order;  // That of a copy.
   bool writable;
-  bool (*has_shape)(const Shape& shape, Shape& wanted);
+  bool (*has_shape)(const Shape& shape, Shape& wanted);  // Null if the C++ type fixes no size.
   bool (*shows)(const void* data, const Layout& layout);
 };
 
@@ -48,8 +48,8 @@ struct NDArray {
     Spec::template require_argument<V>();
     constexpr bool kWritable = !std::is_const_v<typename Spec::Element>;
     static constexpr ArrayRequest kRequest{
-        kDType,     alignof(typename Spec::Number), Spec::kShape, Kind::order(Spec::kOrder), kWritable, has_shape_of<V>,
-        Kind::shows};
+        kDType,    alignof(typename Spec::Number),           Spec::kShape, Kind::order(Spec::kOrder),
+        kWritable, Kind::kShape ? has_shape_of<V> : nullptr, Kind::shows};
     // A V that copies the numbers needs them no longer than this.
     Held briefly;
     Held* const outer = std::exchange(loading.held, kViews ? loading.held : &briefly);

@@ -84,6 +84,20 @@ Ties& keeper_for(PyObject* nurse) {
   return *ties_in(registry().everlasting);
 }
 
+// Gives what was kept for the field, so that no destructor runs in the midst of this.
+Held release_field(PyObject* nurse, Field field) {
+  Held former;
+  if (nurse && !find_ties(nurse)) return former;
+  Ties& keeper = keeper_for(nurse);
+  for (auto at = keeper.kept.lower_bound({field, nullptr}); at != keeper.kept.end() && at->first == field;) {
+    former.add(at->second);
+    stop_keeping(keeper, at->second);
+    Py_DECREF(at->second);
+    at = keeper.kept.erase(at);
+  }
+  return former;
+}
+
 // Adds all that was borrowed from those in the list, however indirectly.
 std::set<Ties*> with_borrowers(std::vector<Ties*> waiting, const Ties* spared) {
   std::set<Ties*> found;
@@ -238,25 +252,19 @@ void stop_borrowing(PyObject* object) {
   release(std::move(former));
 }
 
-void keep_alive(PyObject* nurse, PyObject* patient, Field field) {
-  if (nurse != Py_None) keep_in(keeper_for(nurse), patient, field);
+void keep_alive(PyObject* nurse, PyObject* patient) {
+  if (nurse != Py_None) keep_in(keeper_for(nurse), patient);
 }
 
-void keep_alive(PyObject* nurse, const Held& held, Field field) {
-  held.for_each([&](PyObject* patient) { keep_alive(nurse, patient, field); });
+void keep_alive(PyObject* nurse, const Held& held) {
+  held.for_each([nurse](PyObject* patient) { keep_alive(nurse, patient); });
 }
 
-Held release_field(PyObject* nurse, Field field) {
-  Held former;
-  if (nurse && !find_ties(nurse)) return former;
-  Ties& keeper = keeper_for(nurse);
-  for (auto at = keeper.kept.lower_bound({field, nullptr}); at != keeper.kept.end() && at->first == field;) {
-    former.add(at->second);
-    stop_keeping(keeper, at->second);
-    Py_DECREF(at->second);
-    at = keeper.kept.erase(at);
-  }
-  return former;
+void replace_kept(PyObject* nurse, Field field, const Held& held) {
+  const Held former = release_field(nurse, field);
+  held.for_each([&](PyObject* patient) { keep_in(keeper_for(nurse), patient, field); });
+  // An array may still show what the field pointed to.
+  for (Ties* view : exports_under(nurse)) keep_in_view(view->object, former);
 }
 
 void depend_on(PyObject* view, PyObject* owner) {
@@ -348,10 +356,6 @@ Ref export_from(PyObject* owner, std::span<const char> memory) {
 }
 
 bool is_export(PyObject* object) { return is_anchor(object) && ties_in(object)->is_export; }
-
-void keep_in_exports(PyObject* owner, const Held& held) {
-  for (Ties* view : exports_under(owner)) keep_in_view(view->object, held);
-}
 
 void require_unexported(PyObject* owner, std::span<const char> memory) {
   const std::less<const char*> before;

@@ -21,11 +21,11 @@ struct Field {
 inline PyObject* unless_none(PyObject* object) { return object == Py_None ? nullptr : object; }
 
 // `patient` lives as long as the C++ object of `nurse`, which is None, an object of a declared class, or null for a
-// static one. With a `field`, it is kept only until `release_field`.
-void keep_alive(PyObject* nurse, PyObject* patient, Field field = {});
-void keep_alive(PyObject* nurse, const Held& held, Field field = {});
-// Gives what was kept for the field, so that it can outlive the assignment.
-Held release_field(PyObject* nurse, Field field);
+// static one.
+void keep_alive(PyObject* nurse, PyObject* patient);
+void keep_alive(PyObject* nurse, const Held& held);
+// The same until the field is given others.
+void replace_kept(PyObject* nurse, Field field, const Held& held);
 
 // `view` points into `owner`: it keeps it alive, and expires with what is borrowed from it.
 void depend_on(PyObject* view, PyObject* owner);
@@ -49,7 +49,6 @@ Ref borrow_from(PyObject* owner);
 // The same for memory that an array shows, and which therefore can't expire. A static field has no owner.
 Ref export_from(PyObject* owner, std::span<const char> memory);
 bool is_export(PyObject* object);
-void keep_in_exports(PyObject* owner, const Held& held);
 void require_unexported(PyObject* owner, std::span<const char> memory);
 
 // The owner of what C++ lends to a callback. What has found no other owner by the end expires.

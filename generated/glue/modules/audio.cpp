@@ -40,7 +40,7 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
       if (py_call.load(0, py_arg_path)) {
         [[maybe_unused]] auto&& path = *py_arg_path;
         cwrapxx::ReleasedGil py_gil;
-#line 47 "audio.yaml"
+#line 50 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(Bytes{path.text()})), nullptr);
 #line 46 "glue/modules/audio.cpp"
       }
@@ -50,7 +50,7 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
       if (py_call.load(0, py_arg_path)) {
         [[maybe_unused]] auto&& path = *py_arg_path;
         cwrapxx::ReleasedGil py_gil;
-#line 48 "audio.yaml"
+#line 51 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(path.native())), nullptr);
 #line 56 "glue/modules/audio.cpp"
       }
@@ -84,7 +84,7 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         cwrapxx::forbid_narrowing(*py_arg_duration, CWRAPXX_PROBE(py_probe, read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_probe)));
 #line 86 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
-#line 62 "audio.yaml"
+#line 65 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
 #line 90 "glue/modules/audio.cpp"
       }
@@ -104,7 +104,7 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         cwrapxx::forbid_narrowing(*py_arg_duration, CWRAPXX_PROBE(py_probe, read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_probe)));
 #line 106 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
-#line 63 "audio.yaml"
+#line 66 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
 #line 110 "glue/modules/audio.cpp"
       }
@@ -137,11 +137,11 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
         [[maybe_unused]] auto&& out_rate = *py_arg_out_rate;
         [[maybe_unused]] auto&& py_out = *py_arg_out;
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
-#line 79 "audio.yaml"
+#line 82 "audio.yaml"
         if (!(fits_resampled(in_wave, in_rate, out_rate, target))) cwrapxx::throw_error(PyExc_ValueError, "resample(): the output 'target' has the wrong shape or type");
 #line 143 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
-#line 66 "audio.yaml"
+#line 69 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
 #line 147 "glue/modules/audio.cpp"
         py_gil.take_back();
@@ -160,15 +160,15 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
         [[maybe_unused]] auto&& in_wave = *py_arg_in_wave;
         [[maybe_unused]] auto&& in_rate = *py_arg_in_rate;
         [[maybe_unused]] auto&& out_rate = *py_arg_out_rate;
-#line 79 "audio.yaml"
+#line 82 "audio.yaml"
         cwrapxx::ValueOf<declared::TensorLike_t> target = allocate_resampled(in_wave, in_rate, out_rate);
 #line 166 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
-#line 66 "audio.yaml"
+#line 69 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
 #line 170 "glue/modules/audio.cpp"
         py_gil.take_back();
-#line 66 "audio.yaml"
+#line 69 "audio.yaml"
         return declared::TensorLike_t::wrap(std::move(target), nullptr);
 #line 174 "glue/modules/audio.cpp"
       }
@@ -194,7 +194,7 @@ PyObject* py_call_wav_save_pcm(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(2, py_arg_sr) &&
         py_call.load(3, py_arg_bits)) {
       cwrapxx::ReleasedGil py_gil;
-#line 86 "audio.yaml"
+#line 89 "audio.yaml"
       static_cast<void>(wav_save_pcm(py_arg_wave.take(), py_arg_path.take(), py_arg_sr.take(), py_arg_bits.take()));
 #line 200 "glue/modules/audio.cpp"
       py_gil.take_back();
@@ -215,7 +215,7 @@ PyObject* py_call__durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Str<std::string>>> py_arg_paths;
     if (py_call.load(0, py_arg_paths)) {
       cwrapxx::ReleasedGil py_gil;
-#line 100 "audio.yaml"
+#line 103 "audio.yaml"
       return declared::TensorLike_t::wrap(py_gil.take_back(durations(py_arg_paths.take())), nullptr);
 #line 221 "glue/modules/audio.cpp"
     }
@@ -245,7 +245,7 @@ PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& as_float = *py_arg_as_float;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 110 "audio.yaml"
+#line 113 "audio.yaml"
       return cwrapxx::Bytes<std::string>::wrap(py_gil.take_back((std::string(encode_wav(wave, sr, bits, as_float).view))), nullptr);
 #line 251 "glue/modules/audio.cpp"
       CWRAPXX_END_NARROWING
@@ -280,8 +280,8 @@ void cwrapxx_functions_audio() {
       "--\n\n"
       "read_audio(path: Buffer, *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]\n"
       "read_audio(path: str | bytes | PathLike[str] | PathLike[bytes], *, dtype: torch.dtype | None = None, offset: float = 0.0, duration: float | None = None) -> tuple[torch.Tensor, float]\n\n"
-      "Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.\n\n"
-      "The format is found from the content. A file that is damaged or cut short raises `ValueError`.\n\n"
+      "Reads WAV, FLAC, MP3, Ogg, M4A, WebM and more, and returns `[samples, channels]` and the sample rate.\n\n"
+      "The format is found from the content. A file that is damaged, is cut short or holds a NaN raises `ValueError`.\n\n"
       "Args:\n"
       "    path: The bytes of a file.\n"
       "    dtype: `torch.int32` (the default) or `torch.int16` at full range, or `torch.float32` from -1 to 1.\n"

@@ -20,6 +20,7 @@
 #include <table/table.h>
 #include <table/sort.h>
 #include <table/files.h>
+#include <python/gil.h>
 #include <audio/read.h>
 #include <support/interrupt.h>
 
@@ -47,14 +48,14 @@ PyObject* py_call__table(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       [[maybe_unused]] auto&& columns = *py_arg_columns;
       [[maybe_unused]] auto&& function = *py_arg_function;
       [[maybe_unused]] auto&& arguments = *py_arg_arguments;
-#line 53 "table.yaml"
+#line 58 "table.yaml"
       cwrapxx::require_access(py_call.object(0), keys, CWRAPXX_PROBE(keys, (make_table(keys, columns, Call(function, arguments)))), "torchdataxx._table(): argument 'keys'");
-#line 53 "glue/modules/table.cpp"
+#line 54 "glue/modules/table.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 57 "table.yaml"
+#line 62 "table.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((make_table(keys, columns, Call(function, arguments)))), py_call.object(0));
-#line 58 "glue/modules/table.cpp"
+#line 59 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -78,9 +79,9 @@ PyObject* py_call__merge(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       [[maybe_unused]] auto&& arguments = *py_arg_arguments;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 64 "table.yaml"
+#line 69 "table.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_datasets(Call(function, arguments), parts))), nullptr);
-#line 84 "glue/modules/table.cpp"
+#line 85 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -91,19 +92,19 @@ PyObject* py_call__merge(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
 
 PyObject* py_call__sort_rows(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(keys: _Column) -> tuple[_Array, tuple[int, int] | None]"},
+      {"(keys: _Column) -> tuple[_Array | None, tuple[int, int] | None]"},
   };
   cwrapxx::Call py_call("torchdataxx._sort_rows", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::Reference<declared::_Column_t>> py_arg_keys;
     if (py_call.load(0, py_arg_keys)) {
-#line 67 "table.yaml"
+#line 72 "table.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_keys, CWRAPXX_PROBE(py_probe, sort_rows(py_probe)), "torchdataxx._sort_rows(): argument 'keys'");
-#line 103 "glue/modules/table.cpp"
+#line 104 "glue/modules/table.cpp"
       cwrapxx::ReleasedGil py_gil;
-#line 67 "table.yaml"
-      return cwrapxx::Tuple<declared::_Array_t, cwrapxx::Optional<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>>>::wrap(py_gil.take_back(sort_rows(py_arg_keys.take())), py_call.object(0));
-#line 107 "glue/modules/table.cpp"
+#line 72 "table.yaml"
+      return cwrapxx::Tuple<cwrapxx::Optional<declared::_Array_t>, cwrapxx::Optional<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::Int<std::int64_t>>>>::wrap(py_gil.take_back(sort_rows(py_arg_keys.take())), py_call.object(0));
+#line 108 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -113,16 +114,19 @@ PyObject* py_call__sort_rows(PyObject*, PyObject* const* py_args, Py_ssize_t py_
 
 PyObject* py_call__missing_files(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(paths: Sequence[str]) -> list[int]"},
+      {"(paths: _Column) -> list[int]"},
   };
   cwrapxx::Call py_call("torchdataxx._missing_files", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-    cwrapxx::Arg<cwrapxx::List<cwrapxx::Str<std::string>>> py_arg_paths;
+    cwrapxx::Arg<cwrapxx::Reference<declared::_Column_t>> py_arg_paths;
     if (py_call.load(0, py_arg_paths)) {
-      cwrapxx::ReleasedGil py_gil;
-#line 74 "table.yaml"
-      return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(py_gil.take_back(missing_files(py_arg_paths.take())), nullptr);
+#line 79 "table.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_paths, CWRAPXX_PROBE(py_probe, missing_files(py_probe)), "torchdataxx._missing_files(): argument 'paths'");
 #line 126 "glue/modules/table.cpp"
+      cwrapxx::ReleasedGil py_gil;
+#line 79 "table.yaml"
+      return cwrapxx::List<cwrapxx::Int<std::int64_t>>::wrap(py_gil.take_back(missing_files(py_arg_paths.take())), py_call.object(0));
+#line 130 "glue/modules/table.cpp"
     }
   }
   return py_call.fail();
@@ -130,21 +134,21 @@ PyObject* py_call__missing_files(PyObject*, PyObject* const* py_args, Py_ssize_t
   return cwrapxx::raise_current();
 }
 
-PyObject* py_call__embedded_durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+PyObject* py_call__file_durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"(files: _Column) -> list[float]"},
   };
-  cwrapxx::Call py_call("torchdataxx._embedded_durations", py_signatures, py_args, py_count, py_keywords);
+  cwrapxx::Call py_call("torchdataxx._file_durations", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
     cwrapxx::Arg<cwrapxx::Reference<declared::_Column_t>> py_arg_files;
     if (py_call.load(0, py_arg_files)) {
       [[maybe_unused]] auto&& files = *py_arg_files;
-      cwrapxx::require_writable(py_call.object(0), "torchdataxx._embedded_durations(): argument 'files'");
+      cwrapxx::require_writable(py_call.object(0), "torchdataxx._file_durations(): argument 'files'");
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 83 "table.yaml"
+#line 88 "table.yaml"
       return cwrapxx::List<cwrapxx::Float<double>>::wrap(py_gil.take_back((measure_files(files, [](const Value& file) { return audio::info(file).duration(); }))), py_call.object(0));
-#line 148 "glue/modules/table.cpp"
+#line 152 "glue/modules/table.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -160,9 +164,9 @@ PyObject* py_call__trim_heap(PyObject*, PyObject* const* py_args, Py_ssize_t py_
   cwrapxx::Call py_call("torchdataxx._trim_heap", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     cwrapxx::ReleasedGil py_gil;
-#line 89 "table.yaml"
+#line 94 "table.yaml"
     static_cast<void>(trim_heap());
-#line 166 "glue/modules/table.cpp"
+#line 170 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -178,9 +182,9 @@ PyObject* py_call__check_interrupt(PyObject*, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx._check_interrupt", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     cwrapxx::ReleasedGil py_gil;
-#line 94 "table.yaml"
+#line 99 "table.yaml"
     static_cast<void>(check_interrupt());
-#line 184 "glue/modules/table.cpp"
+#line 188 "glue/modules/table.cpp"
     py_gil.take_back();
     Py_RETURN_NONE;
   }
@@ -208,15 +212,15 @@ void cwrapxx_functions_table() {
   py_module.add_function("_sort_rows", py_call__sort_rows,
       "_sort_rows(keys)\n"
       "--\n\n"
-      "The rows in the order of their keys, and two rows with the same key if there are any.");
+      "The rows in the order of their keys unless they are in it, and two rows with the same key if there are any.");
   py_module.add_function("_missing_files", py_call__missing_files,
       "_missing_files(paths)\n"
       "--\n\n"
-      "The positions of the paths at which there is no file.");
-  py_module.add_function("_embedded_durations", py_call__embedded_durations,
-      "_embedded_durations(files)\n"
+      "The rows of a column of paths at which there is no file.");
+  py_module.add_function("_file_durations", py_call__file_durations,
+      "_file_durations(files)\n"
       "--\n\n"
-      "The seconds of each audio file in a column of bytes, or nan where it can't be read.");
+      "The seconds of each audio file in a column of paths or bytes, or nan where it can't be read.");
   py_module.add_function("_trim_heap", py_call__trim_heap,
       "_trim_heap()\n"
       "--\n\n"

@@ -7,7 +7,7 @@
 #include <item/dataset.h>
 
 namespace tdx {
-#line 13 "dataset.yaml"
+#line 28 "dataset.yaml"
 using cwrapxx_Dataset_t = Dataset;
 #line 13 "glue/types/Dataset_t.h"
 }  // namespace tdx

@@ -7,7 +7,7 @@
 #include <table/column.h>
 
 namespace tdx {
-#line 36 "table.yaml"
+#line 42 "table.yaml"
 using cwrapxx__Column_t = Column;
 #line 13 "glue/types/_Column_t.h"
 }  // namespace tdx

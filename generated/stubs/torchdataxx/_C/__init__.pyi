@@ -94,6 +94,9 @@ class Dataset:
     @property
     def keys(self) -> list[str]:
         """The keys in order, as a new list."""
+    @property
+    def speakers(self) -> list[str]:
+        """The names in the field `speaker`, each once. Whole numbers come first, by value, and then the rest, sorted."""
     def __len__(self) -> int: ...
     @overload
     def __contains__(self, key: str, /) -> bool: ...
@@ -125,11 +128,43 @@ class Dataset:
         >>> numbers.map(lambda item: {"square": item["n"] ** 2})["c"]
         {'square': 9}
         """
-    def filter(self, pred: Callable[[str], object]) -> Dataset:
-        """The items whose key passes `pred`, which runs now, once for each key.
+    @overload
+    def filter(self, pred: ItemPredicate) -> Dataset:
+        """The items that pass `pred`, which runs now, once for each.
+
+        An `ItemPredicate`, such as `F.in_range`, tests the items. Any other callable is given the keys.
 
         >>> numbers.filter(lambda key: key != "b").keys
         ['a', 'c']
+        >>> numbers.filter(F.in_range("n", 2, 3)).keys
+        ['b', 'c']
+        """
+    @overload
+    def filter(self, pred: Callable[[str], object]) -> Dataset:
+        """The items that pass `pred`, which runs now, once for each.
+
+        An `ItemPredicate`, such as `F.in_range`, tests the items. Any other callable is given the keys.
+
+        >>> numbers.filter(lambda key: key != "b").keys
+        ['a', 'c']
+        >>> numbers.filter(F.in_range("n", 2, 3)).keys
+        ['b', 'c']
+        """
+    def number_speakers(self, names: Sequence[str] | None = None) -> Dataset:
+        """The same items, with their speaker's position in a list as `speaker_id`.
+
+        Args:
+            names: By default `speakers`. A speaker it lacks is an error.
+
+        >>> voices = tdx.immediate_dataset({"a": {"speaker": "p226"}})
+        >>> voices.number_speakers(["p225", "p226"])["a"]
+        {'speaker': 'p226', 'speaker_id': 1}
+        """
+    def to_arrow(self) -> Any:
+        """The items as a new `pyarrow.Table`, with the keys in the column `key`. `corpora.table` takes it back.
+
+        >>> numbers.to_arrow().to_pydict()
+        {'key': ['a', 'b', 'c'], 'n': [1, 2, 3]}
         """
     def zip(self, other: Dataset) -> Dataset:
         """The keys that both have, each with the fields of both. `other` wins a clash of fields.
@@ -138,7 +173,7 @@ class Dataset:
         {'a': {'n': 1, 'name': 'one'}}
         """
     def merge(self, other: Dataset) -> Dataset:
-        """The items of both, unchanged. A shared key is an error. To keep two corpora's speaker ids apart, use `mix`.
+        """The items of both, unchanged. A shared key is an error, and so is one `speaker_id` for two speakers.
 
         >>> numbers.merge(tdx.immediate_dataset({"d": {"n": 4}})).keys
         ['a', 'b', 'c', 'd']
@@ -659,6 +694,9 @@ class _Array:
     def __init__(self, data: Buffer, dtype: str) -> None:
         """Copies the bytes."""
     @staticmethod
+    def borrow(data: Buffer, dtype: str) -> _Array:
+        """Shares the memory of an object that never changes or moves it, such as an Arrow buffer."""
+    @staticmethod
     def map(path: str | bytes | PathLike[str] | PathLike[bytes]) -> _Array:
         """Maps a file."""
     def view(self, start: int, stop: int, dtype: str) -> _Array:
@@ -681,7 +719,6 @@ class _Column:
         shapes: _Array | None,
         index: _Array | None,
         folder: str,
-        suffix: str,
     ) -> None: ...
     def __copy__(self) -> Self: ...
     def __deepcopy__(self, memo: object) -> Self: ...
@@ -754,14 +791,14 @@ def _table(keys: _Column, columns: Sequence[_Column], function: str, arguments: 
 def _merge(parts: Sequence[Dataset], function: str, arguments: Mapping[str, Any]) -> Dataset:
     """The union of datasets. Pickle calls `function(**arguments)` to make it again."""
 
-def _sort_rows(keys: _Column) -> tuple[_Array, tuple[int, int] | None]:
-    """The rows in the order of their keys, and two rows with the same key if there are any."""
+def _sort_rows(keys: _Column) -> tuple[_Array | None, tuple[int, int] | None]:
+    """The rows in the order of their keys unless they are in it, and two rows with the same key if there are any."""
 
-def _missing_files(paths: Sequence[str]) -> list[int]:
-    """The positions of the paths at which there is no file."""
+def _missing_files(paths: _Column) -> list[int]:
+    """The rows of a column of paths at which there is no file."""
 
-def _embedded_durations(files: _Column) -> list[float]:
-    """The seconds of each audio file in a column of bytes, or nan where it can't be read."""
+def _file_durations(files: _Column) -> list[float]:
+    """The seconds of each audio file in a column of paths or bytes, or nan where it can't be read."""
 
 def _trim_heap() -> None:
     """Hands freed memory back to the system."""

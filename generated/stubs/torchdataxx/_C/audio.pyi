@@ -36,7 +36,7 @@ class Info:
     def sample_rate(self) -> float: ...
     @property
     def format(self) -> str:
-        """`wav`, `flac`, `mp3`, `ogg`, `opus`, `sphere`, or another's extension."""
+        """`wav`, `flac`, `mp3`, `ogg`, `opus`, `sphere`, `mp4`, `aac`, `matroska`, `amr`, `asf`, or another's extension."""
     @property
     def encoding(self) -> str:
         """`pcm`, `float`, `mu-law`, `a-law` or `lossy`."""
@@ -79,9 +79,9 @@ def read_audio(
     offset: float = 0.0,
     duration: float | None = None,
 ) -> tuple[torch.Tensor, float]:
-    """Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.
+    """Reads WAV, FLAC, MP3, Ogg, M4A, WebM and more, and returns `[samples, channels]` and the sample rate.
 
-    The format is found from the content. A file that is damaged or cut short raises `ValueError`.
+    The format is found from the content. A file that is damaged, is cut short or holds a NaN raises `ValueError`.
 
     Args:
         path: The bytes of a file.
@@ -102,9 +102,9 @@ def read_audio(
     offset: float = 0.0,
     duration: float | None = None,
 ) -> tuple[torch.Tensor, float]:
-    """Reads WAV, FLAC, MP3, Ogg Vorbis, Opus or SPHERE, and returns `[samples, channels]` and the sample rate.
+    """Reads WAV, FLAC, MP3, Ogg, M4A, WebM and more, and returns `[samples, channels]` and the sample rate.
 
-    The format is found from the content. A file that is damaged or cut short raises `ValueError`.
+    The format is found from the content. A file that is damaged, is cut short or holds a NaN raises `ValueError`.
 
     Args:
         dtype: `torch.int32` (the default) or `torch.int16` at full range, or `torch.float32` from -1 to 1.
