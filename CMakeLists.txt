@@ -14,6 +14,11 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Most of a file's time goes into its headers, so a layer's files are compiled as one, and the glue in a few groups.
+# That is several times as fast from nothing, and slower after an edit. Private names must differ within a layer.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile source files in groups")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # With paths relative to the sources, copies of them share the cache.
@@ -44,6 +49,13 @@ endif()
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/${name}/*.cpp)
   add_library(${name} STATIC ${sources})
+  foreach(source ${sources})
+    # Highway compiles a file once for each instruction set, which it can't do in a group.
+    file(STRINGS "${source}" vector_code REGEX HWY_TARGET_INCLUDE)
+    if(vector_code)
+      set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
   set(headers "${PROJECT_BINARY_DIR}/layers/${name}")
   file(MAKE_DIRECTORY "${headers}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/csrc/${name}" "${headers}/${name}" SYMBOLIC)
@@ -70,6 +82,7 @@ endif()
 include(generated/glue/glue.cmake)
 file(GLOB PYTHON_SOURCES CONFIGURE_DEPENDS csrc/python/*.cpp)
 Python_add_library(_C MODULE WITH_SOABI ${CWRAPXX_SOURCES} ${PYTHON_SOURCES})
+set_target_properties(_C PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 target_include_directories(_C PRIVATE csrc "${CWRAPXX_INCLUDE_DIR}")
 target_include_directories(_C SYSTEM PRIVATE "${PYBIND11_HEADERS}")
 target_link_libraries(_C PRIVATE pipeline table text features)

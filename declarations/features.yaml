@@ -4,6 +4,33 @@ doc: Transforms that give or change `[frames, bins]` features.
 includes: [features/spec_augment.h, features/spectral.h]
 namespace: tdx::features
 
+classes:
+  _SpectralOptions:
+    doc: The numbers that define a spectrogram or a log-mel.
+    cpp: SpectralOptions
+    includes: [features/options.h]
+    final: true
+    init: {}
+    fields:
+      wave_key: str
+      sr_key: str
+      out_key: str
+      sample_rate: int
+      pad_to: int
+      n_fft: int
+      hop_length: int
+      window: list[float32]
+      pad_before: int
+      pad_after: int
+      mirror_repeats_edge: bool
+      remove_offset: bool
+      preemphasis: float32
+      is_power: bool
+      epsilon: float32
+      bands: list[tuple[int, list[float32]]]
+      floor: float32
+      is_whisper: bool
+
 functions:
   spec_augment:
     doc: Masks random bands and stretches of time in a float32 `[frames, bins]` field. Each width is drawn evenly from 0 up.
@@ -25,5 +52,5 @@ functions:
   _spectral_transform:
     doc: The native side of `spectrogram` and `log_mel`.
     cpp: spectral_transform
-    args: {name: str, arguments: Item, recipe: Item, fft: TransformLike}
+    args: {name: str, arguments: Item, options: _SpectralOptions}
     returns: ItemTransform

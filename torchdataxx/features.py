@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from ._C import ItemTransform
-from ._C.features import _spectral_transform, spec_augment
+from ._C.features import _spectral_transform, _SpectralOptions, spec_augment
 
 __all__ = ["log_mel", "spec_augment", "spectrogram"]
 
-Preset = Literal["hifigan", "vits", "tacotron2", "whisper", "kaldi"]
+Preset = Literal["hifigan", "vits", "tacotron2", "whisper", "kaldi", "lhotse"]
 _Floats = NDArray[np.floating[Any]]
 
 _LARGEST_SIZES = {"sample_rate": 10**9, "n_fft": 2**16, "win_length": 2**16, "hop_length": 2**16, "n_mels": 1024}
@@ -27,7 +27,8 @@ class _Recipe:
     win_length: int | None = None  # None: n_fft
     n_mels: int = 80
     f_min: float = 0.0
-    f_max: float | None = None  # None: the Nyquist frequency
+    f_max: float | None = None  # None: the Nyquist frequency, less the margin
+    top_margin: float = 0.0
     is_power: bool = False
     epsilon: float = 0.0  # added to the power, before any root
     floor: float = 1e-5  # of a band, before the log
@@ -40,7 +41,9 @@ _RECIPES = {
     "tacotron2": _Recipe(22050, 1024, 256, f_max=8000.0),
     "whisper": _Recipe(16000, 400, 160, is_power=True, floor=1e-10),
     "kaldi": _Recipe(16000, 512, 160, win_length=400, f_min=20.0, is_power=True, floor=2.0**-23),
+    "lhotse": _Recipe(16000, 512, 160, win_length=400, f_min=20.0, top_margin=400.0, is_power=True, floor=2.0**-23),
 }
+_KALDI_FAMILY = ("kaldi", "lhotse")
 
 
 def spectrogram(
@@ -57,7 +60,8 @@ def spectrogram(
 ) -> ItemTransform:
     """A transform that adds the linear spectrogram from which `log_mel` starts, as `[frames, n_fft // 2 + 1]`.
 
-    It holds powers for "whisper" and "kaldi", and magnitudes for the others. The arguments are those of `log_mel`.
+    It holds powers for "whisper", "kaldi" and "lhotse", and magnitudes for the others. The arguments are those of
+    `log_mel`.
 
     >>> item = F.read_audio_transform(mono=True, sample_rate=22050)({"path": "speech.wav"})
     >>> tdx.features.spectrogram("vits")(item)["spectrogram"].shape[1]
@@ -106,11 +110,18 @@ def _build(name: str, preset: str, keys: dict[str, str], options: dict[str, Any]
     changes = {option: value for option, value in options.items() if value is not None}
     _check_sizes(changes)
     recipe = replace(_RECIPES[preset], **changes)
-    native = {**vars(recipe), **keys, **_framing(preset, recipe), "pad_to": recipe.pad_to or 0}
-    native["is_whisper"] = preset == "whisper"
+    native = _SpectralOptions()
+    native.wave_key, native.out_key, native.sr_key = keys["wave_key"], keys["out_key"], keys["sr_key"]
+    native.sample_rate = recipe.sample_rate
+    native.pad_to = recipe.pad_to or 0
+    _set_framing(native, preset, recipe)
+    native.is_power = recipe.is_power
+    native.epsilon = recipe.epsilon
+    native.is_whisper = preset == "whisper"
     if name == "log_mel":
-        native["filters"] = _mel_filters(preset, recipe).astype(np.float32)
-    return _spectral_transform(f"features.{name}", {"preset": preset, **keys, **changes}, native, _fft)
+        native.bands = [_band_of(weights) for weights in _mel_filters(preset, recipe)]
+        native.floor = recipe.floor
+    return _spectral_transform(f"features.{name}", {"preset": preset, **keys, **changes}, native)
 
 
 def _check_sizes(changes: dict[str, Any]) -> None:
@@ -122,43 +133,58 @@ def _check_sizes(changes: dict[str, Any]) -> None:
             raise ValueError(f"{name} must be from 1 to {largest}, not {size}")
 
 
-def _fft(item: dict[str, Any]) -> dict[str, Any]:
-    return {"spectrum": torch.fft.rfft(item["frames"])}
-
-
-def _framing(preset: str, recipe: _Recipe) -> dict[str, Any]:
+def _set_framing(native: _SpectralOptions, preset: str, recipe: _Recipe) -> None:
     n_fft, hop, length = recipe.n_fft, recipe.hop_length, recipe.win_length or recipe.n_fft
     if not (2 <= length <= n_fft and hop <= n_fft):
         raise ValueError(
             f"win_length ({length}) must be at least 2, and it and hop_length ({hop}) at most n_fft ({n_fft})"
         )
-    is_kaldi = preset == "kaldi"
-    if is_kaldi:
-        window = 32768 * np.hanning(length) ** 0.85  # Kaldi keeps samples in the range of int16
-        before = after = 0
-    else:
-        margin = n_fft - length
-        # torch's own window has the rounding errors that the models saw, which matter in weak bands.
-        hann = torch.hann_window(length, dtype=torch.float32, device="cpu").numpy()
-        window = np.pad(hann, (margin // 2, margin - margin // 2))
-        before = (n_fft - hop) // 2 if preset in ("hifigan", "vits") else n_fft // 2
-        after = before - hop if preset == "whisper" else before  # Whisper drops the last frame
-    return {
-        "window": window.astype(np.float32),
-        "pad_before": before,
-        "pad_after": after,
-        "remove_offset": is_kaldi,
-        "preemphasis": 0.97 if is_kaldi else 0.0,
-    }
+    native.n_fft, native.hop_length = n_fft, hop
+    native.window = _window(preset, length, n_fft).tolist()
+    native.pad_before, native.pad_after = _mirrored_samples(preset, len(native.window), hop)
+    if preset in _KALDI_FAMILY:
+        native.mirror_repeats_edge = True
+        native.remove_offset = True
+        native.preemphasis = 0.97
+
+
+def _window(preset: str, length: int, n_fft: int) -> _Floats:
+    if preset in _KALDI_FAMILY:
+        scale = 32768 if preset == "kaldi" else 1  # Kaldi keeps samples in the range of int16
+        return scale * np.hanning(length) ** 0.85
+    # torch's own window has the rounding errors that the models saw, which matter in weak bands.
+    hann = torch.hann_window(length, dtype=torch.float32, device="cpu").numpy()
+    margin = n_fft - length
+    return np.pad(hann, (margin // 2, margin - margin // 2))
+
+
+def _mirrored_samples(preset: str, frame: int, hop: int) -> tuple[int, int]:
+    """How far frames reach before the wave's start, and how far they may reach past its end."""
+    match preset:
+        case "kaldi":
+            return 0, 0
+        case "lhotse":  # as many frames as hops, rounded
+            before = (frame - hop) // 2
+            return before, frame - hop + hop // 2 - before
+        case "tacotron2":
+            return frame // 2, frame // 2
+        case "whisper":  # without the last frame
+            return frame // 2, frame // 2 - hop
+    return (frame - hop) // 2, (frame - hop) // 2
+
+
+def _band_of(weights: _Floats) -> tuple[int, list[float]]:
+    """The first bin that a filter covers, and its weights from there to the last."""
+    return int(np.argmax(weights > 0)), np.trim_zeros(weights).tolist()
 
 
 def _mel_filters(preset: str, recipe: _Recipe) -> _Floats:
     nyquist = recipe.sample_rate / 2
-    low, high = recipe.f_min, nyquist if recipe.f_max is None else recipe.f_max
+    low, high = recipe.f_min, nyquist - recipe.top_margin if recipe.f_max is None else recipe.f_max
     if not 0 <= low < high <= nyquist:
         raise ValueError(f"f_min ({low}) must be below f_max ({high}), and both from 0 to {nyquist} Hz")
     hertz = np.arange(recipe.n_fft // 2 + 1) * (recipe.sample_rate / recipe.n_fft)
-    if preset == "kaldi":
+    if preset in _KALDI_FAMILY:
         first, last = np.log1p(np.array([low, high]) / 700)
         return _triangles(np.log1p(hertz / 700), np.linspace(first, last, recipe.n_mels + 2))
     # Slaney's scale is linear up to 1 kHz, which is 15 mels, and logarithmic above. Each triangle has unit area.

@@ -5,6 +5,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
@@ -28,11 +29,13 @@ class Contestant:
         theirs.close()
         self._idle_bytes: int = self._pipe.recv()
         self.rates: list[float] = []
+        self.busy_rates: list[float] = []
         self.peak_bytes = 0
 
-    def take_turn(self, seconds: float) -> None:
-        self._pipe.send(seconds)
-        self.rates.append(self._pipe.recv())
+    def take_turn(self, seconds: float, is_busy: bool = False) -> None:
+        """`is_busy` adds a thread that runs Python all the while."""
+        self._pipe.send((seconds, is_busy))
+        (self.busy_rates if is_busy else self.rates).append(self._pipe.recv())
         _wait_until_idle()
         self.peak_bytes = max(self.peak_bytes, _memory(self._process.pid) - self._idle_bytes)
 
@@ -50,12 +53,36 @@ def _serve(pipe: Connection, name: str, workload: Workload, corpus: Corpus) -> N
     amounts = _amounts(name, workload, corpus)
     next(amounts)
     pipe.send(idle_bytes)
-    while seconds := pipe.recv():
-        sum(itertools.islice(amounts, PREFETCHED))
-        total, start = 0.0, time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < seconds:
-            total += next(amounts)
-        pipe.send(total / elapsed)
+    while True:
+        seconds, is_busy = pipe.recv()
+        with busy_thread() if is_busy else contextlib.nullcontext():
+            rate = _rate(amounts, seconds)
+        pipe.send(rate)
+
+
+def _rate(amounts: Iterator[float], seconds: float) -> float:
+    sum(itertools.islice(amounts, PREFETCHED))
+    total, start = 0.0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < seconds:
+        total += next(amounts)
+    return total / elapsed
+
+
+@contextlib.contextmanager
+def busy_thread() -> Iterator[None]:
+    is_done = threading.Event()
+
+    def spin() -> None:
+        while not is_done.is_set():
+            pass
+
+    thread = threading.Thread(target=spin)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        thread.join()
 
 
 def _amounts(name: str, workload: Workload, corpus: Corpus) -> Iterator[float]:
@@ -67,7 +94,7 @@ def _amounts(name: str, workload: Workload, corpus: Corpus) -> Iterator[float]:
         return map(len, batches)
     batches = (ours.batches if name == OURS else peers.AUDIO_PEERS[name])(workload, corpus)
     workload.check(next(batches), corpus)
-    return (int(lengths.sum()) * workload.amount_per_step for _, lengths in batches)
+    return map(workload.amount, batches)
 
 
 def _wait_until_idle() -> None:

@@ -3,6 +3,7 @@
 import collections
 import ctypes
 import functools
+import io
 import itertools
 import multiprocessing
 import random
@@ -12,15 +13,12 @@ from typing import Any
 
 import numpy as np
 import soundfile
-import soxr
 import torch
 from torch.utils.data import DataLoader
 
 from .corpus import FLAC_RATE, WAV_RATE, Corpus
+from .steps import Steps, scaled
 from .workloads import CROP, HOP, N_FFT, N_MELS, QUEUE, WORKERS, Batch, Batches, Workload
-
-HANN = torch.hann_window(N_FFT)
-MEL_WEIGHTS = torch.rand(N_FFT // 2 + 1, N_MELS)  # a dense product costs the same whatever the weights
 
 
 def tune_process() -> None:
@@ -31,28 +29,18 @@ def tune_process() -> None:
     ctypes.CDLL(None).mallopt(m_mmap_threshold, 2**25)
 
 
-def scaled(pcm: np.ndarray) -> np.ndarray:
-    """Reading int16 and scaling it here is about twice as fast as asking libsndfile for floats."""
-    floats: np.ndarray = np.multiply(pcm, np.float32(2**-15), dtype=np.float32)
-    return floats
-
-
-def processed(workload: Workload, wave: np.ndarray) -> Any:
-    match workload.name:
-        case "resample":
-            return soxr.resample(wave, WAV_RATE, FLAC_RATE, quality="HQ")
-        case "mel":
-            bins = torch.stft(torch.from_numpy(wave), N_FFT, HOP, window=HANN, return_complex=True).numpy()
-            magnitudes = torch.from_numpy(np.abs(bins))  # NumPy's complex abs is far faster than torch's
-            return (magnitudes.T @ MEL_WEIGHTS).clamp_(min=1e-5).log_().numpy()
-    return wave
-
-
-def read_with_soundfile(workload: Workload, path: str) -> Any:
-    with soundfile.SoundFile(path) as file:
-        if workload.name == "crop":
+def read_with_soundfile(steps: Steps, source: str | io.BytesIO) -> np.ndarray:
+    with soundfile.SoundFile(source) as file:
+        if file.subtype != "PCM_16":
+            return steps(file.read(dtype="float32"))
+        if steps.workload.name == "crop":
             file.seek(random.randrange(file.frames - CROP))
-        return processed(workload, scaled(file.read(CROP if workload.name == "crop" else -1, dtype="int16")))
+            return scaled(file.read(CROP, dtype="int16"))
+        return steps(scaled(file.read(dtype="int16")))
+
+
+def steps_for(workload: Workload, corpus: Corpus) -> Steps:
+    return Steps(workload, noises=corpus.paths("wav"))
 
 
 def padded(clips: list[np.ndarray]) -> Batch:
@@ -79,7 +67,7 @@ class Lookup(torch.utils.data.Dataset[Any]):
 
 
 def dataloader(workload: Workload, corpus: Corpus, workers: int = WORKERS) -> Batches:
-    clips = Lookup(functools.partial(read_with_soundfile, workload))
+    clips = Lookup(functools.partial(read_with_soundfile, steps_for(workload, corpus)))
     order = path_batches(workload, corpus)
     start = "fork" if workers else None
     yield from DataLoader(
@@ -91,10 +79,12 @@ def lhotse(workload: Workload, corpus: Corpus) -> Batches:
     from lhotse import CutSet, Recording
     from lhotse.dataset import SimpleCutSampler
 
+    steps = steps_for(workload, corpus)
+
     def load(cuts: CutSet) -> Batch:
         if workload.name == "crop":
             cuts = cuts.truncate(max_duration=CROP / WAV_RATE, offset_type="random")
-        return padded([processed(workload, cut.load_audio()[0]) for cut in cuts])
+        return padded([steps(cut.load_audio()[0]) for cut in cuts])
 
     paths = corpus.paths(workload.files)
     random.shuffle(paths)
@@ -107,17 +97,19 @@ def lhotse(workload: Workload, corpus: Corpus) -> Batches:
 
 
 def spdl(workload: Workload, corpus: Corpus) -> Batches:
-    from spdl import io
+    from spdl.io import load_wav, to_numpy
     from spdl.pipeline import PipelineBuilder
 
+    steps = steps_for(workload, corpus)
+
     def read_wav(path: str) -> Any:
-        pcm = io.to_numpy(io.load_wav(Path(path).read_bytes()))[:, 0]
+        pcm = to_numpy(load_wav(Path(path).read_bytes()))[:, 0]
         if workload.name == "crop":
             start = random.randrange(len(pcm) - CROP)
             pcm = pcm[start : start + CROP]
-        return processed(workload, scaled(pcm))
+        return steps(scaled(pcm))
 
-    read = read_wav if workload.files == "wav" else functools.partial(read_with_soundfile, workload)
+    read = read_wav if workload.files == "wav" else functools.partial(read_with_soundfile, steps)
     # A task for each batch, not each clip, keeps the event loop from becoming the limit.
     stages = (
         PipelineBuilder()
@@ -137,15 +129,57 @@ def mlx_data(workload: Workload, corpus: Corpus) -> Batches:
         files.shuffle()
         .to_stream()
         .repeat(-1)
-        .load_audio("clip", sample_rate=FLAC_RATE if workload.name == "resample" else 0)
+        .load_audio("clip", sample_rate=FLAC_RATE if workload.resamples_from else 0)
         .squeeze("clip", -1)
     )
     if workload.name == "crop":
         clips = clips.random_slice("clip", 0, CROP)
-    if workload.name == "mel":
-        clips = clips.key_transform("clip", functools.partial(processed, workload))
+    if workload.gives_features:
+        clips = clips.key_transform("clip", steps_for(workload, corpus))
     for batch in clips.shape("clip", "length", 0).batch(workload.batch_size).prefetch(QUEUE, WORKERS):
         yield torch.from_numpy(batch["clip"]), torch.from_numpy(batch["length"])
+
+
+def dali(workload: Workload, corpus: Corpus) -> Batches:
+    """On the processor, where it needs no GPU."""
+    from nvidia.dali import fn, pipeline_def
+
+    def graph() -> Any:
+        files, _ = fn.readers.file(files=corpus.paths(workload.files), shuffle_after_epoch=True)
+        rate = {"sample_rate": FLAC_RATE} if workload.resamples_from else {}
+        clips, _ = fn.decoders.audio(files, downmix=True, **rate)
+        if workload.name == "mel":
+            powers = fn.spectrogram(clips, nfft=N_FFT, window_length=N_FFT, window_step=HOP, layout="tf")
+            clips = fn.to_decibels(fn.mel_filter_bank(powers, nfilter=N_MELS, sample_rate=WAV_RATE), reference=1.0)
+        return fn.pad(clips), clips.shape()
+
+    pipeline = pipeline_def(graph)(
+        batch_size=workload.batch_size,
+        num_threads=WORKERS,
+        device_id=None,
+        prefetch_queue_depth=QUEUE,
+        exec_dynamic=False,
+    )
+    while True:
+        batch, shapes = pipeline.run()
+        lengths = shapes.as_array()[:, 0].astype(np.int64)
+        yield torch.from_numpy(np.asarray(batch.as_tensor())), torch.from_numpy(lengths)
+
+
+def hugging_face(workload: Workload, corpus: Corpus) -> Batches:
+    import datasets
+
+    steps = steps_for(workload, corpus)
+
+    def collate(rows: list[dict[str, Any]]) -> Batch:
+        return padded([read_with_soundfile(steps, io.BytesIO(row["audio"]["bytes"])) for row in rows])
+
+    file = corpus.folder("parquet") / "train.parquet"
+    clips = datasets.Dataset.from_parquet(str(file), cache_dir=str(corpus.folder("datasets")))
+    order = (random.sample(range(len(clips)), workload.batch_size) for _ in itertools.count())
+    yield from DataLoader(
+        clips, batch_sampler=order, collate_fn=collate, num_workers=WORKERS, multiprocessing_context="fork"
+    )
 
 
 @functools.cache
@@ -175,4 +209,16 @@ AUDIO_PEERS: dict[str, Callable[[Workload, Corpus], Batches]] = {
     "Lhotse": lhotse,
     "SPDL": spdl,
     "mlx-data": mlx_data,
+    "DALI": dali,
+    "datasets": hugging_face,
 }
+DALI_WORKLOADS = ("wav", "flac", "resample", "mel", "opus", "packed")
+
+
+def peers_for(workload: Workload) -> list[str]:
+    if workload.name == "phonemes":
+        return ["phonemizer"]
+    if workload.name == "parquet":
+        return ["datasets"]
+    unable = {"datasets"} if workload.name in DALI_WORKLOADS else {"datasets", "DALI"}
+    return [name for name in AUDIO_PEERS if name not in unable]

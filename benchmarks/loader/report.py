@@ -1,6 +1,6 @@
 """The results as a Markdown table and as a chart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .contestant import OURS
@@ -12,6 +12,7 @@ class Result:
     workload: Workload
     rates: dict[str, float]
     peak_bytes: dict[str, int]
+    busy_rates: dict[str, float] = field(default_factory=dict)  # ours and the best peer's, beside a busy thread
 
     @property
     def best_peer(self) -> str:
@@ -26,20 +27,32 @@ def loaders(results: list[Result]) -> list[str]:
     return list(dict.fromkeys(name for result in results for name in result.rates))
 
 
+def rounded(rate: float) -> str:
+    """To three digits."""
+    return f"{float(f'{rate:.3g}'):,.0f}"
+
+
 def table(results: list[Result]) -> str:
     names = loaders(results)
     rows = [
-        ["Workload (per second)", *names, "Ratio", "Target", "Peak MB: ours, best peer"],
+        [
+            "Workload (per second)",
+            *names,
+            "Ratio",
+            "Kept beside a busy thread: ours, best peer",
+            "Peak MB: ours, best peer",
+        ],
         ["---", *["---:"] * (len(names) + 3)],
     ]
     for result in results:
+        finalists = (OURS, result.best_peer)
         rows.append(
             [
                 f"`{result.workload.name}` ({result.workload.unit})",
-                *(f"{round(result.rates[name], -2):,.0f}" if name in result.rates else "" for name in names),
+                *(rounded(result.rates[name]) if name in result.rates else "" for name in names),
                 f"**{result.ratio:.2f}×**",
-                f"{result.workload.target:g}×",
-                ", ".join(f"{result.peak_bytes[name] / 1e6:,.0f}" for name in (OURS, result.best_peer)),
+                ", ".join(f"{result.busy_rates[name] / result.rates[name]:.0%}" for name in finalists),
+                ", ".join(f"{result.peak_bytes[name] / 1e6:,.0f}" for name in finalists),
             ]
         )
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -57,11 +70,11 @@ def save_chart(results: list[Result], path: Path) -> None:
             [result.rates[name] for name in names],
             color=["#d9480f" if name == OURS else "#adb5bd" for name in names],
         )
-        axes.bar_label(bars, fmt=lambda rate: f"{round(rate, -2):,.0f}", padding=3, fontsize=9)
+        axes.bar_label(bars, fmt=rounded, padding=3, fontsize=9)
         axes.set_title(f"{result.workload.name}: {result.ratio:.2f}×", fontsize=10, loc="left")
         axes.set_xticks([])
         axes.margins(x=0.3)
         axes.tick_params(length=0, labelsize=9)
         axes.set_frame_on(False)
-    figure.supxlabel("Seconds of audio, crops or sentences per second", fontsize=9)
+    figure.supxlabel("Seconds of audio, crops, clips or sentences per second", fontsize=9)
     figure.savefig(path, dpi=110)

@@ -15,7 +15,7 @@
 namespace tdx::audio {
 namespace {
 
-constexpr int64_t kHeaderSize = 44, kLargestField = 0xffffffff;
+constexpr int64_t kWavHeaderSize = 44, kLargestField = 0xffffffff;
 
 std::string wav_header(int64_t data_size, int64_t channels, int64_t rate, int64_t width, bool as_float) {
   std::string header;
@@ -23,7 +23,7 @@ std::string wav_header(int64_t data_size, int64_t channels, int64_t rate, int64_
     for (int i = 0; i < size; ++i) header.push_back(static_cast<char>(number >> 8 * i));
   };
   header += "RIFF";
-  put(kHeaderSize - 8 + data_size + data_size % 2, 4);
+  put(kWavHeaderSize - 8 + data_size + data_size % 2, 4);
   header += "WAVEfmt ";
   put(16, 4);  // the size of this chunk
   put(as_float ? 3 : 1, 2);
@@ -109,18 +109,18 @@ Bytes encode_wav(const Tensor& wave, double sample_rate, int64_t bits, bool as_f
     throw ValueError("sr must be a positive whole number that fits a WAV header, not ", sample_rate);
   }
   const int64_t data_size = checked_product(frames, frame_size);
-  if (data_size > kLargestField - kHeaderSize)
+  if (data_size > kLargestField - kWavHeaderSize)
     throw ValueError("a WAV file holds at most 4 GiB, not ", data_size, " bytes");
 
-  const auto file = allocate_storage(kHeaderSize + data_size + data_size % 2);
+  const auto file = allocate_storage(kWavHeaderSize + data_size + data_size % 2);
   auto* bytes = reinterpret_cast<uint8_t*>(file->data);
   bytes[file->size - 1] = 0;  // chunks are padded to an even size
   std::memcpy(bytes, wav_header(data_size, channels, static_cast<int64_t>(sample_rate), width, as_float).data(),
-              kHeaderSize);
+              kWavHeaderSize);
   const int64_t step = 8192 / channels;
   for (int64_t start = 0; start < frames; start += step) {
     encode_block(wave.narrow(0, start, std::min(step, frames - start)), width, as_float,
-                 bytes + kHeaderSize + start * frame_size);
+                 bytes + kWavHeaderSize + start * frame_size);
   }
   return {std::string_view(reinterpret_cast<const char*>(bytes), file->size), file};
 }

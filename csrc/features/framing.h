@@ -1,21 +1,30 @@
-// The step before the FFT: cutting a wave into windowed frames.
+// Where the frames of a clip lie, and what they see beyond its ends.
 #pragma once
 
+#include "features/options.h"
 #include "tensor/tensor.h"
 
 namespace tdx::features {
 
-struct Framing {
-  Tensor window;  // float32, as long as a frame; zeros fill the rest of the FFT
-  int64_t n_fft, hop_length;
-  int64_t pad_before, pad_after;  // samples mirrored at each end
-  bool remove_offset;
-  double preemphasis;
+// How many frames a wave of that length gives.
+int64_t count_frames(const SpectralOptions& options, int64_t samples);
 
-  // How many frames a wave of that length gives.
-  int64_t count(int64_t samples) const;
-  // The frames from `first` on, as float32 [count, n_fft]. `wave` is 1-D.
-  Tensor cut(const Tensor& wave, int64_t first, int64_t count) const;
+// A 1-D clip, followed by zeros up to `pad_to`, and mirrored beyond both ends as often as it takes.
+class PaddedWave {
+ public:
+  PaddedWave(Tensor clip, const SpectralOptions& options);
+
+  int64_t frames() const { return count_frames(options_, size_); }
+  // The frames after these hold only zeros, as the last of these does.
+  int64_t distinct_frames() const;
+  int64_t start_of(int64_t frame) const { return frame * options_.hop_length - options_.pad_before; }
+  // Fills the dense float32 `target` with the samples from `start` on, which may be negative.
+  void copy(int64_t start, const Tensor& target) const;
+
+ private:
+  Tensor clip_;
+  const SpectralOptions& options_;
+  int64_t size_;
 };
 
 }  // namespace tdx::features

@@ -11,7 +11,7 @@ namespace {
 
 constinit Name untyped_storage("untyped_storage"), data_ptr("data_ptr"), nbytes("nbytes"), is_pinned("is_pinned");
 
-uintptr_t address_of(py::handle torch_storage) {
+uintptr_t storage_address(py::handle torch_storage) {
   return reinterpret_cast<uintptr_t>(PyLong_AsVoidPtr(data_ptr.call_on(torch_storage).ptr()));
 }
 
@@ -25,7 +25,7 @@ Tensor lasting_view(py::handle object) {
   auto& storage = static_cast<ImportedStorage&>(*tensor.storage());
   const py::object torch_storage = untyped_storage.call_on(object);
   storage.torch_storage = share(torch_storage);
-  storage.torch_address = address_of(torch_storage);
+  storage.torch_address = storage_address(torch_storage);
   storage.torch_size = nbytes.call_on(torch_storage).cast<int64_t>();
   if (tensor.device().is_cpu()) {
     if (reinterpret_cast<uintptr_t>(storage.data) + storage.size > storage.torch_address + storage.torch_size) {
@@ -41,7 +41,7 @@ void require_intact(const Tensor& tensor) {
   if (typeid(*tensor.storage()) != typeid(ImportedStorage)) return;
   const auto& storage = static_cast<const ImportedStorage&>(*tensor.storage());
   if (!storage.torch_storage) return;
-  if (address_of(storage.torch_storage.get()) != storage.torch_address ||
+  if (storage_address(storage.torch_storage.get()) != storage.torch_address ||
       (!tensor.device().is_cpu() && nbytes.call_on(storage.torch_storage.get()).cast<int64_t>() < storage.torch_size)) {
     throw RuntimeError(
         "torch has moved the memory that this tensor views, as resize_() and share_memory_() do; "

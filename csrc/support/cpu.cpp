@@ -8,6 +8,12 @@
 #include "support/errors.h"
 
 namespace tdx {
+namespace {
+
+// Highway forgets a limit whenever it is asked for the supported targets, so it is asked once.
+int64_t allowed_targets = 0;
+
+}  // namespace
 
 void limit_simd_from_environment() {
   const char* setting = std::getenv("TORCHDATAXX_MAX_SIMD");
@@ -20,11 +26,12 @@ void limit_simd_from_environment() {
   } else if (limit != "avx512") {
     throw ValueError("TORCHDATAXX_MAX_SIMD must be avx512, avx2 or baseline, not '", limit, "'");
   }
-  hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  allowed_targets = hwy::SupportedTargets();
+  hwy::GetChosenTarget().Update(allowed_targets);
 }
 
 std::string simd_target() {
-  const int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
+  const int64_t targets = allowed_targets & HWY_TARGETS;
   return hwy::TargetName(targets & -targets);
 }
 

@@ -39,6 +39,7 @@ void cwrapxx_functions_functional_audio();
 }  // namespace tdx::audio
 
 namespace tdx::features {
+void cwrapxx_add__SpectralOptions_t();
 void cwrapxx_functions_features();
 }  // namespace tdx::features
 
@@ -84,6 +85,7 @@ PyMODINIT_FUNC PyInit__C() {
     tdx::cwrapxx_add__Column_t();
     tdx::cwrapxx_add_TensorBuffer_t();
     tdx::audio::cwrapxx_add_Info_t();
+    tdx::features::cwrapxx_add__SpectralOptions_t();
     tdx::cwrapxx_add_Device_t();
     tdx::cwrapxx_add_Shape_t();
     tdx::cwrapxx_add_Tensor_t();

@@ -26,6 +26,7 @@ set(CWRAPXX_SOURCES
     "${CMAKE_CURRENT_LIST_DIR}/classes/_Array.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/classes/_Checkpoint.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/classes/_Column.cpp"
+    "${CMAKE_CURRENT_LIST_DIR}/classes/_SpectralOptions.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/audio.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/core.cpp"
     "${CMAKE_CURRENT_LIST_DIR}/modules/dataset.cpp"

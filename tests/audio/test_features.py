@@ -1,6 +1,8 @@
+import ctypes
 import doctest
 
 import kaldi_native_fbank
+import lhotse
 import librosa
 import numpy as np
 import pytest
@@ -10,10 +12,11 @@ from transformers import WhisperFeatureExtractor
 
 import torchdataxx as tdx
 from torchdataxx import features
+from torchdataxx import functional as F
 
 from .audio_files import draws, read, sound
 
-RATES = {"hifigan": 22050, "vits": 22050, "tacotron2": 22050, "whisper": 16000, "kaldi": 16000}
+RATES = {"hifigan": 22050, "vits": 22050, "tacotron2": 22050, "whisper": 16000, "kaldi": 16000, "lhotse": 16000}
 
 
 def magnitudes(wave, preset, n_fft=1024, hop_length=256, win_length=1024):
@@ -34,13 +37,17 @@ def kaldi(wave, rate=16000, bands=80):
     return np.array([bank.get_frame(index) for index in range(bank.num_frames_ready)]).reshape(-1, bands)
 
 
+def lhotse_fbank(wave, rate=16000, **config):
+    return lhotse.Fbank(lhotse.FbankConfig(sampling_rate=rate, **config)).extract(wave, rate)
+
+
 def whisper(wave, bands=80, padding="longest"):
     return WhisperFeatureExtractor(bands)(wave, sampling_rate=16000, padding=padding)["input_features"][0].T
 
 
 def reference(wave, preset):
-    if preset in ("kaldi", "whisper"):
-        return {"kaldi": kaldi, "whisper": whisper}[preset](wave)
+    if preset in ("kaldi", "lhotse", "whisper"):
+        return {"kaldi": kaldi, "lhotse": lhotse_fbank, "whisper": whisper}[preset](wave)
     filters = librosa.filters.mel(sr=22050, n_fft=1024, n_mels=80, fmax=None if preset == "vits" else 8000)
     return np.log(np.maximum(magnitudes(wave, preset) @ filters.T, 1e-5))
 
@@ -61,7 +68,7 @@ def test_presets_match_their_references(preset, frames):
 
 def assert_close_above_the_noise(found, expected, preset):
     # Kaldi's floor is far below float32's rounding errors, which decide a band 70 dB under its frame's strongest.
-    is_signal = expected > expected.max(1, keepdims=True) - (16 if preset == "kaldi" else np.inf)
+    is_signal = expected > expected.max(1, keepdims=True) - (16 if preset in ("kaldi", "lhotse") else np.inf)
     assert is_signal.mean() > 0.95
     assert_allclose(found[is_signal], expected[is_signal], rtol=0, atol=1e-3)
 
@@ -98,6 +105,45 @@ def test_other_numbers():
     found = log_mel(wave, "kaldi", sample_rate=8000, n_fft=256, hop_length=80, win_length=200, n_mels=23)
     assert_allclose(found, kaldi(wave, 8000, 23), atol=1e-3)
     assert_allclose(log_mel(wave, "whisper", n_mels=128, pad_to=480_000), whisper(wave, 128, "max_length"), atol=1e-3)
+
+
+@pytest.mark.parametrize("frames", [200, 239, 240, 399, 400, 559, 560])
+def test_lhotse_at_the_edges_of_short_clips(frames):
+    wave = sound(frames)[:, 0] + np.float32(0.1)
+    assert_close_above_the_noise(log_mel(wave, "lhotse"), lhotse_fbank(wave), "lhotse")
+
+
+def test_lhotse_at_another_rate():
+    wave = sound(9000)[:, 0]
+    found = log_mel(wave, "lhotse", sample_rate=22050, n_fft=1024, win_length=551, hop_length=220, n_mels=40)
+    assert_close_above_the_noise(found, lhotse_fbank(wave, 22050, num_filters=40), "lhotse")
+
+
+# Each radix alone and mixed, odd sizes, and large prime factors.
+@pytest.mark.parametrize("n_fft", [*range(2, 36), 98, 243, 250, 400, 551, 800, 1102, 1200, 1764, 2039, 65521, 65536])
+def test_any_size_of_fft(n_fft):
+    hop = n_fft // 3 + 1
+    wave = np.random.default_rng(n_fft).uniform(-1, 1, 18 * hop).astype(np.float32)
+    found = features.spectrogram("tacotron2", n_fft=n_fft, hop_length=hop)({"wave": wave, "sr": 22050})["spectrogram"]
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(wave, n_fft // 2, "reflect"), n_fft)[::hop]
+    expected = np.abs(np.fft.rfft(frames * torch.hann_window(n_fft).double().numpy()))
+    assert_allclose(found, expected, rtol=0, atol=2e-6 * np.sqrt(n_fft))
+
+
+@pytest.mark.parametrize("preset", RATES)
+def test_pad_to_equals_padding_by_hand(preset):
+    for length in (0, 1, 1000, 1280, *range(3300, 4001, 50), 3999):
+        wave = sound(length)[:, 0]
+        assert_array_equal(log_mel(wave, preset, pad_to=4000), log_mel(np.pad(wave, (0, 4000 - length)), preset))
+
+
+def test_features_are_made_while_python_holds_the_gil():
+    clips = tdx.immediate_dataset({"a": {"wave": sound(16000), "sr": 16000}}).sample(seed=0)
+    with clips.map(features.log_mel("kaldi")).map(F.select(["sr"])).queue(1, 1000) as items:
+        items.sample()
+        before = items.stats().stages[1].items
+        ctypes.PyDLL(None).usleep(300_000)  # which keeps the GIL
+        assert items.stats().stages[1].items > min(before + 3, 900)
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,9 @@ def test_whispers_lengths_are_those_of_transformers_attention_mask(pad_to):
 
 
 @pytest.mark.parametrize("transform", [features.log_mel, features.spectrogram])
-@pytest.mark.parametrize("preset", ["hifigan", "vits", "tacotron2", "kaldi"])
+@pytest.mark.parametrize("preset", ["hifigan", "vits", "tacotron2", "kaldi", "lhotse"])
 def test_other_presets_count_the_frames_of_the_unpadded_clip(transform, preset):
-    items = clips([0, 255, 256, 399, 400, 5000], 16000 if preset == "kaldi" else 22050)
+    items = clips([0, 255, 256, 399, 400, 5000], 16000 if preset in ("kaldi", "lhotse") else 22050)
     padded = stacked(items.map(transform(preset, out_key="x", pad_to=9000)))
     assert padded["x_lens"].tolist() == [len(item["x"]) for item in items.map(transform(preset, out_key="x"))]
     assert padded["x"].size(1) > padded["x_lens"].max()

@@ -13,7 +13,7 @@ struct Range {
   int64_t batch_size;
 };
 
-struct Options {
+struct BucketOptions {
   std::string sort_key;
   std::vector<Range> ranges;
   bool drop, drop_last;
@@ -21,7 +21,7 @@ struct Options {
 
 class BucketPlanner final : public BufferingPlanner {
  public:
-  BucketPlanner(const Opening& opening, const Options& options)
+  BucketPlanner(const Opening& opening, const BucketOptions& options)
       : BufferingPlanner(opening), options_(options), buckets_(options.ranges.size()) {}
 
  private:
@@ -69,7 +69,7 @@ class BucketPlanner final : public BufferingPlanner {
 
   Element remake(const Recipe& recipe) const override { return rebuild_batch(recipe); }
 
-  const Options& options_;
+  const BucketOptions& options_;
   std::vector<std::vector<Entry>> buckets_;
   std::deque<std::vector<Entry>> full_;
 };
@@ -78,7 +78,7 @@ class BucketPlanner final : public BufferingPlanner {
 
 StagePtr bucket(Call call, StagePtr input, std::string sort_key, Partition partition, bool drop, bool drop_last) {
   if (partition.empty()) throw ValueError("the partition has no range");
-  Options options{sort_key, {}, drop, drop_last};
+  BucketOptions options{sort_key, {}, drop, drop_last};
   for (const auto& [low, high, size] : partition) {
     if (!(low < high)) throw ValueError("the range from ", low, " to ", high, " is empty");
     require_positive("a batch size", size);

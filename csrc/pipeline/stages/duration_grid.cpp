@@ -51,7 +51,7 @@ std::vector<Clips> DurationGrid::merge_remainders() {
   std::vector<Clips> batches;
   size_t room = 0;
   for (size_t number = 0; number < classes_.size(); ++number) {  // from the longest clips down
-    std::ranges::sort(classes_[number], {}, &Clip::arrival);  // so that the cuts move from epoch to epoch
+    std::ranges::sort(classes_[number], {}, &Clip::arrival);     // so that the cuts move from epoch to epoch
     for (const Clip& clip : std::exchange(classes_[number], {})) {
       if (room == 0) {
         batches.emplace_back();

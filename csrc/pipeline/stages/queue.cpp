@@ -10,7 +10,7 @@ namespace {
 
 constexpr int64_t kMaxThreads = 1024;
 
-struct Options {
+struct QueueOptions {
   int64_t n_threads, capacity;
   bool yields_to_other_queue;
 
@@ -19,14 +19,14 @@ struct Options {
   }
 };
 
-Opening with_own_pool(Opening opening, const Options& options) {
+Opening with_own_pool(Opening opening, const QueueOptions& options) {
   if (options.is_needed(opening)) opening.pool = &opening.run.add_pool(options.n_threads);
   return opening;
 }
 
 class QueuePlanner final : public Planner {
  public:
-  QueuePlanner(const Opening& opening, const Options& options)
+  QueuePlanner(const Opening& opening, const QueueOptions& options)
       : Planner(with_own_pool(opening, options)), is_needed_(options.is_needed(opening)), capacity_(options.capacity) {
     record_start(taken_);
   }
@@ -106,12 +106,12 @@ StagePtr queue(Call call, StagePtr input, int64_t n_threads, int64_t queue_size)
   Traits traits = input->traits;
   traits.costly = false;
   return make_stage<QueuePlanner>({call, {input}, traits, {.is_ignored = true}},
-                                  Options{n_threads, checked_sum(queue_size, n_threads), false});
+                                  QueueOptions{n_threads, checked_sum(queue_size, n_threads), false});
 }
 
 StagePtr run_ahead(StagePtr input) {
   return make_stage<QueuePlanner>({Call("run_ahead"), {input}, input->traits, {.is_ignored = true}},
-                                  Options{1, 2, true});
+                                  QueueOptions{1, 2, true});
 }
 
 }  // namespace tdx::stages

@@ -8,7 +8,7 @@
 namespace tdx::stages {
 namespace {
 
-struct Options {
+struct PairingOptions {
   std::string suffix, class_key, key_key;
 
   Item paired(Item item, Item previous) const {
@@ -28,7 +28,8 @@ struct Pair {
 
 class RotaryCachePlanner final : public BufferingPlanner {
  public:
-  RotaryCachePlanner(const Opening& opening, const Options& options) : BufferingPlanner(opening), options_(options) {}
+  RotaryCachePlanner(const Opening& opening, const PairingOptions& options)
+      : BufferingPlanner(opening), options_(options) {}
 
  private:
   // Returns the predecessor, if there is one with another key.
@@ -66,7 +67,7 @@ class RotaryCachePlanner final : public BufferingPlanner {
     return {combine(std::move(parts), meter_, join), recipe};
   }
 
-  const Options& options_;
+  const PairingOptions& options_;
   std::unordered_map<std::string, Buffer::Ticket> latest_;
 };
 
@@ -77,7 +78,7 @@ StagePtr rotary_cache(Call call, StagePtr input, std::string cache_suffix, std::
     throw ValueError("cache_suffix must not be empty, or the cached fields would replace the item's own");
   Traits traits = input->traits.buffering(call);
   for (const std::string& suffix : input->traits.suffixes) traits.suffixes.insert(suffix + cache_suffix);
-  return make_stage<RotaryCachePlanner>({call, {input}, traits}, Options{cache_suffix, class_key, key_key});
+  return make_stage<RotaryCachePlanner>({call, {input}, traits}, PairingOptions{cache_suffix, class_key, key_key});
 }
 
 }  // namespace tdx::stages

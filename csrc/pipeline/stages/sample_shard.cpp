@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kMaxOpenShards = 256, kMostOpeningThreads = 4;
 
-struct Options {
+struct ShardOptions {
   std::string id_key;
   std::optional<int64_t> samples;
   int64_t open_shards;
@@ -60,7 +60,7 @@ Opening without_pool(Opening opening) {
   return opening;
 }
 
-ReadAhead::Options opening_ahead(const Opening& opening, const Options& options) {
+ReadAhead::Options opening_ahead(const Opening& opening, const ShardOptions& options) {
   Run& run = opening.run;
   return {.pool = opening.uses_threads ? &run.add_pool(std::min(options.open_shards, kMostOpeningThreads)) : nullptr,
           .depth = options.open_shards,
@@ -78,7 +78,7 @@ class ShardPlanner final : public BufferingPlanner {
     void fields(auto&& field) { field("hashes", hashes); }
   };
 
-  ShardPlanner(const Opening& opening, const Options& options)
+  ShardPlanner(const Opening& opening, const ShardOptions& options)
       : BufferingPlanner(without_pool(opening), opening_ahead(opening, options)), options_(options) {
     if (!is_regrouping()) saved_hashes_ = saved<State>().hashes;
   }
@@ -191,7 +191,7 @@ class ShardPlanner final : public BufferingPlanner {
     return Saved::of(std::move(state));
   }
 
-  const Options& options_;
+  const ShardOptions& options_;
   std::deque<Visit> visits_;
   std::vector<int64_t> saved_hashes_;
   std::atomic<int64_t> largest_ = 1;
@@ -229,8 +229,9 @@ StagePtr sample_shard(Call call, StagePtr input, std::variant<std::string, std::
   if (!samples_per_shard) traits = traits.uneven(call);
   traits.decoding = Decoding::to_plan;
   const Fit fit{.other_data = [=] { return fingerprint_shards(*input, path_keys); }};
-  return make_stage<ShardPlanner>({call, {input}, traits, fit}, Options{shard_id_key, samples_per_shard, open_shards,
-                                                                        shard_opener(call, path_keys, shard_id_key)});
+  return make_stage<ShardPlanner>(
+      {call, {input}, traits, fit},
+      ShardOptions{shard_id_key, samples_per_shard, open_shards, shard_opener(call, path_keys, shard_id_key)});
 }
 
 }  // namespace tdx::stages

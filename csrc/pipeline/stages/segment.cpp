@@ -9,7 +9,7 @@
 namespace tdx::stages {
 namespace {
 
-struct Options {
+struct SegmentOptions {
   std::string buffer_key;
   std::optional<std::string> class_key;
   int64_t size, dim;
@@ -43,7 +43,7 @@ class SegmentPlanner final : public BufferingPlanner {
     void fields(auto&& field) { field("unit", unit); }
   };
 
-  SegmentPlanner(const Opening& opening, const Options& options)
+  SegmentPlanner(const Opening& opening, const SegmentOptions& options)
       : BufferingPlanner(opening), options_(options), state_(saved<State>()) {}
 
  private:
@@ -137,7 +137,7 @@ class SegmentPlanner final : public BufferingPlanner {
 
   Saved save() override { return Saved::of(state_); }
 
-  const Options& options_;
+  const SegmentOptions& options_;
   State state_;
   std::unordered_map<std::string, Class> classes_;
   std::deque<Class*> full_;  // several only after a restore on fewer ranks
@@ -150,7 +150,7 @@ StagePtr segment(Call call, StagePtr input, std::string buffer_key, std::optiona
   require_positive("segment_size", segment_size);
   return make_stage<SegmentPlanner>(
       {call, {input}, input->traits.buffering(call)},
-      Options{buffer_key, class_key, segment_size, dim, input->traits.widened(std::move(agreement))});
+      SegmentOptions{buffer_key, class_key, segment_size, dim, input->traits.widened(std::move(agreement))});
 }
 
 }  // namespace tdx::stages

@@ -3,6 +3,7 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/filled.h"
+#include "../cwrapxx/instances.h"
 #include "../cwrapxx/numbers.h"
 #include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
@@ -10,7 +11,7 @@
 #include "../cwrapxx/unions.h"
 #include "../types/Item_t.h"
 #include "../types/ItemTransform_t.h"
-#include "../types/TransformLike_t.h"
+#include "../types/_SpectralOptions_t.h"
 
 #include <features/spec_augment.h>
 #include <features/spectral.h>
@@ -41,36 +42,36 @@ PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(4, py_arg_time_width) &&
         py_call.load(5, py_arg_time_fraction) &&
         py_call.load(6, py_arg_value)) {
-#line 22 "features.yaml"
+#line 49 "features.yaml"
       Call py_record("torchdataxx.features", "spec_augment");
-#line 47 "glue/modules/features.cpp"
-#line 15 "features.yaml"
+#line 48 "glue/modules/features.cpp"
+#line 42 "features.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 50 "glue/modules/features.cpp"
-#line 16 "features.yaml"
+#line 51 "glue/modules/features.cpp"
+#line 43 "features.yaml"
       py_record.add("freq_masks", std::as_const(*py_arg_freq_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 53 "glue/modules/features.cpp"
-#line 17 "features.yaml"
+#line 54 "glue/modules/features.cpp"
+#line 44 "features.yaml"
       py_record.add("freq_width", std::as_const(*py_arg_freq_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 56 "glue/modules/features.cpp"
-#line 18 "features.yaml"
+#line 57 "glue/modules/features.cpp"
+#line 45 "features.yaml"
       py_record.add("time_masks", std::as_const(*py_arg_time_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 59 "glue/modules/features.cpp"
-#line 19 "features.yaml"
+#line 60 "glue/modules/features.cpp"
+#line 46 "features.yaml"
       py_record.add("time_width", std::as_const(*py_arg_time_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(4)));
-#line 62 "glue/modules/features.cpp"
-#line 20 "features.yaml"
+#line 63 "glue/modules/features.cpp"
+#line 47 "features.yaml"
       py_record.add("time_fraction", std::as_const(*py_arg_time_fraction), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(5)));
-#line 65 "glue/modules/features.cpp"
-#line 21 "features.yaml"
+#line 66 "glue/modules/features.cpp"
+#line 48 "features.yaml"
       py_record.add("value", std::as_const(*py_arg_value), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(6)));
-#line 68 "glue/modules/features.cpp"
-#line 21 "features.yaml"
+#line 69 "glue/modules/features.cpp"
+#line 48 "features.yaml"
       cwrapxx::forbid_narrowing(*py_arg_value, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_probe)));
-#line 71 "glue/modules/features.cpp"
-#line 8 "features.yaml"
+#line 72 "glue/modules/features.cpp"
+#line 35 "features.yaml"
       return declared::ItemTransform_t::wrap(spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take()), nullptr);
-#line 74 "glue/modules/features.cpp"
+#line 75 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -80,20 +81,19 @@ PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t p
 
 PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(name: str, arguments: Mapping[str, Any], recipe: Mapping[str, Any], fft: Callable[[dict[str, Any]], Mapping[str, Any]]) -> ItemTransform"},
+      {"(name: str, arguments: Mapping[str, Any], options: _SpectralOptions) -> ItemTransform"},
   };
   cwrapxx::Call py_call("torchdataxx.features._spectral_transform", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 4, 4)) {
+  if (py_call.bind(0, 3, 3)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_name;
     cwrapxx::Arg<declared::Item_t> py_arg_arguments;
-    cwrapxx::Arg<declared::Item_t> py_arg_recipe;
-    cwrapxx::Arg<declared::TransformLike_t> py_arg_fft;
-    if (py_call.load(0, py_arg_name) &&
-        py_call.load(1, py_arg_arguments) &&
-        py_call.load(2, py_arg_recipe) &&
-        py_call.load(3, py_arg_fft)) {
-#line 25 "features.yaml"
-      return declared::ItemTransform_t::wrap(spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_arg_recipe.take(), py_arg_fft.take()), nullptr);
+    cwrapxx::Arg<cwrapxx::Reference<declared::_SpectralOptions_t>> py_arg_options;
+    if (py_call.load(0, py_arg_name) && py_call.load(1, py_arg_arguments) && py_call.load(2, py_arg_options)) {
+#line 52 "features.yaml"
+      cwrapxx::require_access(py_call.object(2), *py_arg_options, CWRAPXX_PROBE(py_probe, spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_probe)), "torchdataxx.features._spectral_transform(): argument 'options'");
+#line 95 "glue/modules/features.cpp"
+#line 52 "features.yaml"
+      return declared::ItemTransform_t::wrap(spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_arg_options.take()), py_call.object(2));
 #line 98 "glue/modules/features.cpp"
     }
   }
@@ -123,7 +123,7 @@ void cwrapxx_functions_features() {
       ">>> clips.sample(seed=0).map(tdx.features.spec_augment(value=0)).sample()[\"mel\"].unique()\n"
       "tensor([0., 1.])");
   py_module.add_function("_spectral_transform", py_call__spectral_transform,
-      "_spectral_transform(name, arguments, recipe, fft)\n"
+      "_spectral_transform(name, arguments, options)\n"
       "--\n\n"
       "The native side of `spectrogram` and `log_mel`.");
 }

@@ -1,0 +1,67 @@
+"""How much feeding slows a small model whose steps are mostly Python, as a GPU's are when launches are the limit."""
+
+import argparse
+import itertools
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+
+from examples.demo import speak_corpus
+
+from .loader import ours, peers
+from .loader.corpus import prepare
+from .loader.workloads import N_MELS, WORKLOADS, Batch
+
+ROUNDS, SECONDS, LAYERS, WIDTH = 5, 1.0, 200, 16
+
+
+def steps_per_second(model: torch.nn.Module, batches: Iterator[Batch]) -> float:
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-4, foreach=False)
+
+    def step() -> None:
+        mel, _ = next(batches)
+        optimizer.zero_grad()
+        model(mel[:, 0]).square().mean().backward()
+        optimizer.step()
+
+    for _ in range(10):  # what was prefetched
+        step()
+    steps, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < SECONDS:
+        step()
+        steps += 1
+    return steps / elapsed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.training_loop", description=__doc__)
+    parser.add_argument("corpus", nargs="?", type=Path, help="a folder in LJSpeech's layout")
+    options = parser.parse_args()
+    peers.tune_process()
+    layers = [torch.nn.Sequential(torch.nn.Linear(WIDTH, WIDTH), torch.nn.Tanh()) for _ in range(LAYERS)]
+    model = torch.nn.Sequential(torch.nn.Linear(N_MELS, WIDTH), *layers)
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = prepare(Path(scratch), options.corpus or speak_corpus(Path(scratch)), None, None)
+        workload = WORKLOADS["mel"]
+        feeds = {
+            "From memory": itertools.repeat(next(ours.batches(workload, corpus))),
+            "DataLoader": peers.dataloader(workload, corpus),
+            "torchdataxx": ours.batches(workload, corpus),
+        }
+        rates: dict[str, list[float]] = {name: [] for name in feeds}
+        for _ in range(ROUNDS):
+            for name, feed in feeds.items():
+                rates[name].append(steps_per_second(model, feed))
+                time.sleep(0.5)  # while it fills its queue again
+        feeds.clear()
+    print("| Fed by | Steps a second |\n| --- | ---: |")
+    for name, measured in rates.items():
+        print(f"| {name} | {statistics.median(measured):.1f} |")
+
+
+if __name__ == "__main__":
+    main()
