@@ -3,6 +3,7 @@ VENV ?= .venv
 PYTHON ?= python3
 CORPUS ?=
 PYTEST_FLAGS ?=
+UNITY ?= ON
 
 BUILD_PACKAGES := pkg-config libsndfile1-dev libflac-dev libmpg123-dev libvorbis-dev libsoxr-dev libhwy-dev espeak-ng ccache
 TEST_PACKAGES := libxxhash-dev libeigen3-dev libhnswlib-dev libleveldb-dev libtinyxml2-dev golang-go
@@ -27,7 +28,7 @@ demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few
 
 test: build $(NEEDS_TEST)
 	$(PY) -m pytest codegen/tests $(PYTEST_FLAGS)
-	$(PY) -m pytest tests $(PYTEST_FLAGS)
+	$(PY) -m pytest tests --numprocesses=auto --maxprocesses=4 --dist=loadfile $(PYTEST_FLAGS)
 
 lint: $(NEEDS_TEST)
 	$(GENERATE) --check
@@ -48,7 +49,7 @@ build: generate build/dev/build.ninja  ## Compiles the extension into torchdatax
 	"$(BIN)cmake" --build build/dev
 
 build/dev/build.ninja: | $(NEEDS_BUILD)
-	$(CONFIGURE) -B build/dev -DTDX_WERROR=$(if $(CI),ON,OFF)
+	$(CONFIGURE) -B build/dev -DTDX_WERROR=$(if $(CI),ON,OFF) -DCMAKE_UNITY_BUILD=$(UNITY)
 
 bench: build $(NEEDS_BENCH)  ## Times the loader and the generated calls beside their peers.
 	$(PY) -m benchmarks.loader $(if $(CORPUS),"$(CORPUS)") $(BENCH_FLAGS)
@@ -94,7 +95,7 @@ $(VENV)/.build: requirements/build.txt pyproject.toml
 
 $(VENV)/.test: requirements/test.txt $(VENV)/.build
 	scripts/install-packages $(TEST_PACKAGES)
-	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
+	$(PY) -m pip install --quiet --no-compile -r requirements/build.txt -r $<
 	touch $@
 
 $(VENV)/.bench $(VENV)/.wheel: $(VENV)/.%: requirements/%.txt $(VENV)/.build

@@ -60,10 +60,18 @@ def project(tmp_path_factory):
     method = textwrap.indent(PARTS["declarations/sampler.yaml"], 6 * " ")
     insert(copy / "declarations/sampler.yaml", "      filter:\n", method)
     # With the checkout's own flags, ccache has most of the objects.
-    werror = re.search(r"TDX_WERROR:BOOL=(\w+)", (ROOT / BUILD / "CMakeCache.txt").read_text())[1]
+    flags = re.findall(r"^(?:TDX_WERROR|CMAKE_UNITY_BUILD):.*", (ROOT / BUILD / "CMakeCache.txt").read_text(), re.M)
     for command in (
         [sys.executable, "-m", "cwrapxx", "generate", "declarations", "--out", "generated"],
-        ["cmake", "-B", BUILD, "-G", "Ninja", f"-DTDX_WERROR={werror}", f"-DPython_EXECUTABLE={sys.executable}"],
+        [
+            "cmake",
+            "-B",
+            BUILD,
+            "-G",
+            "Ninja",
+            *(f"-D{flag}" for flag in flags),
+            f"-DPython_EXECUTABLE={sys.executable}",
+        ],
         ["cmake", "--build", BUILD],
     ):
         result = run(*command, folder=copy)

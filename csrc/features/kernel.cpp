@@ -4,6 +4,7 @@
 #include "features/kernel.h"
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 
 #include "support/interrupt.h"
@@ -39,6 +40,17 @@ HWY_INLINE void transpose([[maybe_unused]] Square& rows) {
 #endif
 }
 
+HWY_INLINE Vector square_root(Vector value) {
+#if HWY_TARGET <= HWY_AVX3
+  // AVX-512's own root is slow, and one Newton step makes its estimate good to two units in the last place.
+  const Vector inverse = hn::ApproximateReciprocalSqrt(hn::Max(value, all(std::numeric_limits<float>::min())));
+  const Vector root = hn::Mul(value, inverse);
+  return hn::MulAdd(hn::NegMulAdd(root, root, value), hn::Mul(inverse, all(0.5f)), root);
+#else
+  return hn::Sqrt(value);
+#endif
+}
+
 int64_t whole_vectors(int64_t count) { return (count + kLanes - 1) / kLanes * kLanes; }
 
 Vector* vectors_of(float* floats) { return reinterpret_cast<Vector*>(floats); }
@@ -50,7 +62,7 @@ class FrameGroup {
       : options_(options),
         length_(std::ssize(options.window)),
         fft_(plan),
-        stretch_(Tensor::empty({1 + (kLanes - 1) * options.hop_length + whole_vectors(length_)}, DType::float32)),
+        stretch_(Tensor::empty({kLanes + (kLanes - 1) * options.hop_length + whole_vectors(length_)}, DType::float32)),
         levels_(Tensor::empty({whole_vectors(plan.n_fft / 2 + 1), kLanes}, DType::float32)),
         logs_(Tensor::empty({whole_vectors(std::ssize(options.bands)), kLanes}, DType::float32)),
         columns_(columns),
@@ -60,9 +72,9 @@ class FrameGroup {
 
   // Writes `count` rows, kLanes at most.
   void compute(const PaddedWave& wave, int64_t first, int64_t count, float* target) const {
-    // Pre-emphasis looks one sample back.
-    wave.copy(wave.start_of(first) - 1, stretch_);
-    const float* frames = stretch_.data<float>() + 1;
+    // Pre-emphasis looks one sample back, and a whole vector keeps the frames aligned.
+    wave.copy(wave.start_of(first) - kLanes, stretch_);
+    const float* frames = stretch_.data<float>() + kLanes;
     if (options_.remove_offset || options_.preemphasis != 0) {
       load_frames<true>(frames);
     } else {
@@ -85,9 +97,9 @@ class FrameGroup {
     if (kFilters && options_.remove_offset) offsets = hn::Mul(means_of(frames), all(1 - options_.preemphasis));
     for (int64_t start = 0; start < length; start += kLanes) {
       Square rows;
+      const float* source = frames + start;
 #pragma GCC unroll 16
-      for (int64_t lane = 0; lane < kLanes; ++lane) {
-        const float* source = frames + lane * hop + start;
+      for (int64_t lane = 0; lane < kLanes; ++lane, source += hop) {
         rows[lane] = hn::LoadU(kFloats, source);
         if (kFilters) rows[lane] = hn::NegMulAdd(preemphasis, hn::LoadU(kFloats, source - 1), rows[lane]);
       }
@@ -126,20 +138,22 @@ class FrameGroup {
     fft_.transform([&](int64_t k, Complex bin) HWY_ATTR {
       if (k >= used_bins) return;
       const Vector power = hn::MulAdd(bin.re, bin.re, hn::MulAdd(bin.im, bin.im, epsilon));
-      levels[k] = is_power ? power : hn::Sqrt(power);
+      levels[k] = is_power ? power : square_root(power);
     });
   }
 
   void take_logs() const {
-    Vector *const logs = vectors_of(logs_.data<float>()), *sum = logs;
-    for (const Band& band : options_.bands) {
-      const Vector* level = vectors_of(levels_.data<float>()) + band.first_bin;
+    const Vector* levels = vectors_of(levels_.data<float>());
+    const std::span logs(vectors_of(logs_.data<float>()), options_.bands.size());
+    for (size_t index = 0; index < logs.size(); ++index) {
+      const Band& band = options_.bands[index];
+      const Vector* level = levels + band.first_bin;
       Vector total = hn::Zero(kFloats);
       for (const float weight : band.weights) total = hn::MulAdd(*level++, all(weight), total);
-      *sum++ = total;
+      logs[index] = total;
     }
     const Vector floor = all(options_.floor);
-    for (Vector& value : std::span(logs, sum)) {
+    for (Vector& value : logs) {
       // Adding value - value keeps a NaN, which Max and Log would hide.
       value = hn::Add(hn::Log(kFloats, hn::Max(value, floor)), hn::Sub(value, value));
     }
@@ -147,9 +161,11 @@ class FrameGroup {
 
   void write_rows(const Tensor& values, int64_t count, float* target) const {
     const int64_t columns = columns_;
+    const Vector* vectors = vectors_of(values.data<float>());
     for_each_vector(columns, [&](int64_t start, auto part) HWY_ATTR {
       Square rows;
-      std::copy_n(vectors_of(values.data<float>()) + start, kLanes, rows);
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kLanes; ++i) rows[i] = vectors[start + i];
       transpose(rows);
       for (int64_t lane = 0; lane < count; ++lane) part.store(rows[lane], target + lane * columns + start);
     });
