@@ -14,7 +14,7 @@ from typing import Any
 
 from . import ours, peers
 from .corpus import Corpus
-from .workloads import Workload
+from .workloads import WORKERS, Workload
 
 OURS = "torchdataxx"
 PREFETCHED = 10  # more batches than any loader keeps ready
@@ -55,13 +55,14 @@ def _serve(pipe: Connection, name: str, workload: Workload, corpus: Corpus) -> N
     pipe.send(idle_bytes)
     while True:
         seconds, is_busy = pipe.recv()
+        sum(itertools.islice(amounts, PREFETCHED))
         with busy_thread() if is_busy else contextlib.nullcontext():
             rate = _rate(amounts, seconds)
         pipe.send(rate)
 
 
 def _rate(amounts: Iterator[float], seconds: float) -> float:
-    sum(itertools.islice(amounts, PREFETCHED))
+    sum(itertools.islice(amounts, WORKERS))  # those that were under way
     total, start = 0.0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < seconds:
         total += next(amounts)

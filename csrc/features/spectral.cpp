@@ -9,6 +9,13 @@
 namespace tdx::features {
 namespace {
 
+// Fills `whole` after `start`, which is its first rows.
+void repeat_last_row(const Tensor& start, const Tensor& whole) {
+  const int64_t columns = whole.size(1);
+  float *const rest = whole.data<float>() + start.numel(), *const end = whole.data<float>() + whole.numel();
+  for (float* row = rest; row < end; row += columns) std::copy_n(rest - columns, columns, row);
+}
+
 class SpectralTransform {
  public:
   explicit SpectralTransform(const SpectralOptions& options) : options_(options), plan_(options.n_fft) {}
@@ -22,10 +29,7 @@ class SpectralTransform {
     const Tensor distinct = features.narrow(0, 0, wave.distinct_frames());
     compute_features(options_, plan_, wave, distinct);
     if (is_mel && options_.is_whisper) scale_as_whisper(distinct);
-    for (int64_t frame = distinct.size(0); frame < features.size(0); ++frame) {
-      std::copy_n(distinct.data<float>() + distinct.numel() - columns, columns,
-                  features.data<float>() + frame * columns);
-    }
+    repeat_last_row(distinct, features);
     item.set(options_.out_key, LazyTensor(features).with_own_rows(own_frames(clip.size(0))));
   }
 
