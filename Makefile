@@ -20,7 +20,7 @@ PY := "$(BIN)python"
 GENERATE := $(PY) -m cwrapxx generate declarations --out generated
 CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
 
-.PHONY: demo test lint format generate build bench sanitize soak wheel test-install test-generator clean
+.PHONY: demo test lint format generate build bench sanitize soak large-corpus wheel test-install test-generator clean
 
 demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
 	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
@@ -66,6 +66,9 @@ test-generator: $(NEEDS_TEST)  ## Tests cwrapxx with the other compiler and pybi
 
 soak: build
 	$(PY) -m benchmarks.soak
+
+large-corpus: build $(NEEDS_TEST)
+	$(PY) -m benchmarks.large_parquet
 
 # soxr needs libgomp, which is under the GPL, so that one library comes from the system.
 wheel: generate $(NEEDS_WHEEL)

@@ -1,8 +1,7 @@
-"""Opening large manifests, and batches from Parquet, each beside the usual way to do the same."""
+"""Batches from a Parquet file of FLAC clips, beside `datasets` in a `DataLoader`."""
 
 import argparse
 import io
-import json
 import os
 import statistics
 import tempfile
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import datasets
-import pyarrow as pa
 import soundfile
 import torch
 
@@ -22,44 +20,19 @@ from torchdataxx import functional as F
 BATCH, WORKERS = 16, 2
 
 
-def compare(name: str, ours: Callable[[], object], theirs: Callable[[], object], clock: Callable[[], float]) -> None:
+def compare(name: str, ours: Callable[[], object], theirs: Callable[[], object]) -> None:
     """Medians of five, taken in turns."""
     times: list[list[float]] = [[], []]
     for _ in range(5):
         results = []
         for side, action in zip(times, (ours, theirs), strict=True):
-            start = clock()
+            start = time.perf_counter()
             results.append(action())
-            side.append(clock() - start)
+            side.append(time.perf_counter() - start)
         if results[0] != results[1]:
             raise RuntimeError(f"{name}: the two sides disagree: {results}")
     mine, other = map(statistics.median, times)
     print(f"{name}: {mine:.2f} s against {other:.2f} s, {other / mine:.1f} times as fast")
-
-
-def manifests(folder: Path, n_rows: int) -> None:
-    (folder / "speech.wav").touch()
-    manifest, saved = folder / "clips.jsonl", folder / "clips.arrow"
-    with manifest.open("w") as file:
-        for n in range(n_rows):
-            row = {"audio_filepath": "speech.wav", "offset": n / 4, "duration": 3.5, "speaker": f"s{n % 500}"}
-            print(json.dumps(row | {"text": f"This is sentence number {n}, of an ordinary length."}), file=file)
-
-    def in_python() -> int:
-        with manifest.open() as file:
-            rows = {f"{row['audio_filepath']}@{row['offset']}": row for row in map(json.loads, file)}
-        return len(sorted(rows))
-
-    def from_manifest() -> int:
-        return len(tdx.corpora.jsonl(manifest))
-
-    compare(f"{n_rows:,} rows of JSON Lines, beside json.loads", from_manifest, in_python, time.process_time)
-    rows = tdx.corpora.jsonl(manifest).to_arrow()
-    with pa.ipc.new_file(str(saved), rows.schema) as writer:
-        writer.write_table(rows)
-    compare(
-        "Saved as Arrow, beside JSON Lines", lambda: len(tdx.corpora.table(saved)), from_manifest, time.process_time
-    )
 
 
 def collate(rows: list[dict[str, Any]]) -> tuple[torch.Tensor, int]:
@@ -83,20 +56,17 @@ def parquet(folder: Path, clips: list[Path], n_rows: int) -> None:
         "Parquet of FLAC clips to batches, beside datasets in a DataLoader",
         lambda: sum(int(batch["wave_lens"].sum()) for batch in batches),
         lambda: sum(n_samples for _, n_samples in loader),
-        time.perf_counter,
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flac", type=Path, help="a folder with mono FLAC clips, such as LibriSpeech")
-    parser.add_argument("--rows", type=int, default=1_000_000, help="in the manifest")
     parser.add_argument("--clips", type=int, default=1600, help=f"in the Parquet file; a multiple of {BATCH}")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["TORCHDATAXX_CACHE"] = scratch
         parquet(Path(scratch), sorted(options.flac.rglob("*.flac")), options.clips)
-        manifests(Path(scratch), options.rows)
 
 
 if __name__ == "__main__":

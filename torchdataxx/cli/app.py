@@ -10,7 +10,7 @@ from torchdataxx._cores import core_count
 from torchdataxx.cli import display, histogram, inspection, packing, verification
 from torchdataxx.cli.clips import Settings
 from torchdataxx.cli.cluster import on_ray
-from torchdataxx.cli.formats import at_stored_rates, read_corpus, read_speakers
+from torchdataxx.cli.formats import read_corpus, read_speakers
 from torchdataxx.cli.workers import on_threads
 from torchdataxx.corpora._layouts import Format, guess_format
 
@@ -76,7 +76,7 @@ def inspect(
         if png:
             histogram.require_matplotlib()
         layout = layout or guess_format(path)
-        corpus = at_stored_rates(read_corpus(path, layout, root, columns))
+        corpus = read_corpus(path, layout, root, columns)
         with display.progress("Reading", len(corpus)) as advance:
             survey = inspection.survey(corpus, not quick, threads or core_count(), advance)
         bad_shards = _verified(str(path), threads)[1] if layout is Format.shards and not quick else {}

@@ -31,13 +31,6 @@ def read_corpus(path: Path, layout: Format, root: Path | None, columns: str | No
     return corpus
 
 
-def at_stored_rates(corpus: Dataset) -> Dataset:
-    """`inspect` reports the files' own rates, and counts samples at them."""
-    if len(corpus) and "read_rate" in corpus[0]:
-        return corpus.map(lambda item: {**item, "read_rate": None})
-    return corpus
-
-
 def read_speakers(file: Path) -> list[str]:
     return [name for line in file.read_text(encoding="utf-8-sig").splitlines() if (name := line.strip())]
 

@@ -76,15 +76,17 @@ def survey(corpus: Dataset, decode: bool, n_threads: int, advance: Callable[[int
         try:
             info = audio.info(item["path"])
             if decode:
-                wave = read(item)["wave"].numpy()
+                # At the file's own rate, since resampling would hide clipping.
+                wave = read(item | {"read_rate": None})["wave"].numpy()
                 return Clip(item, info, len(wave) / info.sample_rate, doubts.about_sound(wave))
         except CLIP_ERRORS as error:
             return display.cause_of(error)
+        speed = item.get("read_speed") or 1
         if "offset" not in item:
-            return Clip(item, info, info.duration)
+            return Clip(item, info, info.duration / speed)
         if not item["duration"] >= 0 or item["offset"] > info.duration:
             return "the offset is past the end of the file"
-        return Clip(item, info, min(item["duration"], info.duration - item["offset"]))
+        return Clip(item, info, min(item["duration"], (info.duration - item["offset"]) / speed))
 
     result = Survey()
     findings = ordered_map(examine, range(len(corpus)), n_threads, chunk=16)

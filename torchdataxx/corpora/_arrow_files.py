@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from torchdataxx.corpora._columns import holds_bytes
+from torchdataxx.corpora._columns import holds_bytes, without_views
 from torchdataxx.corpora._manifest import StrPath, fault
 from torchdataxx.corpora._progress import Progress
 from torchdataxx.shards._cache import Cache
@@ -21,9 +21,9 @@ _READ_BUFFER_BYTES = 1 << 20
 
 
 def map_files(files: list[Path], progress: Progress) -> list[pa.Table]:
-    """Parquet is encoded, so a file with audio in it is first converted to Arrow, once, in the cache."""
+    """Audio that can't be used in place, as Parquet's can't, is first converted to plain Arrow, once, in the cache."""
     sizes = {file: _size_to_convert(file) for file in files}
-    require_room(sum(sizes.values()), "this Parquet corpus", "stream it with list_shards and sample_shard")
+    require_room(sum(sizes.values()), "this corpus", "stream it with list_shards and sample_shard")
     tables: list[pa.Table] = []
     for file, size in sizes.items():
         progress.show("Opening files", len(tables), len(files))
@@ -34,12 +34,15 @@ def map_files(files: list[Path], progress: Progress) -> list[pa.Table]:
 def parse(name: StrPath, content: pa.Buffer) -> pa.Table:
     """Arrow is read in place, and Parquet into memory."""
     with _naming_errors(name):
-        start = content[:6].to_pybytes()
-        if start.startswith(b"PAR1"):
+        if content[:4] == b"PAR1":
             return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
-        table = (pa.ipc.open_file if start == b"ARROW1" else pa.ipc.open_stream)(content).read_all()
+        table = _arrow_reader(content).read_all()
         table.validate()
         return table
+
+
+def _arrow_reader(content: pa.Buffer) -> pa.RecordBatchFileReader | pa.RecordBatchStreamReader:
+    return pa.ipc.open_file(content) if content[:6] == b"ARROW1" else pa.ipc.open_stream(content)
 
 
 def _mapped(file: Path) -> pa.Buffer:
@@ -47,24 +50,39 @@ def _mapped(file: Path) -> pa.Buffer:
         return mapping.read_buffer()
 
 
+def _is_parquet(file: Path) -> bool:
+    return file.suffix.lower() == ".parquet"
+
+
 def _size_to_convert(file: Path) -> int:
-    if file.suffix.lower() != ".parquet":
-        return 0
+    if not _is_parquet(file):
+        with _naming_errors(file):
+            schema = _arrow_reader(_mapped(file)).schema
+        has_views = any(holds_bytes(field.type) and field not in without_views(schema) for field in schema)
+        return file.stat().st_size if has_views else 0
     with _naming_errors(file), pq.ParquetFile(file) as parquet:
         if not any(map(holds_bytes, parquet.schema_arrow.types)):
             return 0
         return sum(parquet.metadata.row_group(group).total_byte_size for group in range(parquet.num_row_groups))
 
 
+def _batches(file: Path) -> pa.RecordBatchReader:
+    if not _is_parquet(file):
+        return parse(file, _mapped(file)).to_reader(_CONVERTED_ROWS)
+    parquet = pq.ParquetFile(file, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False)
+    return pa.RecordBatchReader.from_batches(
+        parquet.schema_arrow, parquet.iter_batches(_CONVERTED_ROWS, use_threads=False)
+    )
+
+
 def _converted(file: Path, size: int) -> pa.Buffer:
     def convert(target: Path) -> None:
-        with (
-            _naming_errors(file),
-            pq.ParquetFile(file, buffer_size=_READ_BUFFER_BYTES, pre_buffer=False) as parquet,
-            pa.ipc.new_file(str(target), parquet.schema_arrow) as writer,
-        ):
-            for batch in parquet.iter_batches(_CONVERTED_ROWS, use_threads=False):
-                writer.write_batch(batch)
+        with _naming_errors(file), _batches(file) as batches:
+            schema = without_views(batches.schema)
+            # Unlike Arrow's file format, its stream format lets each batch have dictionaries of its own.
+            with pa.ipc.new_stream(str(target), schema) as writer:
+                for batch in batches:
+                    writer.write_batch(batch.cast(schema))
 
     status = file.stat()
     version = repr([str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns])

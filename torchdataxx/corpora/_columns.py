@@ -1,6 +1,7 @@
 """Making and changing the Arrow tables that readers hand to `assemble`."""
 
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -20,6 +21,7 @@ Row = Sequence[Any]
 
 # So that few Python objects are ever alive.
 _CHUNK_ROWS = 4096
+_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def table_of_rows(rows: Iterable[Row], names: Sequence[str]) -> pa.Table:
@@ -53,14 +55,16 @@ def array_of(values: Sequence[Any]) -> pa.Array:
 def text_of(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
-    # Tools that hold a column with gaps as floats write 7 as 7.0.
+    # Tools that hold a column with gaps as floats write a gap as NaN, and 7 as 7.0.
+    if isinstance(value, float) and math.isnan(value):
+        return None
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    if is_text(values.type):
+    if is_string(values.type):
         return values
     if pa.types.is_nested(values.type) or pa.types.is_floating(values.type):
         chunks = [pa.array(list(map(text_of, chunk.to_pylist())), pa.string()) for chunk in values.chunks]
@@ -68,7 +72,7 @@ def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return values.cast(pa.string())
 
 
-def is_text(kind: pa.DataType) -> bool:
+def is_string(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string())
 
 
@@ -80,6 +84,21 @@ def holds_bytes(kind: pa.DataType) -> bool:
     if kind in (pa.binary(), pa.large_binary(), pa.binary_view()):
         return True
     return any(holds_bytes(kind.field(number).type) for number in range(kind.num_fields))
+
+
+def without_views(schema: pa.Schema) -> pa.Schema:
+    """Polars stores text and bytes as views, which few of Arrow's functions take."""
+    return pa.schema([field.with_type(_without_views(field.type)) for field in schema], schema.metadata)
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct(without_views(pa.schema(kind)))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(kind.value_field.with_type(_without_views(kind.value_type)))
+    return _VIEWS.get(kind, kind)
 
 
 def concatenate(tables: list[pa.Table]) -> pa.Table:

@@ -33,6 +33,8 @@ USUAL_NAMES = {
     "key": ("key",),
 }
 
+_STARTS, _ENDS = ("start", "start_time", "begin", "begin_time"), ("end", "end_time", "stop", "stop_time")
+
 _BATCH_ROWS = 16_384
 _NUMBER = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _SPEAKER_NUMBER = "^(0|[1-9][0-9]{0,8})$"
@@ -72,6 +74,30 @@ def with_usual_names(reading: Reading, table: pa.Table, chosen: Mapping[str, str
         if name not in sources.values():
             columns[f"original_{name}" if name in sources else name] = table[name]
     return pa.table(columns)
+
+
+def with_segments(reading: Reading, table: pa.Table, chosen: Mapping[str, str]) -> pa.Table:
+    """Times may select a part of the audio, or only tell where it was cut from. Audio in the table is cut already."""
+    if "offset" not in chosen and _has_any_bytes(table["path"]):
+        return table.rename_columns({"offset": "original_offset"}) if has(table, "offset") else table
+    names = {plain_name(name): name for name in table.column_names}
+    start, end = (next((names[name] for name in usual if name in names), None) for usual in (_STARTS, _ENDS))
+    if start and not has(table, "offset") and (end or has(table, "duration")):
+        raise ValueError(
+            f"{reading.name}: cannot tell whether {start!r} selects a part of each file. If it does, pass "
+            f"columns={{'offset': {start!r}}} to `table`, and if the files are cut already, {{'cut_at': {start!r}}}"
+        )
+    if end and has(table, "offset") and not has(table, "duration"):
+        table = _with_seconds(reading, _with_seconds(reading, table, "offset"), end)
+        table = reject_values(reading, table, end, pc.less_equal(table[end], table["offset"]), "after the start")
+        table = put(table, "duration", pc.round(pc.subtract(table[end], table["offset"]), 9))
+    return table
+
+
+def _has_any_bytes(audio: pa.ChunkedArray) -> bool:
+    """Hugging Face's `{bytes, path}` may hold only paths."""
+    columns = audio.flatten() if pa.types.is_struct(audio.type) else [audio]
+    return any(holds_bytes(column.type) and column.null_count < len(column) for column in columns)
 
 
 def checked(reading: Reading, table: pa.Table) -> pa.Table:
@@ -179,6 +205,8 @@ def _with_speaker_numbers(table: pa.Table) -> pa.Table:
 
 def _with_seconds(reading: Reading, table: pa.Table, name: str) -> pa.Table:
     expected = "a number that isn't negative, such as 1.5"
+    if pa.types.is_duration(table.field(name).type):
+        table = put(table, name, pc.divide(table[name], pa.scalar(1, pa.duration("s"))))
     if not is_number(table.field(name).type):
         table = put(table, name, _null_if_empty(as_text(table[name])))
         table = reject_values(reading, table, name, pc.invert(pc.match_substring_regex(table[name], _NUMBER)), expected)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from torchdataxx._C import Dataset
 from torchdataxx._files import expanded
 from torchdataxx.corpora._assembly import assemble
-from torchdataxx.corpora._columns import FILE, LINE, as_text, has, is_text, put, rows_where
+from torchdataxx.corpora._columns import FILE, LINE, as_text, has, is_string, put, rows_where
 from torchdataxx.corpora._fields import checked, keyed_by_path, reject_values, with_even_offsets
 from torchdataxx.corpora._json_lines import read_json_lines
 from torchdataxx.corpora._manifest import StrPath, fault, whole_text
@@ -65,7 +65,7 @@ def nemo_table(reading: Reading, file: Path, folder: Path, fields: Sequence[str]
 def nemo_fields(reading: Reading, entries: pa.Table, fields: Sequence[str]) -> pa.Table:
     """Only the usual fields and those that were asked for, checked. Of two texts, the normalized one is `text`."""
     for name in "text", "normalized_text":
-        if has(entries, name) and not is_text(entries.field(name).type):
+        if has(entries, name) and not is_string(entries.field(name).type):
             entries = reject_values(reading, entries, name, entries[name].is_valid(), "a string")
     if has(entries, "text") and not has(entries, "original_text"):
         entries = put(entries, "original_text", entries["text"])

@@ -17,6 +17,7 @@ from torchdataxx.corpora._columns import (
     FILE,
     KEY,
     LINE,
+    array_of,
     concatenate,
     has,
     put,
@@ -27,8 +28,9 @@ from torchdataxx.corpora._columns import (
 from torchdataxx.corpora._json_lines import parse_object
 from torchdataxx.corpora._manifest import StrPath, fault, lines
 from torchdataxx.corpora._reading import Reading
-from torchdataxx.corpora._tar import Tar
-from torchdataxx.shards._published import SHAR_CUTS
+from torchdataxx.corpora._tar import Member, Tar
+from torchdataxx.shards._load import map_part, names_in
+from torchdataxx.shards._published import SHAR_CUTS, shar_files
 
 Entry = dict[str, Any]
 
@@ -64,32 +66,56 @@ def lhotse(path: StrPath, *, root: StrPath | None = None, skip_bad: bool = False
     sought = "cuts in a manifest, or Shar's cuts.*.jsonl.gz"
     reading = Reading("corpora.lhotse", sought, path=source, root=folder, skip_bad=skip_bad)
     if source.is_dir():
-        table = concatenate([shar_table(reading, str(file), _Array.map) for file in sorted(source.glob(SHAR_CUTS))])
-    elif fnmatch(source.name, SHAR_CUTS) and Path(_beside(str(source), "recording", "tar")).exists():
-        table = shar_table(reading, str(source), _Array.map)
+        names = names_in(str(source))
+        table = concatenate(
+            [shar_table(reading, str(file.absolute()), names) for file in sorted(source.glob(SHAR_CUTS))]
+        )
+    elif fnmatch(source.name, SHAR_CUTS) and "recording" in shar_files(source.name, names_in(str(source.parent))):
+        table = shar_table(reading, str(source.absolute()), names_in(str(source.parent)))
     else:
         table = _only_needed_fields(table_of_objects(_rows(reading, source, None, _file_audio)))
     return assemble(reading, table, folder)
 
 
-def shar_table(reading: Reading, cuts: str, map_file: Callable[[str], _Array]) -> pa.Table:
-    """Shar stores each cut's own audio, with everything applied."""
-    recordings = _beside(cuts, "recording", "tar")
-    tar = Tar(recordings, memoryview(map_file(recordings)))
-    members = {member.name.rpartition(".")[0]: member for member in tar.members if member.extension in EXTENSIONS}
+def shar_table(reading: Reading, cuts: str, names: list[str]) -> pa.Table:
+    """Shar stores each cut's own audio, with everything applied. `cuts` is a path or URL, and `names` are beside it."""
+    folder, _, name = cuts.rpartition("/")
+    files = {field: f"{folder}/{file}" for field, file in shar_files(name, names).items()}
+    if "recording" not in files:
+        raise fault(cuts, 0, "these cuts have no audio: there is no recording.*.tar of the same number")
+    tars = {field: Tar(file, memoryview(map_part(file))) for field, file in files.items() if file.endswith(".tar")}
+    recordings = _stored_members(tars["recording"])
 
     def stored_audio(cut: Entry) -> Entry:
-        if cut["id"] not in members:
-            raise _Unreproducible(f"not in {Path(recordings).name}")
-        return {BYTES: members[cut["id"]].number, "duration": float(cut["duration"])}
+        if cut["id"] not in recordings:
+            raise _Unreproducible(f"not in {Path(files['recording']).name}")
+        return {"duration": float(cut["duration"])}
 
-    table = table_of_objects(_rows(reading, cuts, map_file(cuts), stored_audio))
-    return put(table, BYTES, tar.files(table[BYTES].to_pylist())) if len(table) else table
+    table = table_of_objects(_rows(reading, cuts, map_part(cuts), stored_audio))
+    if not len(table):
+        return table
+    keys = table[KEY].to_pylist()
+    for field, file in files.items():
+        if field not in tars:
+            values = _listed_values(file, field)
+            table = put(table, _custom_name(field), array_of([values.get(key) for key in keys]))
+        elif members := _stored_members(tars[field]):
+            contents = tars[field].files([members[key].number if key in members else None for key in keys])
+            is_audio = next(iter(members.values())).extension in EXTENSIONS
+            column = BYTES if field == "recording" else f"path_{field}" if is_audio else _custom_name(field)
+            table = put(table, column, contents)
+    return table
 
 
-def _beside(cuts: str, field: str, suffix: str) -> str:
-    folder, slash, name = cuts.rpartition("/")
-    return f"{folder}{slash}{field}.{name.split('.')[1]}.{suffix}"
+def _stored_members(tar: Tar) -> dict[str, Member]:
+    """By the cut's id. The other members describe these, or stand for a cut that lacks the field."""
+    stored = (member for member in tar.members if member.extension not in (".json", ".nodata", ".nometa"))
+    return {member.name.rpartition(".")[0]: member for member in stored}
+
+
+def _listed_values(file: str, field: str) -> dict[Any, Any]:
+    entries = (parse_object(file, line, text) for line, text in lines(file, map_part(file)))
+    return {entry.get("cut_id"): entry.get(field) for entry in entries}
 
 
 def _rows(
@@ -174,7 +200,16 @@ def _labels(cut: Entry) -> Entry:
 
 def _custom(entry: Entry) -> Entry:
     custom = entry.get("custom") or {}
-    return {f"custom_{name}" if name in _RESERVED else name: value for name, value in custom.items()}
+    return {_custom_name(name): value for name, value in custom.items() if not _is_manifest(value)}
+
+
+def _custom_name(name: str) -> str:
+    return f"custom_{name}" if name in _RESERVED else name
+
+
+def _is_manifest(value: object) -> bool:
+    """Whether it only says where Lhotse keeps an array or a recording."""
+    return isinstance(value, dict) and not value.keys().isdisjoint(("storage_type", "temporal_dim", "sources"))
 
 
 def _only_needed_fields(table: pa.Table) -> pa.Table:

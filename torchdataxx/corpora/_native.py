@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from torchdataxx._C import _Array
 from torchdataxx._table import Column, offsets_of, positions
-from torchdataxx.corpora._columns import as_text, holds_bytes, is_number, is_text
-
-_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+from torchdataxx.corpora._columns import as_text, holds_bytes, is_number, is_string
 
 
 def column_of(name: str, values: pa.ChunkedArray) -> Column:
@@ -20,11 +18,9 @@ def column_of(name: str, values: pa.ChunkedArray) -> Column:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return _looked_up(name, values)
-    if kind in _VIEWS:
-        return column_of(name, values.cast(_VIEWS[kind]))
     if pa.types.is_boolean(kind) or is_number(kind):
         column = _scalars(name, values)
-    elif is_text(kind) or kind in (pa.binary(), pa.large_binary()):
+    elif is_string(kind) or kind in (pa.binary(), pa.large_binary()):
         column = _spans(name, values)
     elif tensors := _tensors(name, values):
         column = tensors
@@ -75,7 +71,7 @@ def _spans(name: str, values: pa.ChunkedArray) -> Column:
         runs.append(run)
     is_in_place = len(runs) == 1 and runs[0][0] == 0
     offsets = _borrow(runs[0]) if is_in_place else offsets_of(*map(np.diff, runs))
-    return Column(name, "str" if is_text(values.type) else "bytes", "uint8", blocks, offsets)
+    return Column(name, "str" if is_string(values.type) else "bytes", "uint8", blocks, offsets)
 
 
 def _is_list(kind: pa.DataType) -> bool:

@@ -17,7 +17,7 @@ _ROWS_BETWEEN_REPORTS = 1000
 
 
 class Reading:
-    """Inside `with reading:`, a ValueError is about one row, which `skip_bad` leaves out."""
+    """Inside `with reading:`, a ValueError or a missing file is about one row, which `skip_bad` leaves out."""
 
     def __init__(self, function: str, sought: str, **arguments: Any) -> None:
         """`sought` says what a corpus with no clips lacks. Paths among the arguments are made absolute."""
@@ -44,7 +44,7 @@ class Reading:
             self.progress.show("Reading rows", self._n_rows)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
-        if self.skips_bad and isinstance(error, ValueError):
+        if self.skips_bad and isinstance(error, ValueError | FileNotFoundError):
             self._skip(1, str(error))
             return True
         return False

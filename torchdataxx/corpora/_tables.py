@@ -2,10 +2,11 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -27,14 +28,22 @@ from torchdataxx.corpora._columns import (
     numbered,
     put,
     without,
+    without_views,
 )
 from torchdataxx.corpora._csv import read_csv
-from torchdataxx.corpora._fields import checked, keyed_by_path, reject_values, with_even_offsets, with_usual_names
+from torchdataxx.corpora._fields import (
+    checked,
+    keyed_by_path,
+    reject_values,
+    with_even_offsets,
+    with_segments,
+    with_usual_names,
+)
 from torchdataxx.corpora._json_lines import read_json_lines
 from torchdataxx.corpora._manifest import StrPath, suffix_of
 from torchdataxx.corpora._reading import Reading
 from torchdataxx.corpora._walk import walk
-from torchdataxx.shards._published import require_one_split
+from torchdataxx.shards._published import is_leftover, require_one_split
 
 SOUGHT = "rows with a column of audio, in a table or in *.parquet or *.arrow files"
 JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
@@ -44,6 +53,7 @@ EXPORTED = b"torchdataxx.dataset"
 
 # The key of a row that holds its audio, unless a column has the keys.
 _POSITION = "\0position"
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def table(
@@ -67,9 +77,7 @@ def table(
     >>> item["text"], item["age"]
     ('Hello.', 31)
     """
-    if not isinstance(columns, Mapping | None):
-        raise TypeError("columns must be a dict from field to column, such as {'text': 'words'}")
-    chosen = dict(columns or {})
+    chosen = chosen_columns(columns)
     if isinstance(source, str | PathLike):
         source = expanded(source)
         folder = expanded(root or (source if source.is_dir() else source.parent))
@@ -79,9 +87,15 @@ def table(
     reading = Reading("corpora.table", SOUGHT, source=source, columns=chosen or None, root=root, skip_bad=skip_bad)
     parts = _parts(reading, source, chosen)
     if parts and not chosen and all(map(_is_exported, parts.values())):
-        rows = concatenate(list(parts.values()))
+        rows = concatenate(list(map(_plain, parts.values())))
         return dataset_of(reading, without(put(rows, KEY, rows["key"]), "key"), f"{folder.absolute()}/")
     return assemble(reading, clips_of(reading, parts, chosen), folder)
+
+
+def chosen_columns(columns: Mapping[str, str] | None) -> dict[str, str]:
+    if not isinstance(columns, Mapping | None):
+        raise TypeError("columns must be a dict from field to column, such as {'text': 'words'}")
+    return dict(columns or {})
 
 
 def clips_of(reading: Reading, parts: dict[Path, pa.Table], chosen: Mapping[str, str]) -> pa.Table:
@@ -90,8 +104,9 @@ def clips_of(reading: Reading, parts: dict[Path, pa.Table], chosen: Mapping[str,
     if not parts:
         return pa.table({})
     common = Path(os.path.commonpath([file.parent for file in parts]))
-    rows = concatenate([_with_positions(part, file, common) for file, part in parts.items()])
-    rows = checked(reading, with_usual_names(reading, rows, chosen))
+    rows = concatenate([_with_positions(_plain(part), file, common) for file, part in parts.items()])
+    rows = with_usual_names(reading, rows, chosen)
+    rows = checked(reading, with_segments(reading, rows, chosen))
     if has(rows, KEY):
         rows = put(rows, "key", as_text(rows[KEY]))
         rows = reject_values(reading, rows, "key", rows["key"].is_null(), "given")
@@ -99,6 +114,20 @@ def clips_of(reading: Reading, parts: dict[Path, pa.Table], chosen: Mapping[str,
     else:
         rows = put(rows, KEY, rows[_POSITION]) if has(rows, BYTES) else keyed_by_path(rows)
     return with_even_offsets(without(rows, _POSITION, "key"))
+
+
+def _plain(part: pa.Table) -> pa.Table:
+    """Without Polars' views, and without the unnamed index of pandas."""
+    return without(part.cast(without_views(part.schema)), "__index_level_0__")
+
+
+def _with_partitions(part: pa.Table, folders: Sequence[str]) -> pa.Table:
+    """A table that was partitioned by a column has it only in the names of folders, such as `speaker=anna`."""
+    for name, equals, value in (folder.partition("=") for folder in folders):
+        if equals and not has(part, name):
+            text = None if value == _NULL_PARTITION else unquote(value)
+            part = put(part, name, pa.repeat(pa.scalar(text, pa.string()), len(part)))
+    return part
 
 
 def _with_positions(part: pa.Table, file: Path, common: Path) -> pa.Table:
@@ -149,7 +178,11 @@ def _parts(reading: Reading, source: Any, chosen: Mapping[str, str]) -> dict[Pat
         return {source: read_json_lines(reading, source)}
     else:
         return {source: read_csv(reading, source, chosen)}
-    return dict(zip(files, _arrow_files.map_files(files, reading.progress), strict=True))
+    folder = source if source.is_dir() else source.parent
+    return {
+        file: _with_partitions(part, file.parent.relative_to(folder).parts)
+        for file, part in zip(files, _arrow_files.map_files(files, reading.progress), strict=True)
+    }
 
 
 def _files_at(source: Path) -> list[Path]:
@@ -157,7 +190,6 @@ def _files_at(source: Path) -> list[Path]:
         folder, names = source, [prefix + name for prefix, names in walk(source) for name in names]
     else:
         folder, names = source.parent, sorted(file.name for file in source.parent.glob(source.name))
-    # `datasets` keeps the results of its `map` beside a saved data set.
-    names = [name for name in names if name.endswith(_arrow_files.SUFFIXES) and not Path(name).match("cache-*.arrow")]
+    names = [name for name in names if name.endswith(_arrow_files.SUFFIXES) and not is_leftover(name)]
     require_one_split(str(folder), names)
     return [folder / name for name in names]

@@ -81,14 +81,15 @@ def libritts(path: StrPath, *, skip_bad: bool = False) -> Dataset:
     root = expanded(path)
     sought = "*.normalized.txt and *.trans.tsv files, at any depth"
     reading = Reading("corpora.libritts", sought, path=root, skip_bad=skip_bad)
-    return assemble(reading, table_of_rows(_libritts_rows(root), _FIELDS), root)
+    return assemble(reading, table_of_rows(_libritts_rows(reading, root), _FIELDS), root)
 
 
 def transcripts_among(names: list[str]) -> dict[str, str]:
     """For each audio file of a folder that has one, the name of its transcript."""
-    present = set(names)
-    pairs = ((name, name.rpartition(".")[0] + suffix) for suffix in (".lab", ".txt") for name in names)
-    return {name: transcript for name, transcript in pairs if _is_audio(name) and transcript in present}
+    by_stem = {
+        name[: -len(suffix)]: name for suffix in (".lab", ".txt") for name in names if name.lower().endswith(suffix)
+    }
+    return {name: by_stem[stem] for name in filter(_is_audio, names) if (stem := name.rpartition(".")[0]) in by_stem}
 
 
 def _is_audio(name: str) -> bool:
@@ -136,23 +137,25 @@ def _librispeech_rows(reading: Reading, root: Path) -> Iterator[Row]:
                     yield file, line, key, f"{prefix}{key}.flac", parts[1].rstrip(), key.partition("-")[0]
 
 
-def _libritts_rows(root: Path) -> Iterator[Row]:
+def _libritts_rows(reading: Reading, root: Path) -> Iterator[Row]:
     for prefix, names in walk(root):
-        for file, line, key, text in _libritts_transcripts(root / prefix, names):
+        for file, line, key, text in _libritts_transcripts(reading, root / prefix, names):
             yield file, line, key, f"{prefix}{key}.wav", text, key.partition("_")[0]
 
 
-def _libritts_transcripts(chapter: Path, names: list[str]) -> Iterator[tuple[Path, int, str, str]]:
+def _libritts_transcripts(reading: Reading, chapter: Path, names: list[str]) -> Iterator[tuple[Path, int, str, str]]:
     """From the file beside each clip, or from the chapter's table where those files were removed."""
     keys = [name.removesuffix(".normalized.txt") for name in names if name.endswith(".normalized.txt")]
     tables = [chapter / name for name in names if name.endswith(".trans.tsv")]
     if tables and not keys:
         for file in tables:
             for line, row in cells(file, "\t"):
-                if len(row) != 3:
-                    raise fault(file, line, "expected an id, a text and a normalized text, with tabs between them")
-                yield file, line, row[0], row[2]
+                with reading:
+                    if len(row) != 3:
+                        raise fault(file, line, "expected an id, a text and a normalized text, with tabs between them")
+                    yield file, line, row[0], row[2]
         return
     for key in sorted({name[:-4] for name in names if name.lower().endswith(".wav")}.union(keys)):
         file = chapter / f"{key}.normalized.txt"
-        yield file, 1, key, whole_text(file)
+        with reading:
+            yield file, 1, key, whole_text(file)

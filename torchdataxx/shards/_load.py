@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
+from os import PathLike, fspath
+from pathlib import Path
 from zipfile import BadZipFile
 
 from torchdataxx._C import Dataset, _Array, _table
 from torchdataxx._files import expanded
 from torchdataxx.shards._format import ShardFile
-from torchdataxx.shards._published import parts_among
-from torchdataxx.shards._remote import fetch, is_url
+from torchdataxx.shards._published import is_part, split_options
+from torchdataxx.shards._remote import fetch, is_url, sizes
 from torchdataxx.shards._torchscript import TorchScriptFile
 
 # The parsers assume a file's structure, so one with another structure fails in any of these ways.
@@ -28,12 +29,13 @@ def load_shard(path: str | PathLike[str]) -> Dataset:
     >>> tdx.load_shard("shard.safetensors").keys
     ['a', 'b']
     """
-    location = locate(path)
-    if parts_among([location.rpartition("/")[2]]):
+    file, options = split_options(fspath(path))
+    location = locate(file)
+    if is_part(location):
         # Only these need pyarrow.
         from torchdataxx.corpora._streaming import open_part
 
-        return open_part(location, _map_part)
+        return open_part(location, options)
     return _dataset(location, open_shard(location))
 
 
@@ -54,6 +56,11 @@ def locate(path: str | PathLike[str]) -> str:
     return str(path) if is_url(path) else str(expanded(path).absolute())
 
 
+def names_in(location: str) -> list[str]:
+    names = list(sizes(location)) if is_url(location) else [path.name for path in Path(location).iterdir()]
+    return sorted(name for name in names if not name.startswith("."))
+
+
 def open_shard(location: str) -> ShardFile | TorchScriptFile:
     return _parse(location, _map(location))
 
@@ -62,7 +69,7 @@ def _map(location: str) -> _Array:
     return fetch(location, lambda file: _verify(location, file)) if is_url(location) else _Array.map(location)
 
 
-def _map_part(location: str) -> _Array:
+def map_part(location: str) -> _Array:
     """These formats have no checksum to test a download against."""
     return fetch(location, lambda file: None) if is_url(location) else _Array.map(location)
 

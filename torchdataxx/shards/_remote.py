@@ -58,8 +58,9 @@ def size(url: str) -> int:
     return _request(url, lambda remote: int(remote.details()["size"] or 0))
 
 
-def names(url: str) -> list[str]:
-    return _request(url, lambda remote: remote.names())
+def sizes(url: str) -> dict[str, int | None]:
+    """By name, for all that a folder holds."""
+    return _request(url, lambda remote: remote.sizes())
 
 
 def require_room(n_bytes: int, what: str, advice: str) -> None:

@@ -52,9 +52,9 @@ class Remote:
         self._system.invalidate_cache()
         return bytes(self._call("cat_file"))
 
-    def names(self) -> list[str]:
+    def sizes(self) -> dict[str, int | None]:
         self._system.invalidate_cache()
-        return [path.rpartition("/")[2] for path in self._call("ls", detail=False)]
+        return {entry["name"].rpartition("/")[2]: entry["size"] for entry in self._call("ls", detail=True)}
 
     def download(self, target: Path) -> None:
         """It follows `details`."""
