@@ -25,7 +25,7 @@ import torch
 import torchdataxx as tdx
 from torchdataxx import functional as F
 
-CLIPS_IN_A_FILE, SAMPLES = 16, 160_000
+CLIPS_IN_A_FILE, SAMPLES = 16, 80_000
 
 
 def write_corpus(folder: Path, n_files: int) -> None:
@@ -54,8 +54,8 @@ def table(folder: str) -> tdx.Sampler:
 
 
 def in_memory(folder: str) -> tdx.Sampler:
-    """This must fail, or the limit proves nothing."""
-    files = [pq.ParquetFile(file).read(use_threads=False) for file in Path(folder).iterdir()]
+    """Holding a fifth of the corpus must fail, or the limit proves nothing."""
+    files = [pq.ParquetFile(file).read(use_threads=False) for file in sorted(Path(folder).iterdir())[::5]]
     return tdx.corpora.table(pa.concat_tables(files)).permute_sample(seed=0, epochs=1)
 
 
@@ -84,13 +84,13 @@ def train_within(limit: int, items: Callable[[str], tdx.Sampler], corpus: str, w
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=200, help="of 5 MB each; the disk needs room for them twice")
+    parser.add_argument("--files", type=int, default=400, help="of 2.6 MB each; the disk needs room for them twice")
     n_files = parser.parse_args().files
     with tempfile.TemporaryDirectory() as scratch:
         corpus, warm_up = Path(scratch, "corpus"), Path(scratch, "warm-up")
         os.environ["TORCHDATAXX_CACHE"] = scratch
-        # Arrow's default allocator reserves a gigabyte at once, which the limit would take for used and then ignore.
-        os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
+        # Arrow's allocator would reserve a gigabyte in the warm-up, and then use it past the limit.
+        os.environ["MIMALLOC_ARENA_RESERVE"] = "0"
         write_corpus(corpus, n_files)
         write_corpus(warm_up, 1)
         size = sum(file.stat().st_size for file in corpus.iterdir())

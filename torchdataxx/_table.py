@@ -46,13 +46,14 @@ def positions(numbers: ArrayLike) -> _Array:
     """Whole numbers from -1 up, as int32 if they fit."""
     array = np.asarray(numbers)
     dtype = "int32" if array.max(initial=0) < 2**31 else "int64"
-    return _Array(np.ascontiguousarray(array, dtype).data, dtype)
+    return _Array.borrow(np.ascontiguousarray(array, dtype).data, dtype)
 
 
 def offsets_of(*lengths: NDArray[Any]) -> _Array:
     """Where entries of those lengths start, and where the last one ends."""
-    offsets = np.concatenate([[0], *lengths])
-    return positions(offsets.cumsum(out=offsets))
+    total = sum(int(part.sum()) for part in lengths)
+    offsets = np.concatenate([[0], *lengths], dtype=np.int32 if total < 2**31 else np.int64, casting="unsafe")
+    return positions(offsets.cumsum(dtype=offsets.dtype, out=offsets))
 
 
 def elements(array: _Array) -> NDArray[Any]:
@@ -75,7 +76,7 @@ class Column:
         """Row i becomes what row order[i] was, or lacks the field for -1. Columns that no row lacks share `order`."""
         if self.index is None:
             return replace(self, index=order)
-        return replace(self, index=positions(np.append(elements(self.index), -1)[elements(order)]))
+        return replace(self, index=positions(np.append(elements(self.index), np.int32(-1))[elements(order)]))
 
     def native(self, folder: str = "") -> _Column:
         starts = ends = None

@@ -12,9 +12,10 @@ namespace {
 // cache at every step, and would read the folders that they share again and again.
 constexpr size_t kDigitBytes = 7;
 
-struct Row {
+// Packed, since these are what a large manifest needs most memory for, beyond itself.
+struct [[gnu::packed]] Row {
   uint64_t digit;
-  int64_t number;
+  int32_t number;
   auto operator<=>(const Row&) const = default;
 };
 
@@ -34,6 +35,13 @@ bool ascend(const Column& keys) {
   return true;
 }
 
+Array numbers_of(const std::vector<Row>& rows) {
+  const auto numbers = std::make_shared<std::vector<int32_t>>();
+  numbers->reserve(rows.size());
+  for (const Row& row : rows) numbers->push_back(row.number);
+  return Array({reinterpret_cast<const char*>(numbers->data()), rows.size() * sizeof(int32_t)}, "int32", numbers);
+}
+
 }  // namespace
 
 SortedRows sort_rows(const Column& keys) {
@@ -42,8 +50,9 @@ SortedRows sort_rows(const Column& keys) {
   }
   if (ascend(keys)) return {};
 
+  if (keys.rows() > INT32_MAX) throw ValueError("cannot sort more than ", INT32_MAX, " rows");
   std::vector<Row> rows(keys.rows());
-  for (int64_t number = 0; number < keys.rows(); ++number) rows[number].number = number;
+  for (int32_t number = 0; number < keys.rows(); ++number) rows[number].number = number;
 
   std::optional<std::pair<int64_t, int64_t>> duplicate;
   // Runs of rows that agree up to a depth.
@@ -60,15 +69,12 @@ SortedRows sort_rows(const Column& keys) {
       if (has_more(first->digit)) {
         runs.emplace_back(std::span(first, last), depth + kDigitBytes);
       } else if (!duplicate || first[1].number < duplicate->second) {
-        duplicate = {first[0].number, first[1].number};
+        duplicate = {int64_t{first[0].number}, int64_t{first[1].number}};
       }
     }
   }
 
-  std::vector<int64_t> order(rows.size());
-  std::ranges::transform(rows, order.begin(), &Row::number);
-  return {Array::copy_of({reinterpret_cast<const char*>(order.data()), order.size() * sizeof(int64_t)}, "int64"),
-          duplicate};
+  return {numbers_of(rows), duplicate};
 }
 
 }  // namespace tdx

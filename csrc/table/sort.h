@@ -9,7 +9,7 @@
 namespace tdx {
 
 struct SortedRows {
-  std::optional<Array> order;  // int64, or nothing if the rows are in order already
+  std::optional<Array> order;  // int32, or nothing if the rows are in order already
   // Two rows with the same text, of which the second comes as early as any such row.
   std::optional<std::pair<int64_t, int64_t>> duplicate;
 };

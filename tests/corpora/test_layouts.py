@@ -41,7 +41,15 @@ def test_a_speaker_in_metadata_is_never_taken_for_text(clips, write, columns, sp
 
 @pytest.mark.parametrize(
     "cells",
-    [("Hello.|0", "how are you|1"), ("left|0", "right|1"), ("left|ann", "right|bo"), ("actor one|0", "actor two|1")],
+    [
+        *[
+            ("Hello.|0", "how are you|1"),
+            ("left|0", "right|1"),
+            ("left|ann", "right|bo"),
+            ("actor one|0", "actor two|1"),
+        ],
+        *[("7|anna", "3|bo"), ("stop|Mary Ann Lee", "go|Mary Ann Lee"), ("1.5|How are you?", "2.25|Well.")],
+    ],
 )
 def test_three_cells_that_could_be_in_either_order_are_refused(clips, write, cells):
     file = write("list.txt", "wavs/a.wav|{}\nwavs/b.wav|{}".format(*cells))
@@ -50,7 +58,7 @@ def test_three_cells_that_could_be_in_either_order_are_refused(clips, write, cel
     assert field(corpora.filelist(file, ["path", "text", "speaker"]), "text") == [c.split("|")[0] for c in cells]
 
 
-@pytest.mark.parametrize("cells", ["0|left", "p225|Hello", "Ann Lee|How are you?", "ann|今天天气很好"])
+@pytest.mark.parametrize("cells", ["0|Turn left.", "p225|Hello", "Ann Lee|How are you?", "ann|今天天气很好"])
 def test_a_plain_speaker_and_text_need_no_names(clips, write, cells):
     item = corpora.filelist(write("list.txt", f"wavs/a.wav|{cells}"))[0]
     assert f"{item['speaker']}|{item['text']}" == cells
@@ -110,6 +118,29 @@ def test_a_kaldi_segment_names_its_channel(tmp_path, write):
         corpus["u2"]
 
 
+def test_skip_bad_counts_each_bad_utterance_of_kaldi_once(tmp_path, clips, write):
+    write("wav.scp", "a wavs/a.wav\nb wavs/b.wav\ngone gone.wav\npiped sox x.wav |")
+    segments = {"good": "b 0.1 0.3", "time": "a x 1", "lost": "z 0 1", "gone": "gone 0 1", "piped": "piped 0 1"}
+    write("segments", "".join(f"{key} {value}\n" for key, value in (segments | {"mute": "a 0 0.5"}).items()))
+    write("text", "".join(f"{key} Say {key}.\n" for key in ("stray", *segments)))
+    write("utt2spk", "".join(f"{key} ann\n" for key in (*segments, "stray")))
+    with pytest.warns(UserWarning, match="left out 6 bad rows"):
+        corpus = corpora.kaldi(tmp_path, skip_bad=True)
+    good = {"path": clips[1], "text": "Say good.", "speaker": "ann", "offset": 0.1, "duration": 0.2}
+    assert corpus.to_map() == {"good": good}
+
+
+def test_skip_bad_in_libritts(tmp_path, clip, write):
+    for name in "1/1/1_a", "1/1/1_untold", "2/1/2_b", "2/1/2_short":
+        clip(f"{name}.wav")
+    write("1/1/1_a.normalized.txt", "One.")
+    write("2/1/2_1.trans.tsv", "2_short\t3.\n2_b\t2.\tTwo.")
+    with pytest.raises(FileNotFoundError, match="1_untold"):
+        corpora.libritts(tmp_path)
+    with pytest.warns(UserWarning, match="left out 2 bad rows"):
+        assert field(corpora.libritts(tmp_path, skip_bad=True), "text") == ["One.", "Two."]
+
+
 def test_spontaneous_speech(tmp_path, clip, write):
     path = clip("audios/a.mp3", format="WAV")
     header = "client_id\taudio_id\taudio_file\tduration_ms\tprompt\ttranscription\tsplit\n"
@@ -122,7 +153,7 @@ def test_a_folder_with_transcripts_and_a_folder_for_each_speaker(tmp_path, clip,
     for name in "ann/1/a.wav", "bo/b.flac":
         clip(name)
     write("ann/1/a.txt", "One\ntwo.\n")
-    write("bo/b.lab", "Three.")
+    write("bo/b.LAB", "Three.")
     corpus = corpora.load(tmp_path, speakers=True)
     assert (field(corpus, "text"), field(corpus, "speaker")) == (["One two.", "Three."], ["ann", "bo"])
     assert corpora.folder(tmp_path).speakers == []

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 from lhotse import CutSet, Recording, SupervisionSegment, fastcopy
+from lhotse.shar import JsonlShardWriter
 from typer.testing import CliRunner
 
 import torchdataxx as tdx
@@ -67,6 +68,15 @@ def test_audio_is_what_lhotse_loads(tmp_path, cut, stereo, change, tolerance):
     assert result.exit_code == 0, result.output
 
 
+@pytest.mark.parametrize("options", [[], ["--quick"]])
+def test_inspect_counts_a_cut_at_its_own_speed(tmp_path, stereo, options):
+    manifest = saved(tmp_path, stereo.perturb_speed(0.5).resample(8000))
+    result = CliRunner().invoke(app, ["inspect", str(manifest), *options])
+    assert result.exit_code == 0, result.output
+    assert "median 6.00 s" in result.output
+    assert "16000 Hz" in result.output
+
+
 def test_labels_and_custom_fields(tmp_path, cut):
     assert corpora.lhotse(saved(tmp_path, cut))["cut"] == {
         **{"path": str(tmp_path / "call.flac"), "offset": 0.99, "duration": 1.1, "read_channel": 1},
@@ -115,3 +125,23 @@ def test_shar(tmp_path, cut, stereo):
         }
     with pytest.raises(ValueError, match=r"use corpora\.lhotse"):
         corpora.webdataset(folder)
+    with pytest.raises(ValueError, match="Shar format"):
+        tdx.list_shards(folder / "*.tar")
+
+
+def test_the_custom_fields_of_shar(tmp_path, cut, stereo):
+    folder = tmp_path / "shar"
+    folder.mkdir()
+    full = stereo.attach_tensor("codes", np.arange(6, dtype=np.int16).reshape(3, 2))
+    full.clean = stereo.recording.perturb_volume(0.5)
+    CutSet.from_cuts([full, cut]).to_shar(folder, {"recording": "wav", "codes": "numpy", "clean": "flac"})
+    with JsonlShardWriter(f"{folder}/score.%06d.jsonl.gz") as writer:
+        writer.write({"cut_id": full.id, "score": 0.75})
+        writer.write_placeholder(cut.id)
+    theirs = next(iter(CutSet.from_shar(in_dir=folder)))
+    for corpus in corpora.lhotse(folder), tdx.load_shard(f"file://{folder}/cuts.000000.jsonl.gz"):
+        item = corpus[full.id]
+        assert (item.keys(), item["score"]) == ({"path", "duration", "codes", "path_clean", "score"}, theirs.score)
+        np.testing.assert_array_equal(F.read_npy("codes", "codes")(item)["codes"], theirs.load_codes())
+        np.testing.assert_array_equal(F.read_audio_transform("path_clean")(item)["wave"].T, theirs.load_clean())
+        assert corpus["cut"].keys().isdisjoint({"codes", "path_clean", "score"})

@@ -50,7 +50,7 @@ def test_speaker_ids_are_dense_and_ignore_the_order_of_rows(clip, write):
 
 
 def test_a_list_that_numbers_its_speakers_keeps_the_numbers(clip, write):
-    rows = [f"{clip(f'{n}.wav')}|{speaker}|text" for n, speaker in enumerate([107, 0, 5])]
+    rows = [f"{clip(f'{n}.wav')}|{speaker}|Hello." for n, speaker in enumerate([107, 0, 5])]
     items = corpora.filelist(write("list.txt", "\n".join(rows))).to_map().values()
     assert [item["speaker_id"] for item in items] == [107, 0, 5]
 

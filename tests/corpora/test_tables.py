@@ -1,13 +1,15 @@
-"""Tables that datasets, pandas, pyarrow and Python's csv module wrote."""
+"""Tables that datasets, pandas, Polars, pyarrow and Python's csv module wrote."""
 
 import csv
 import gzip
 import io
+import json
 import pickle
 from pathlib import Path
 
 import datasets
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -81,6 +83,66 @@ def test_data_frames_and_the_files_that_they_write(tmp_path, expected):
     assert items_of(corpus) == items_of(pickle.loads(pickle.dumps(corpus))) == expected
 
 
+def test_polars_and_the_files_that_it_writes(tmp_path, expected):
+    frame = pl.DataFrame([*ROWS[1:], ["gone.wav", "", "x", 0]], ROWS[0], orient="row").with_columns(
+        pl.col("speaker").cast(pl.Categorical), words=pl.col("Sentence").str.split(" ")
+    )
+    frame.write_ndjson(tmp_path / "t.ndjson")
+    frame.write_parquet(tmp_path / "t.parquet")
+    frame.write_ipc(tmp_path / "t.arrow")
+    for source in frame, *tmp_path.glob("t.*"):
+        with pytest.warns(UserWarning, match="left out 1 bad"):
+            items = items_of(corpora.table(source, root=tmp_path, skip_bad=True))
+        assert [json.loads(item.pop("words")) for item in items] == frame["words"].to_list()[:2]
+        assert items == expected
+
+
+@pytest.mark.parametrize(("name", "save"), [("t.arrow", "write_ipc"), ("t.parquet", "write_parquet")])
+def test_audio_that_polars_saved_stays_on_disk(tmp_path, clip, name, save):
+    audio = [{"bytes": Path(clip(f"{n % 3}.wav")).read_bytes(), "path": "x.wav"} for n in range(200)]
+    speakers = [f"s{n // 50}" for n in range(200)]
+    frame = pl.DataFrame({"audio": audio, "speaker": pl.Series(speakers, dtype=pl.Categorical)})
+    getattr(frame, save)(tmp_path / name)
+    before = pa.total_allocated_bytes()
+    corpus = corpora.table(tmp_path / name)
+    assert pa.total_allocated_bytes() - before < 20 * len(audio[0]["bytes"])
+    for items in items_of(corpus), items_of(tdx.load_shard(tmp_path / name)):
+        assert [item["path"] for item in items] == [entry["bytes"] for entry in audio]
+        assert [item["speaker"] for item in items] == speakers
+
+
+def test_what_pandas_makes_of_an_index_a_partition_and_a_time(tmp_path, expected):
+    frame = pd.DataFrame(ROWS[1:], columns=ROWS[0], index=["u", "v"])
+    frame["duration"] = pd.to_timedelta([500, 500], unit="ms")
+    frame.to_parquet(tmp_path / "parts", partition_cols=["speaker"])
+    for source in frame, tmp_path / "parts":
+        assert items_of(corpora.table(source, root=tmp_path)) == expected
+
+
+def test_a_gap_that_was_saved_as_nan_is_no_transcript(write, expected):
+    rows = [{"path": "a.wav", "text": "Hello."}, {"path": "b.wav", "text": float("nan")}]
+    corpus = corpora.table(write("t.jsonl", "\n".join(map(json.dumps, rows))))
+    assert [item.get("text") for item in items_of(corpus)] == ["Hello.", None]
+
+
+def test_a_start_is_not_guessed_at(write, expected):
+    file = write("t.csv", "path,Start,End\na.wav,0.1,0.3")
+    with pytest.raises(ValueError, match=r"columns=\{'offset': 'Start'\}.*\{'cut_at': 'Start'\}"):
+        corpora.table(file)
+    for field, n_samples in ("offset", 1600), ("cut_at", 4000):
+        item = corpora.table(file, columns={field: "Start"}).map(F.read_audio_transform())[0]
+        assert (len(item["wave"]), item["duration"]) == (n_samples, n_samples / 8000)
+    with pytest.raises(ValueError, match="line 2: end must be after the start"):
+        corpora.table(write("t.csv", "path,offset,end\na.wav,0.3,0.3"))
+
+
+def test_audio_in_a_table_is_not_cut_again(clip):
+    rows = pa.table({"audio": [Path(clip("a.wav")).read_bytes()], "offset": [0.25]})
+    item = corpora.table(rows).map(F.read_audio_transform())[0]
+    assert (len(item["wave"]), item["original_offset"]) == (4000, 0.25)
+    assert len(corpora.table(rows, columns={"offset": "offset"}).map(F.read_audio_transform())[0]["wave"]) == 2000
+
+
 def test_columns_name_the_fields(write, expected):
     file = write("t.csv", "id,clip,text,words\n1,a.wav,raw,clean")
     corpus = corpora.table(file, columns={"path": "clip", "text": "words", "key": "id"})
@@ -148,6 +210,9 @@ def test_what_datasets_saved_to_disk(tmp_path, published):
         tmp_path / "saved", num_shards={"train": 3, "test": 1}
     )
     assert_same(corpora.load(tmp_path / "saved/train").iterate(), datasets.load_from_disk(tmp_path / "saved/train"))
+    datasets.load_from_disk(tmp_path / "saved/train").map(lambda row: {"sentence": "?"})  # it leaves a file there
+    assert len(corpora.load(tmp_path / "saved/train")) == 12
+    assert len(tdx.list_shards(tmp_path / "saved/train")) == 3
     with pytest.raises(ValueError, match="holds the splits test, train"):
         corpora.table(tmp_path / "saved")
 

@@ -5,6 +5,8 @@ import pickle
 import tarfile
 from pathlib import Path
 
+import ffmpeg_files
+import numpy as np
 import pytest
 import soundfile
 import torch
@@ -150,3 +152,12 @@ def test_a_tarred_set_of_nemo(tmp_path, write, clip, wav):
     (tmp_path / "set/audio_1.tar").unlink()
     with pytest.raises(ValueError, match=r"line 1: no tar file has the member 'b\.wav'"):
         corpora.webdataset(tmp_path / "set")
+
+
+def test_members_that_ffmpeg_decodes(write):
+    wave = np.random.default_rng(0).uniform(-0.3, 0.3, (9600, 1)).astype(np.float32)
+    kinds = {"a.M4A": ("ipod", "aac"), "b.webm": ("webm", "libopus"), "c.wma": ("asf", "wmav2")}
+    members = {name: ffmpeg_files.write(wave, *kind, 48000) for name, kind in kinds.items()}
+    corpus = corpora.webdataset(write("t.tar", tar_of(members))).map(F.read_audio_transform())
+    for name, content in members.items():
+        np.testing.assert_array_equal(corpus[name[0]]["wave"], ffmpeg_files.read_back(content))

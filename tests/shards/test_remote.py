@@ -1,6 +1,7 @@
 """Shards at URLs, served on the loopback interface."""
 
 import http.server
+import json
 import pickle
 import socket
 import threading
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import soundfile
+from ranks import lines_of, torchrun
 from streams import eventually, run_script
 
 import torchdataxx as tdx
@@ -53,6 +55,28 @@ def test_s3(s3, shard):
         load_shard("s3://speech/set")
 
 
+STREAM_ON_A_RANK = """
+import json, pathlib, sys, fsspec, torch, torchdataxx as tdx, torchdataxx.trainers
+
+fsspec.config.conf["s3"] = json.loads(sys.argv[1])
+torch.distributed.init_process_group("gloo")
+
+def sampler():
+    parts = tdx.list_shards("s3://published/data").permute_sample(seed=0, epochs=1).distribute(even=False)
+    return parts.sample_shard().map(tdx.functional.read_audio_transform()).queue(2)
+
+epoch = [item["text"] for item in sampler()]
+stopped, resumed = sampler(), sampler()
+items = iter(stopped)
+texts = [next(items)["text"] for _ in range(3 + 4 * torch.distributed.get_rank())]
+state = json.dumps(tdx.trainers.AllRanks(stopped).state_dict())
+tdx.trainers.AllRanks(resumed).load_state_dict(json.loads(state))
+texts += [item["text"] for item in resumed]
+pathlib.Path(__file__).with_name(f"rank-{torch.distributed.get_rank()}").write_text(json.dumps([epoch, texts]))
+torch.distributed.destroy_process_group()
+"""
+
+
 def test_parquet_streams_from_s3_on_two_ranks_and_resumes(s3, tmp_path):
     s3.mkdir("published")
     soundfile.write(tmp_path / "a.wav", [0.0] * 80, 8000)
@@ -61,22 +85,11 @@ def test_parquet_streams_from_s3_on_two_ranks_and_resumes(s3, tmp_path):
         pq.write_table(pa.table(rows), tmp_path / "part")
         s3.put(str(tmp_path / "part"), f"published/data/train-{part}.parquet")
 
-    def sampler(rank):
-        parts = list_shards("s3://published/data").permute_sample(seed=0, epochs=1)
-        return (
-            parts.distribute(rank=rank, world_size=2, even=False)
-            .sample_shard()
-            .map(tdx.functional.read_audio_transform())
-        )
-
-    epochs = [[item["text"] for item in sampler(rank)] for rank in range(2)]
+    (tmp_path / "train.py").write_text(STREAM_ON_A_RANK)
+    lines_of(torchrun(tmp_path / "train.py", json.dumps(fsspec.config.conf["s3"])))
+    epochs, resumed = zip(*(json.loads((tmp_path / f"rank-{rank}").read_text()) for rank in range(2)), strict=True)
     assert sorted(epochs[0] + epochs[1]) == [f"{part}.{row}" for part in range(4) for row in range(5)]
-    for rank, epoch in enumerate(epochs):
-        stopped, resumed = sampler(rank), sampler(rank)
-        items = iter(stopped)
-        texts = [next(items)["text"] for _ in range(7)]
-        resumed.load_state_dict(stopped.state_dict())
-        assert texts + [item["text"] for item in resumed] == epoch
+    assert resumed == epochs
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

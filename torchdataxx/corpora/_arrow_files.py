@@ -95,6 +95,6 @@ def _naming_errors(name: StrPath) -> Iterator[None]:
         yield
     except (pa.ArrowException, OSError) as error:
         # pyarrow reports damage as an OSError with no number.
-        if isinstance(error, OSError) and error.errno:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
             raise
         raise fault(name, 0, f"this is not a whole Parquet or Arrow file: {error}") from None

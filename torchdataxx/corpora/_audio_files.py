@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torchdataxx._C import _Column, _file_durations, _missing_files
 from torchdataxx._files import expanded
 from torchdataxx._table import positions
-from torchdataxx.corpora._columns import BYTES, has, place_of, put
+from torchdataxx.corpora._columns import BYTES, has, numbers_of, place_of, put
 from torchdataxx.corpora._manifest import StrPath
 from torchdataxx.corpora._native import column_of
 from torchdataxx.corpora._reading import Reading
@@ -35,17 +35,16 @@ def clips_folder(manifest: Path, root: StrPath | None, *names: str) -> Path:
 
 def with_audio(reading: Reading, table: pa.Table, folder: str) -> pa.Table:
     """With a duration in every row, and a file at every path."""
-    durations = np.full(len(table), np.nan)
-    if has(table, "duration"):
-        durations = table["duration"].cast(pa.float64()).to_numpy().copy()
+    durations = (
+        numbers_of(table["duration"].cast(pa.float64())) if has(table, "duration") else np.full(len(table), np.nan)
+    )
     is_measured = np.isnan(durations)
     _measure(reading, durations, is_measured, table, folder)
 
     missing: list[int] = []
     if has(table, "path"):
         # A file whose header was read needs no other proof that it exists.
-        doubtful = np.flatnonzero((~is_measured | np.isnan(durations)) & table["path"].is_valid().to_numpy())
-        paths = _in_steps(reading, "Finding files", table["path"], doubtful, folder)
+        paths = _in_steps(reading, "Finding files", table["path"], ~is_measured | np.isnan(durations), folder)
         absent = [row for rows, files in paths for row in rows[_missing_files(files)].tolist()]
         if absent:
             table, is_respelled, missing = _respelled(reading, table, absent, folder)
@@ -61,14 +60,15 @@ def with_audio(reading: Reading, table: pa.Table, folder: str) -> pa.Table:
 
 
 def _in_steps(
-    reading: Reading, stage: str, files: pa.ChunkedArray, rows: NDArray[np.int64], folder: str
+    reading: Reading, stage: str, files: pa.ChunkedArray, is_wanted: NDArray[np.bool_], folder: str
 ) -> Iterator[tuple[NDArray[np.int64], _Column]]:
-    """Some of the rows at a time, with their files, so that progress shows and Ctrl-C is heard."""
-    for start in range(0, len(rows), _STEP_ROWS):
-        reading.progress.show(stage, start, len(rows))
-        step = rows[start : start + _STEP_ROWS]
-        span = files[step[0] : step[-1] + 1]
-        yield step, column_of("path", span).reordered(positions(step - step[0])).native(folder)
+    """The wanted rows that have a file, some at a time, so that progress shows and Ctrl-C is heard."""
+    for start in range(0, len(files), _STEP_ROWS):
+        step = files[start : start + _STEP_ROWS]
+        rows = np.flatnonzero(is_wanted[start : start + _STEP_ROWS] & step.is_valid().to_numpy())
+        if len(rows):
+            reading.progress.show(stage, start, len(files))
+            yield start + rows, column_of("path", step).reordered(positions(rows)).native(folder)
 
 
 def _measure(
@@ -76,8 +76,7 @@ def _measure(
 ) -> None:
     for name in "path", BYTES:
         if has(table, name):
-            wanted = np.flatnonzero(is_wanted & table[name].is_valid().to_numpy())
-            for rows, files in _in_steps(reading, "Measuring clips", table[name], wanted, folder):
+            for rows, files in _in_steps(reading, "Measuring clips", table[name], is_wanted, folder):
                 durations[rows] = _file_durations(files)
 
 

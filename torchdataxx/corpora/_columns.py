@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from torchdataxx.corpora._manifest import StrPath, place
 
@@ -132,7 +133,7 @@ def without(table: pa.Table, *names: str) -> pa.Table:
 
 def numbered(table: pa.Table, file: StrPath, unit: str, first: int = 1) -> pa.Table:
     """With the place of each row, as the LINE or ROW of a file."""
-    files = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int32), [str(file)])
+    files = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int8), [str(file)])
     return put(put(table, FILE, files), unit, np.arange(first, first + len(table), dtype=np.int32))
 
 
@@ -141,6 +142,11 @@ def place_of(table: pa.Table, row: int) -> str:
     if has(table, LINE):
         return place(file, table[LINE][row].as_py())
     return f"{file}, row {table[ROW][row].as_py() if has(table, ROW) else row + 1}"
+
+
+def numbers_of(values: pa.ChunkedArray) -> NDArray[Any]:
+    """A copy, with NaN for null. `to_numpy` would take its memory from Arrow, which keeps it once it is freed."""
+    return np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in values.chunks])
 
 
 def rows_where(mask: pa.ChunkedArray) -> list[int]:

@@ -110,12 +110,12 @@ def checked(reading: Reading, table: pa.Table) -> pa.Table:
                 table = reject_values(reading, table, name, table[name].is_valid(), expected)
             table = put(table, name, as_text(table[name]))
     if has(table, "speaker"):
-        table = _with_speaker_numbers(put(table, "speaker", _null_if_empty(table["speaker"])))
+        table = _with_speaker_numbers(put(table, "speaker", _null_if(table["speaker"], "")))
     for name in "duration", "offset":
         if has(table, name):
             table = _with_seconds(reading, table, name)
     if has(table, "duration"):
-        table = put(table, "duration", pc.if_else(pc.equal(table["duration"], 0), None, table["duration"]))
+        table = put(table, "duration", _null_if(table["duration"], 0))
     return table
 
 
@@ -153,7 +153,8 @@ def _segment_keys(rows: pa.RecordBatch) -> pa.Array:
 
 
 def _joined(first: pa.Array, second: pa.Array, separator: str) -> pa.Array:
-    return pc.binary_join_element_wise(first, second, separator, null_handling="skip")
+    pool = pa.system_memory_pool()  # which wastes less on many small arrays
+    return pc.binary_join_element_wise(first, second, separator, null_handling="skip", memory_pool=pool)
 
 
 def _as_python_prints(numbers: pa.Array) -> pa.Array:
@@ -165,9 +166,9 @@ def _as_python_prints(numbers: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, is_extreme, extremes) if len(extremes) else texts
 
 
-def _null_if_empty(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    is_empty = pc.equal(texts, "")
-    return pc.if_else(is_empty, None, texts) if pc.any(is_empty).as_py() else texts
+def _null_if(values: pa.ChunkedArray, nothing: str | int) -> pa.ChunkedArray:
+    is_nothing = pc.equal(values, nothing)
+    return pc.if_else(is_nothing, None, values) if pc.any(is_nothing).as_py() else values
 
 
 def _with_audio_source(reading: Reading, table: pa.Table) -> pa.Table:
@@ -181,7 +182,7 @@ def _with_audio_source(reading: Reading, table: pa.Table) -> pa.Table:
     elif holds_bytes(paths.type):
         paths, files = pa.chunked_array([pa.nulls(len(table))]), paths
 
-    paths = _null_if_empty(as_text(paths))
+    paths = _null_if(as_text(paths), "")
     has_audio = paths.is_valid()
     if files is not None and files.null_count < len(files):
         has_audio = pc.or_(has_audio, files.is_valid())
@@ -195,7 +196,7 @@ def _with_speaker_numbers(table: pa.Table) -> pa.Table:
     """A list that numbers its speakers means those numbers, which its sister list for validation shares."""
     names = table["speaker"]
     if has(table, "speaker_id"):
-        names = pc.coalesce(_null_if_empty(as_text(table["speaker_id"])).cast(names.type), names)
+        names = pc.coalesce(_null_if(as_text(table["speaker_id"]), "").cast(names.type), names)
     if pc.all(pc.match_substring_regex(pc.unique(names), _SPEAKER_NUMBER)).as_py():
         return put(table, "speaker_id", names.cast(pa.int64()))
     if has(table, "speaker_id"):
@@ -208,7 +209,7 @@ def _with_seconds(reading: Reading, table: pa.Table, name: str) -> pa.Table:
     if pa.types.is_duration(table.field(name).type):
         table = put(table, name, pc.divide(table[name], pa.scalar(1, pa.duration("s"))))
     if not is_number(table.field(name).type):
-        table = put(table, name, _null_if_empty(as_text(table[name])))
+        table = put(table, name, _null_if(as_text(table[name]), ""))
         table = reject_values(reading, table, name, pc.invert(pc.match_substring_regex(table[name], _NUMBER)), expected)
     table = put(table, name, table[name].cast(pa.float64(), safe=False))
     is_time = pc.and_(pc.greater_equal(table[name], 0), pc.less(table[name], math.inf))

@@ -53,7 +53,8 @@ def _regular_block(block: str, n_lines: int) -> pa.Table | None:
     try:
         content = block.encode()
         options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(content) + 1)
-        table = pyarrow.json.read_json(pa.BufferReader(content), options)
+        # Arrow's own allocator would waste a quarter as much again on these many small arrays.
+        table = pyarrow.json.read_json(pa.BufferReader(content), options, memory_pool=pa.system_memory_pool())
     except (pa.ArrowException, UnicodeEncodeError):
         return None
     # pyarrow takes any string that looks like a date for one.

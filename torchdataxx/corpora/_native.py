@@ -38,13 +38,15 @@ def _borrow(array: NDArray[Any]) -> _Array:
 
 
 def _looked_up(name: str, values: pa.ChunkedArray) -> Column:
-    index = []
-    n_entries = 0
+    index = np.full(len(values), -1, np.int32)
+    n_rows = n_entries = 0
     for chunk in values.chunks:
-        index.append(pc.add(chunk.indices.cast(pa.int64()), n_entries).fill_null(-1).to_numpy())
+        numbers = chunk.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+        np.add(numbers, n_entries, out=index[n_rows : n_rows + len(chunk)], where=numbers >= 0)
+        n_rows += len(chunk)
         n_entries += len(chunk.dictionary)
     entries = pa.chunked_array([chunk.dictionary for chunk in values.chunks])
-    return column_of(name, entries).reordered(positions(np.concatenate(index)))
+    return column_of(name, entries).reordered(positions(index))
 
 
 def _scalars(name: str, values: pa.ChunkedArray) -> Column:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from torchdataxx._C import Dataset
 from torchdataxx._files import expanded
 from torchdataxx.corpora import _arrow_files
-from torchdataxx.corpora._assembly import assemble, dataset_of
+from torchdataxx.corpora._assembly import assemble
 from torchdataxx.corpora._columns import (
     BYTES,
     KEY,
@@ -88,7 +88,7 @@ def table(
     parts = _parts(reading, source, chosen)
     if parts and not chosen and all(map(_is_exported, parts.values())):
         rows = concatenate(list(map(_plain, parts.values())))
-        return dataset_of(reading, without(put(rows, KEY, rows["key"]), "key"), f"{folder.absolute()}/")
+        return assemble(reading, rows.rename_columns({"key": KEY}), folder, is_exported=True)
     return assemble(reading, clips_of(reading, parts, chosen), folder)
 
 
