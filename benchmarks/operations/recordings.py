@@ -14,6 +14,7 @@ from torchdataxx import audio
 
 RATE = 48000
 LOOP_SECONDS = 24  # a whole number of packets in each codec
+OFFSETS = range(3, 50, 6)  # several, since the cost depends on how far one is from an entry of the index
 FILES = [
     ("MP3", "mp3", "libmp3lame"),
     ("M4A", "ipod", "aac"),
@@ -27,11 +28,12 @@ def cases(folder: Path) -> Iterator[Case]:
         hour, minute = folder / f"hour.{container}", folder / f"minute.{container}"
         write_loop(hour, container, codec, 3600)
         write_loop(minute, container, codec, 60)
-        yield agreeing(f"5 s from an hour of {name}", partial(segment, hour, 3030), partial(segment, minute, 30), 0.1)
+        from_hour, from_minute = partial(segments, hour, 126 * LOOP_SECONDS), partial(segments, minute, 0)
+        yield agreeing(f"{len(OFFSETS)} times 5 s from an hour of {name}", from_hour, from_minute, 0.1)
 
 
-def segment(path: Path, offset: float) -> torch.Tensor:
-    return audio.read_audio(path, dtype=torch.float32, offset=offset, duration=5)[0]
+def segments(path: Path, start: float) -> torch.Tensor:
+    return torch.cat([audio.read_audio(path, dtype=torch.float32, offset=start + x, duration=5)[0] for x in OFFSETS])
 
 
 def write_loop(path: Path, container: str, codec: str, seconds: int) -> None:
