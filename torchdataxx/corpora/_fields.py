@@ -33,6 +33,8 @@ USUAL_NAMES = {
     "key": ("key",),
 }
 
+_STARTS, _ENDS = ("start", "start_time", "begin", "begin_time"), ("end", "end_time", "stop", "stop_time")
+
 _BATCH_ROWS = 16_384
 _NUMBER = r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _SPEAKER_NUMBER = "^(0|[1-9][0-9]{0,8})$"
@@ -74,6 +76,30 @@ def with_usual_names(reading: Reading, table: pa.Table, chosen: Mapping[str, str
     return pa.table(columns)
 
 
+def with_segments(reading: Reading, table: pa.Table, chosen: Mapping[str, str]) -> pa.Table:
+    """Times may select a part of the audio, or only tell where it was cut from. Audio in the table is cut already."""
+    if "offset" not in chosen and _has_any_bytes(table["path"]):
+        return table.rename_columns({"offset": "original_offset"}) if has(table, "offset") else table
+    names = {plain_name(name): name for name in table.column_names}
+    start, end = (next((names[name] for name in usual if name in names), None) for usual in (_STARTS, _ENDS))
+    if start and not has(table, "offset") and (end or has(table, "duration")):
+        raise ValueError(
+            f"{reading.name}: cannot tell whether {start!r} selects a part of each file. If it does, pass "
+            f"columns={{'offset': {start!r}}} to `table`, and if the files are cut already, {{'cut_at': {start!r}}}"
+        )
+    if end and has(table, "offset") and not has(table, "duration"):
+        table = _with_seconds(reading, _with_seconds(reading, table, "offset"), end)
+        table = reject_values(reading, table, end, pc.less_equal(table[end], table["offset"]), "after the start")
+        table = put(table, "duration", pc.round(pc.subtract(table[end], table["offset"]), 9))
+    return table
+
+
+def _has_any_bytes(audio: pa.ChunkedArray) -> bool:
+    """Hugging Face's `{bytes, path}` may hold only paths."""
+    columns = audio.flatten() if pa.types.is_struct(audio.type) else [audio]
+    return any(holds_bytes(column.type) and column.null_count < len(column) for column in columns)
+
+
 def checked(reading: Reading, table: pa.Table) -> pa.Table:
     """With audio in every row, and the types that items have in `text`, `speaker`, `duration` and `offset`."""
     if has(table, "path"):
@@ -84,12 +110,12 @@ def checked(reading: Reading, table: pa.Table) -> pa.Table:
                 table = reject_values(reading, table, name, table[name].is_valid(), expected)
             table = put(table, name, as_text(table[name]))
     if has(table, "speaker"):
-        table = _with_speaker_numbers(put(table, "speaker", _null_if_empty(table["speaker"])))
+        table = _with_speaker_numbers(put(table, "speaker", _null_if(table["speaker"], "")))
     for name in "duration", "offset":
         if has(table, name):
             table = _with_seconds(reading, table, name)
     if has(table, "duration"):
-        table = put(table, "duration", pc.if_else(pc.equal(table["duration"], 0), None, table["duration"]))
+        table = put(table, "duration", _null_if(table["duration"], 0))
     return table
 
 
@@ -127,7 +153,8 @@ def _segment_keys(rows: pa.RecordBatch) -> pa.Array:
 
 
 def _joined(first: pa.Array, second: pa.Array, separator: str) -> pa.Array:
-    return pc.binary_join_element_wise(first, second, separator, null_handling="skip")
+    pool = pa.system_memory_pool()  # which wastes less on many small arrays
+    return pc.binary_join_element_wise(first, second, separator, null_handling="skip", memory_pool=pool)
 
 
 def _as_python_prints(numbers: pa.Array) -> pa.Array:
@@ -139,9 +166,9 @@ def _as_python_prints(numbers: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, is_extreme, extremes) if len(extremes) else texts
 
 
-def _null_if_empty(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    is_empty = pc.equal(texts, "")
-    return pc.if_else(is_empty, None, texts) if pc.any(is_empty).as_py() else texts
+def _null_if(values: pa.ChunkedArray, nothing: str | int) -> pa.ChunkedArray:
+    is_nothing = pc.equal(values, nothing)
+    return pc.if_else(is_nothing, None, values) if pc.any(is_nothing).as_py() else values
 
 
 def _with_audio_source(reading: Reading, table: pa.Table) -> pa.Table:
@@ -155,7 +182,7 @@ def _with_audio_source(reading: Reading, table: pa.Table) -> pa.Table:
     elif holds_bytes(paths.type):
         paths, files = pa.chunked_array([pa.nulls(len(table))]), paths
 
-    paths = _null_if_empty(as_text(paths))
+    paths = _null_if(as_text(paths), "")
     has_audio = paths.is_valid()
     if files is not None and files.null_count < len(files):
         has_audio = pc.or_(has_audio, files.is_valid())
@@ -169,7 +196,7 @@ def _with_speaker_numbers(table: pa.Table) -> pa.Table:
     """A list that numbers its speakers means those numbers, which its sister list for validation shares."""
     names = table["speaker"]
     if has(table, "speaker_id"):
-        names = pc.coalesce(_null_if_empty(as_text(table["speaker_id"])).cast(names.type), names)
+        names = pc.coalesce(_null_if(as_text(table["speaker_id"]), "").cast(names.type), names)
     if pc.all(pc.match_substring_regex(pc.unique(names), _SPEAKER_NUMBER)).as_py():
         return put(table, "speaker_id", names.cast(pa.int64()))
     if has(table, "speaker_id"):
@@ -179,8 +206,10 @@ def _with_speaker_numbers(table: pa.Table) -> pa.Table:
 
 def _with_seconds(reading: Reading, table: pa.Table, name: str) -> pa.Table:
     expected = "a number that isn't negative, such as 1.5"
+    if pa.types.is_duration(table.field(name).type):
+        table = put(table, name, pc.divide(table[name], pa.scalar(1, pa.duration("s"))))
     if not is_number(table.field(name).type):
-        table = put(table, name, _null_if_empty(as_text(table[name])))
+        table = put(table, name, _null_if(as_text(table[name]), ""))
         table = reject_values(reading, table, name, pc.invert(pc.match_substring_regex(table[name], _NUMBER)), expected)
     table = put(table, name, table[name].cast(pa.float64(), safe=False))
     is_time = pc.and_(pc.greater_equal(table[name], 0), pc.less(table[name], math.inf))
