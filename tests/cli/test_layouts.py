@@ -1,7 +1,11 @@
 """The options that say how a corpus is read."""
 
+import lhotse
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
+import soundfile
+import webdataset
 
 import torchdataxx as tdx
 
@@ -30,3 +34,29 @@ def test_parquet(run, manifest, tmp_path, monkeypatch):
     run("pack", tmp_path / "t.parquet", tmp_path / "out", "--columns", "text=words")
     item = tdx.load_shards(tmp_path / "out")[1]
     assert (item["text"], item["duration"], item["codes"].tolist()) == ("b", 0.5, [2, 3])
+
+
+def write_shar(folder, clips):
+    cuts = [lhotse.Recording.from_file(clip).to_cut() for clip in clips]
+    for cut in cuts:
+        cut.supervisions = [lhotse.SupervisionSegment(cut.id, cut.recording_id, 0, cut.duration, text=cut.id)]
+    lhotse.CutSet.from_cuts(cuts).to_shar(folder, {"recording": "flac"}, shard_size=2)
+
+
+def write_tar(folder, clips):
+    with webdataset.TarWriter(str(folder / "clips.tar")) as tar:
+        for clip in clips:
+            tar.write({"__key__": clip.stem, "flac": clip.read_bytes(), "txt": clip.stem})
+
+
+@pytest.mark.parametrize("write", [write_shar, write_tar])
+def test_archives(run, manifest, tmp_path, write):
+    clips, folder = [manifest.with_name(f"{n}.flac") for n in range(3)], tmp_path / "archives"
+    folder.mkdir()
+    write(folder, clips)
+    run("inspect", folder)
+    run("pack", folder, tmp_path / "out")
+    items = tdx.load_shards(tmp_path / "out").iterate().map(tdx.functional.read_audio_transform(mono=True))
+    assert {item["text"]: item["wave"].tolist() for item in items} == {
+        clip.stem: soundfile.read(clip)[0].tolist() for clip in clips
+    }
