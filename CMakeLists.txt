@@ -29,14 +29,14 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig)
 if(PKG_CONFIG_FOUND)
-  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac libmpg123 vorbisfile soxr libhwy>=1.0)
+  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac libmpg123 vorbisfile soxr libebur128 kissfft-float libhwy>=1.0)
 endif()
 if(NOT LIBRARIES_FOUND)
   message(FATAL_ERROR
-    "torchdataxx needs pkg-config, libsndfile, libFLAC, mpg123, Vorbis, soxr and Highway. Install them with one of:\n"
-    "  apt install pkg-config libsndfile1-dev libflac-dev libmpg123-dev libvorbis-dev libsoxr-dev libhwy-dev\n"
-    "  brew install pkgconf libsndfile flac mpg123 libvorbis libsoxr highway\n"
-    "  conda install -c conda-forge pkg-config libsndfile libflac mpg123 libvorbis soxr libhwy\n")
+    "torchdataxx needs pkg-config, libsndfile, libFLAC, mpg123, Vorbis, soxr, libebur128, KISS FFT and Highway.\n"
+    "Install them with one of:\n"
+    "  apt install pkg-config libsndfile1-dev libflac-dev libmpg123-dev libvorbis-dev libsoxr-dev libebur128-dev libkissfft-dev libhwy-dev\n"
+    "  brew install pkgconf libsndfile flac mpg123 libvorbis libsoxr libebur128 kissfft highway\n")
 endif()
 
 # The core knows nothing of Python or libtorch. Each of its folders is a layer, which can include only its own headers

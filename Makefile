@@ -4,7 +4,7 @@ PYTHON ?= python3
 CORPUS ?=
 PYTEST_FLAGS ?=
 
-BUILD_PACKAGES := pkg-config libsndfile1-dev libflac-dev libmpg123-dev libvorbis-dev libsoxr-dev libhwy-dev espeak-ng ccache
+BUILD_PACKAGES := pkg-config libsndfile1-dev libflac-dev libmpg123-dev libvorbis-dev libsoxr-dev libebur128-dev libkissfft-dev libhwy-dev espeak-ng ccache
 TEST_PACKAGES := libxxhash-dev libeigen3-dev libhnswlib-dev libleveldb-dev libtinyxml2-dev golang-go
 OUR_CPP = $(shell git ls-files '*.h' '*.c' '*.cpp' ':!generated')
 

@@ -1,7 +1,7 @@
 module: torchdataxx._C.audio
 public_name: torchdataxx.audio
 doc: Reading, resampling and writing audio. Time is dimension 0.
-includes: [audio/read.h, audio/resample.h, audio/write.h]
+includes: [audio/loudness.h, audio/read.h, audio/resample.h, audio/write.h]
 namespace: tdx::audio
 keyword_aliases: {in_wave: inWave, in_rate: inRate, out_rate: outRate}
 
@@ -85,6 +85,18 @@ functions:
         doc: A writable tensor of the result's shape and dtype.
         allocate: allocate_resampled(in_wave, in_rate, out_rate)
         fits: fits_resampled(in_wave, in_rate, out_rate, target)
+
+  loudness:
+    doc: The integrated loudness of ITU-R BS.1770, in LUFS. All channels count alike, and silence gives `-inf`.
+    examples: |
+      >>> tone = torch.sin(2 * torch.pi * 997 * torch.arange(48000) / 48000)
+      >>> round(audio.loudness(tone, 48000), 1)
+      -3.0
+    release_gil: true
+    args:
+      wave: {type: TensorLike, doc: "int16, int32 or float32; `[samples]` or `[samples, channels]`."}
+      sample_rate: float
+    returns: float
 
   wav_save_pcm:
     doc: Writes a PCM WAV file. It appears whole or not at all. Floats beyond -1 and 1 saturate.

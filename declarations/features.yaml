@@ -6,7 +6,7 @@ namespace: tdx::features
 
 functions:
   spec_augment:
-    doc: Masks random bands and stretches of time in a float32 `[frames, bins]` field. Each width is drawn evenly from 0 up.
+    doc: Warps time in a float32 `[frames, bins]` field if asked to, and masks random bands and stretches of time.
     examples: |
       >>> clips = tdx.immediate_dataset({"a": {"mel": torch.ones(500, 80)}})
       >>> clips.sample(seed=0).map(tdx.features.spec_augment(value=0)).sample()["mel"].unique()
@@ -19,6 +19,9 @@ functions:
       time_width: {type: int, default: 100, doc: The most frames in one mask.}
       time_fraction: {type: float, default: 0.2, doc: The largest share of the frames in one mask.}
       value: {type: float | None, default: None, doc: What a mask holds. `None` means the mean of the field.}
+      total_time_fraction: {type: float | None, default: None, doc: The largest share of the frames in all masks together.}
+      time_warp: {type: int, default: 0, doc: The most frames by which a random point in time moves.}
+      probability: {type: float, default: 1.0, doc: The share of items that are changed.}
     record: Call
     returns: ItemTransform
 

@@ -84,13 +84,13 @@ functions:
     cpp: text::read_file
     returns: ItemTransform
   select:
-    doc: Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set.
+    doc: Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set, and a paired wave stays paired.
     examples: |
       >>> F.select(["a", "c"])({"a": 1, "b": 2, "c": 3})
       {'a': 1, 'c': 3}
     args: {keys: "list[str]"}
     includes: [audio/clip_fields.h]
-    expr: select(call, keys, audio::speed_fields_of(keys))
+    expr: select(call, keys, audio::companions_of(keys))
     returns: ItemTransform
   rename:
     doc: Renames fields, all at once. Overwriting another field is an error.

@@ -1,5 +1,5 @@
 module: torchdataxx._C.functional
-includes: [audio/read.h, audio/transforms.h, features/npy.h]
+includes: [audio/read.h, audio/transforms.h, features/npy.h, features/standardize.h]
 namespace: tdx::audio
 record: Call
 
@@ -35,6 +35,16 @@ functions:
         type: bool
         default: false
         doc: Leaves a file's bytes in their field. Otherwise they become `None`, so that batches don't carry them.
+      channel:
+        type: int | str | None
+        default: None
+        doc: Reads only this channel, counted from 0. A string names the field that holds each item's channel.
+      paired:
+        type: dict[str, str] | None
+        default: None
+        doc: >-
+          Further files to read with the same segment, speed, rate and window, as `{"wave_clean": "path_clean"}`. A file
+          of another length is an error. Later changes of timing or level apply to all these waves.
     returns: ItemTransform
 
   audio_pcm16_as_float32:
@@ -65,6 +75,56 @@ functions:
     args:
       peak: {type: float, default: 0.95}
       wave_key: *wave_key
+    returns: ItemTransform
+
+  normalize_loudness:
+    doc: Scales the wave to a loudness, as `audio.loudness` measures it. Silence stays as it is.
+    examples: |
+      >>> item = F.normalize_loudness(-23)(F.read_audio_transform()({"path": "speech.wav"}))
+      >>> round(audio.loudness(item["wave"], item["sr"]), 2)
+      -23.0
+    args:
+      lufs: {type: float, default: -23.0}
+      peak:
+        type: float | None
+        default: 1.0
+        keyword_only: true
+        doc: A wave that would pass this share of full scale is left that much quieter. `None` sets no limit.
+      wave_key: *wave_key
+      sr_key: *sr_key
+    returns: ItemTransform
+
+  standardize_wave:
+    doc: Gives the wave zero mean and unit variance, as wav2vec 2.0 expects. The result is float32.
+    examples: |
+      >>> F.standardize_wave()({"wave": torch.tensor([0.0, 0.5])})
+      {'wave': tensor([-1.0000,  1.0000])}
+    args: {wave_key: *wave_key}
+    returns: ItemTransform
+
+  standardize_features:
+    doc: Gives each bin of a float32 `[frames, bins]` field zero mean and unit variance over the clip's own frames.
+    examples: |
+      >>> F.standardize_features()({"mel": torch.tensor([[1.0, 5.0], [3.0, 5.0]])})["mel"].tolist()
+      [[-1.0, 0.0], [1.0, 0.0]]
+    cpp: features::standardize_features
+    args:
+      key: {type: str, default: mel}
+      variance: {type: bool, default: true, keyword_only: true, doc: "If false, it only subtracts the mean."}
+    returns: ItemTransform
+
+  trim_silence:
+    doc: Cuts the silence from both ends of the wave, as `librosa.effects.trim` does, and updates its `duration`.
+    examples: |
+      >>> wave = torch.cat([torch.zeros(8192), torch.ones(8192), torch.zeros(8192)])
+      >>> len(F.trim_silence()({"wave": wave})["wave"])
+      9728
+    args:
+      top_db: {type: float, default: 60.0, doc: A frame this many decibels below the loudest one is silent.}
+      frame_length: {type: int, default: 2048, keyword_only: true, doc: In samples.}
+      hop_length: {type: int, default: 512, doc: Samples from one frame to the next.}
+      wave_key: *wave_key
+      sr_key: *sr_key
     returns: ItemTransform
 
   change_speed:
@@ -102,6 +162,22 @@ functions:
         default: None
         doc: Clips to draw from, each with a `path` or with a wave and its rate. `None` gives white noise.
       probability: {type: float, default: 1.0, keyword_only: true, doc: The share of items that get noise.}
+      wave_key: *wave_key
+      sr_key: *sr_key
+    returns: ItemTransform
+
+  add_reverb:
+    doc: Convolves the wave with a random impulse response. It keeps its length, its timing and its power.
+    examples: |
+      >>> rooms = tdx.immediate_dataset({"echo": {"wave": torch.tensor([0.0, 0.8, 0.0, 0.6]), "sr": 16000}})
+      >>> clips = tdx.immediate_dataset({"a": {"wave": torch.tensor([1.0, 0.0, 0.0]), "sr": 16000}})
+      >>> clips.sample(seed=0).map(F.add_reverb(rooms)).sample()["wave"].abs().round(decimals=4)
+      tensor([0.8000, 0.0000, 0.6000])
+    args:
+      responses:
+        type: Shared[Dataset]
+        doc: Impulse responses to draw from, each with a `path` or with a wave and its rate.
+      probability: {type: float, default: 1.0, keyword_only: true, doc: The share of items that get reverberation.}
       wave_key: *wave_key
       sr_key: *sr_key
     returns: ItemTransform

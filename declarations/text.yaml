@@ -109,21 +109,28 @@ functions:
     record: Call
     returns: ItemTransform
   encode_characters_transform:
-    doc: Sets `id_key` to the int64 index in `symbols` of each character of `text_key`.
+    doc: Sets `id_key` to the int64 ids that `symbols` gives the characters or phonemes of `text_key`.
     examples: |
       >>> text.encode_characters_transform("text", "ids", "_abc", blank=0)({"text": "cab"})["ids"]
       tensor([0, 3, 0, 1, 0, 2, 0])
+      >>> ids = {"^": 1, "$": 2, "t": 7, "tʃ": 8, "a": 9}
+      >>> text.encode_characters_transform("ipa", "ids", ids, start="^", end="$")({"ipa": "tʃat"})["ids"]
+      tensor([1, 8, 9, 7, 2])
     args:
       text_key: str
       id_key: str
       symbols:
-        type: str | list[str]
-        doc: A longer entry, such as `"<pad>"`, only takes up its id. A repeated character gets its last index.
+        type: str | list[str] | dict[str, int | list[int]]
+        doc: >-
+          A dict gives each symbol its id or ids, and the longest symbol that fits is taken. In a string or a list the
+          id is the last index, and a longer entry, such as `"<pad>"`, only takes up its id.
       blank:
-        type: int | None
+        type: int | str | None
         default: None
         keyword_only: true
-        doc: An id to put before, between and after the characters, as VITS does.
+        doc: An id or a symbol to put before, between and after those of the text, as VITS and Piper do.
       unknown: *unknown
+      start: {type: int | str | None, default: None, doc: An id or a symbol to put first.}
+      end: {type: int | str | None, default: None, doc: An id or a symbol to put last.}
     record: Call
     returns: ItemTransform

@@ -21,6 +21,7 @@ from ._C import (
     mix,
     simd_target,
 )
+from ._show import show
 from .errors import PipelineError
 from .shards import list_shards, load_shard, load_shards, save_shard
 
@@ -53,6 +54,7 @@ __all__ = [
     "mix",
     "save_shard",
     "shards",
+    "show",
     "simd_target",
     "tensor",
     "text",

@@ -43,6 +43,14 @@ def encode_with_dict(ids: dict[str, int], line: str) -> torch.Tensor:
     return torch.from_numpy(np.array(spread))
 
 
+def encode_as_piper(ids: dict[str, list[int]], ipa: str) -> torch.Tensor:
+    spread = [*ids["^"], *ids["_"]]
+    for phoneme in ipa:
+        spread += ids[phoneme]
+        spread += ids["_"]
+    return torch.from_numpy(np.array(spread + ids["$"]))
+
+
 def cases(folder: Path) -> Iterator[Case]:
     backend = EspeakBackend("en-us", preserve_punctuation=True, with_stress=True, language_switch="remove-flags")
     alphabet = ["_", *sorted(set(PROSE))]
@@ -64,3 +72,9 @@ def cases(folder: Path) -> Iterator[Case]:
         ours, obvious = partial(encode_characters, {"text": line}), partial(encode_with_dict, ids, line)
         assert torch.equal(ours()["ids"], obvious())
         yield f"encode_characters, {n_words} words", ours, obvious
+
+        id_map = {phoneme: [index] for index, phoneme in enumerate(["_", "^", "$", *sorted(set(ipa))])}
+        encode = text.encode_characters_transform("ipa", "ids", id_map, start="^", end="$", blank="_")
+        ours, obvious = partial(encode, {"ipa": ipa}), partial(encode_as_piper, id_map, ipa)
+        assert torch.equal(ours()["ids"], obvious())
+        yield f"encode_characters with Piper's map, {n_words} words", ours, obvious

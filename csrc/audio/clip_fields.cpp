@@ -1,5 +1,6 @@
 #include "audio/clip_fields.h"
 
+#include "audio/pairs.h"
 #include "support/errors.h"
 
 namespace tdx::audio {
@@ -22,10 +23,11 @@ ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_vi
   return ClipFields(concat("_", key.starts_with(prefix) ? key.substr(prefix.size()) : key));
 }
 
-std::vector<std::string> speed_fields_of(const std::vector<std::string>& keys) {
+std::vector<std::string> companions_of(const std::vector<std::string>& keys) {
   std::vector<std::string> fields;
   for (const std::string& key : keys) {
     if (key.starts_with("path")) fields.push_back("read_speed" + key.substr(std::string_view("path").size()));
+    fields.push_back(pairing_field(key));
   }
   return fields;
 }

@@ -30,8 +30,9 @@ class ClipFields {
   std::string suffix_;
 };
 
-// The fields without which a file that one of `keys` names would be read at another speed than its duration says.
-std::vector<std::string> speed_fields_of(const std::vector<std::string>& keys);
+// The fields that must stay with `keys`: without them a file would be read at another speed than its duration says, or
+// a wave would lose its pairing.
+std::vector<std::string> companions_of(const std::vector<std::string>& keys);
 
 // Nothing if the field is missing or None.
 std::optional<double> optional_number(const Item& item, std::string_view name);

@@ -24,6 +24,7 @@ inline int64_t lane_count() { return static_cast<int64_t>(hn::Lanes(kFloats)); }
 struct WholeVector {
   HWY_INLINE Vector load(const float* source) const { return hn::LoadU(kFloats, source); }
   HWY_INLINE void store(Vector vector, float* target) const { hn::StoreU(vector, kFloats, target); }
+  HWY_INLINE Vector broadcast(float value) const { return hn::Set(kFloats, value); }
 };
 
 // It touches only `count` floats. The other lanes load as zero.
@@ -37,6 +38,9 @@ struct PartialVector {
     float lanes[hn::MaxLanes(kFloats)];
     hn::StoreU(vector, kFloats, lanes);
     std::copy_n(lanes, count, target);
+  }
+  HWY_INLINE Vector broadcast(float value) const {
+    return hn::IfThenElseZero(hn::FirstN(kFloats, count), hn::Set(kFloats, value));
   }
 
   int64_t count;

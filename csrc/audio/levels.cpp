@@ -27,13 +27,25 @@ float peak(const float* samples, int64_t count) {
   return hn::GetLane(hn::MaxOfLanes(kFloats, largest)) + hn::GetLane(hn::SumOfLanes(kFloats, poison));
 }
 
-float sum(const float* samples, int64_t count, bool squared) {
+float sum(const float* samples, int64_t count) {
+  auto total = hn::Zero(kFloats);
+  for_each_vector(count, [&](int64_t i, auto part) HWY_ATTR { total = hn::Add(part.load(samples + i), total); });
+  return hn::GetLane(hn::SumOfLanes(kFloats, total));
+}
+
+float sum_of_squares(const float* samples, int64_t count, float centre) {
   auto total = hn::Zero(kFloats);
   for_each_vector(count, [&](int64_t i, auto part) HWY_ATTR {
-    const auto sample = part.load(samples + i);
-    total = squared ? hn::MulAdd(sample, sample, total) : hn::Add(sample, total);
+    const auto deviation = hn::Sub(part.load(samples + i), part.broadcast(centre));
+    total = hn::MulAdd(deviation, deviation, total);
   });
   return hn::GetLane(hn::SumOfLanes(kFloats, total));
+}
+
+void affine(const float* source, int64_t count, float shift, float gain, float* target) {
+  for_each_vector(count, [&](int64_t i, auto part) HWY_ATTR {
+    part.store(hn::Mul(hn::Add(part.load(source + i), hn::Set(kFloats, shift)), hn::Set(kFloats, gain)), target + i);
+  });
 }
 
 void mix(const float* source, int64_t count, float gain, const float* base, float* target) {
@@ -74,17 +86,19 @@ namespace tdx::audio {
 
 HWY_EXPORT(peak);
 HWY_EXPORT(sum);
+HWY_EXPORT(sum_of_squares);
+HWY_EXPORT(affine);
 HWY_EXPORT(mix);
 HWY_EXPORT(gaussian);
 
 namespace {
 
-double average(std::span<const float> samples, bool squared) {
+double average(std::span<const float> samples, const auto& sum_block) {
   constexpr int64_t kBlock = 1024;  // short enough for float32 sums to stay accurate
   const int64_t count = std::ssize(samples);
   double total = 0;
   for (int64_t i = 0; i < count; i += kBlock) {
-    total += HWY_DYNAMIC_DISPATCH(sum)(samples.data() + i, std::min(kBlock, count - i), squared);
+    total += sum_block(samples.data() + i, std::min(kBlock, count - i));
   }
   return total / static_cast<double>(count);
 }
@@ -95,9 +109,19 @@ float peak_of(std::span<const float> samples) {
   return HWY_DYNAMIC_DISPATCH(peak)(samples.data(), std::ssize(samples));
 }
 
-double mean_of(std::span<const float> samples) { return average(samples, false); }
+double mean_of(std::span<const float> samples) {
+  return average(samples, [](const float* block, int64_t count) { return HWY_DYNAMIC_DISPATCH(sum)(block, count); });
+}
 
-double power_of(std::span<const float> samples) { return average(samples, true); }
+double power_of(std::span<const float> samples, float centre) {
+  return average(samples, [=](const float* block, int64_t count) {
+    return HWY_DYNAMIC_DISPATCH(sum_of_squares)(block, count, centre);
+  });
+}
+
+void shift_and_scale(std::span<const float> source, float shift, float gain, float* target) {
+  HWY_DYNAMIC_DISPATCH(affine)(source.data(), std::ssize(source), shift, gain, target);
+}
 
 void scale_and_add(std::span<const float> source, float gain, const float* base, float* target) {
   HWY_DYNAMIC_DISPATCH(mix)(source.data(), std::ssize(source), gain, base, target);

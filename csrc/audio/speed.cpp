@@ -1,7 +1,9 @@
 // change_speed
 #include <algorithm>
+#include <set>
 
 #include "audio/clip_fields.h"
+#include "audio/pairs.h"
 #include "audio/resample.h"
 #include "audio/samples.h"
 #include "audio/transforms.h"
@@ -9,8 +11,8 @@
 namespace tdx::audio {
 namespace {
 
-void shorten(Item& item, const ClipFields& fields, double factor) {
-  if (const auto duration = optional_number(item, fields.duration())) item.set(fields.duration(), *duration / factor);
+void shorten(Item& item, const std::string& duration_key, double factor) {
+  if (const auto duration = optional_number(item, duration_key)) item.set(duration_key, *duration / factor);
 }
 
 // Reading leaves a tensor, and its rate as a float.
@@ -24,9 +26,14 @@ struct SpeedTransform {
   std::string wave_key, path_key;
 
   void change_wave(Item& item, double factor) const {
-    item.set(wave_key, play_at_speed(wave_of(item, wave_key), factor));
-    const bool has_own_file = path_key != "path" && item.find(path_key);
-    shorten(item, has_own_file ? ClipFields::of_path(item, path_key) : ClipFields::of_wave(item, wave_key), factor);
+    std::set<std::string> durations;  // paired waves may share one
+    for (const std::string& key : paired_waves(item, wave_key)) {
+      item.set(key, play_at_speed(wave_of(item, key), factor));
+      const bool has_own_file = key == wave_key && path_key != "path" && item.find(path_key);
+      durations.insert(
+          (has_own_file ? ClipFields::of_path(item, path_key) : ClipFields::of_wave(item, key)).duration());
+    }
+    for (const std::string& duration : durations) shorten(item, duration, factor);
   }
 
   void require_own_fields(const Item& item, const ClipFields& fields) const {
@@ -50,7 +57,7 @@ struct SpeedTransform {
     }
     require_own_fields(item, fields);
     item.set(fields.read_speed(), optional_number(item, fields.read_speed()).value_or(1) * factor);
-    shorten(item, fields, factor);
+    shorten(item, fields.duration(), factor);
   }
 
   void operator()(Item& item, Random& random) const {

@@ -1,9 +1,8 @@
 #include "audio/transforms.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "audio/levels.h"
+#include "audio/pairs.h"
 #include "audio/resample.h"
 #include "audio/samples.h"
 
@@ -21,29 +20,13 @@ TransformPtr audio_pcm16_as_float32(Call call, std::string wave_key) {
 
 TransformPtr resample_transform(Call call, double sample_rate, std::string wave_key, std::string sr_key) {
   require_rate("sample_rate", sample_rate);
-  return make_transform(std::move(call),
-                        [=](Item& item) {
-                          item.set(wave_key, resample_lazy(wave_of(item, wave_key), item.number(sr_key), sample_rate));
-                          item.set(sr_key, sample_rate);
-                        },
-                        {.unit_field = sr_key});
-}
-
-TransformPtr normalize_peak(Call call, double peak, std::string wave_key) {
-  if (!(peak > 0 && peak <= 1)) throw ValueError("peak must be above 0 and at most 1, not ", peak);
-  return make_transform(std::move(call), [=](Item& item) {
-    const LazyTensor& wave = wave_of(item, wave_key);
-    const Tensor floats = as_floats(wave.stored());
-    const float found = peak_of(span_of(floats));
-    if (std::isnan(found)) throw ValueError("the field '", wave_key, "' holds NaN or infinity");
-    if (!std::isnormal(found)) return;  // silence has no gain that would do
-    // A gain that was rounded up could lift the loudest sample past `peak`.
-    float gain = static_cast<float>(peak) / found;
-    if (gain * found > static_cast<float>(peak)) gain = std::nextafter(gain, 0.0f);
-    const Tensor scaled = floats.is_exclusive() ? floats : Tensor::empty(floats.shape(), DType::float32);
-    scale_and_add(span_of(floats), gain, nullptr, scaled.data<float>());
-    item.set(wave_key, as_samples(scaled, wave.dtype()));
-  });
+  const auto resample_item = [=](Item& item) {
+    for (const std::string& key : paired_waves(item, wave_key)) {
+      item.set(key, resample_lazy(wave_of(item, key), item.number(sr_key), sample_rate));
+    }
+    item.set(sr_key, sample_rate);
+  };
+  return make_transform(std::move(call), resample_item, {.unit_field = sr_key});
 }
 
 TransformPtr aligned_crop(Call call, int64_t size, int64_t hop_length,
@@ -74,7 +57,7 @@ TransformPtr aligned_crop(Call call, int64_t size, int64_t hop_length,
       item.set(key, whole.narrow(0, start, std::min(most, whole.size(0) - start)));
     };
     const int64_t first = random.between(0, std::max<int64_t>(usable - size / hop_length, 0));
-    cut(wave_key, first * hop_length, size);
+    for (const std::string& key : paired_waves(item, wave_key)) cut(key, first * hop_length, size);
     for (const std::string& key : keys) cut(key, first, size / hop_length);
   });
 }

@@ -10,24 +10,28 @@
 namespace tdx {
 namespace {
 
-constexpr int64_t kSampledItems = 64, kSampledBytes = 4096;
+constexpr int64_t kSampledItems = 64, kFirstBytes = 32768, kMiddleBytes = 4096;
 
 // As text, because JSON readers may round large numbers.
 std::string hex(uint64_t hash) { return concat(std::hex, hash); }
 
+// Speech may start with silence, and an impulse response has faded to it by its middle, so both places count.
+uint64_t hash_of_sample(const Source& source) {
+  const uint64_t start = hash_text(source.text(0, kFirstBytes), source.size());
+  return hash_text(source.text(source.size() / 2, kMiddleBytes), start);
+}
+
 uint64_t hash_of_content(const Field& field) {
   if (is_number(field.value)) return std::bit_cast<uint64_t>(*length_of(field.value));
-  if (const auto* bytes = std::get_if<Bytes>(&field.value))
-    return hash_text(bytes->view.substr(bytes->view.size() / 2, kSampledBytes), bytes->view.size());
+  if (const auto* bytes = std::get_if<Bytes>(&field.value)) return hash_of_sample(Source(*bytes));
   if (const auto* lazy = std::get_if<LazyTensor>(&field.value); lazy && lazy->stored().device().is_cpu()) {
     const Tensor tensor = lazy->stored().contiguous();
-    const std::string_view bytes(reinterpret_cast<const char*>(tensor.data()), tensor.nbytes());
-    return hash_text(bytes.substr(bytes.size() / 2, kSampledBytes), bytes.size());
+    return hash_of_sample(
+        Source(Bytes{std::string_view(reinterpret_cast<const char*>(tensor.data()), tensor.nbytes())}));
   }
   if (const std::string* path = field.name == "path" ? path_in(field.value) : nullptr) {
     try {
-      const Source file(*path);
-      return hash_text(file.text(file.size() / 2, kSampledBytes), file.size());
+      return hash_of_sample(Source(*path));
     } catch (const std::exception&) {
       return 0;  // the transform reports it
     }
