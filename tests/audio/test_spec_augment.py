@@ -47,18 +47,18 @@ def test_the_warps_are_exactly_lhotses(frames, bins, factor, monkeypatch):
     assert distances.amin(0).max() < 1e-4 and distances.amin(1).max() < 1e-4
 
 
-@pytest.mark.parametrize("frames", [40, 600, 1500, 9000])
-def test_as_many_frames_are_masked_as_by_lhotse(frames):
+@pytest.mark.parametrize(("frames", "count"), [(40, 3000), (600, 3000), (1500, 2000), (9000, 600)])
+def test_as_many_frames_are_masked_as_by_lhotse(frames, count):
     mel = torch.arange(frames)[:, None] ** 2.0
     transform = features.spec_augment(freq_masks=0, time_masks=10, total_time_fraction=0.15)
-    ours = torch.tensor([(item["mel"] != mel).sum() for item in draws({"mel": mel}, transform, 600)]).float()
+    ours = torch.tensor([(item["mel"] != mel).sum() for item in draws({"mel": mel}, transform, count)]).float()
     torch.manual_seed(0)
     augment = signal_transforms.SpecAugment(time_warp_factor=None, num_feature_masks=0, p=1)
-    theirs = (augment(mel.expand(600, -1, -1)) != mel).sum((1, 2)).float()
+    theirs = (augment(mel.expand(count, -1, -1)) != mel).sum((1, 2)).float()
     assert ours.max() <= 0.15 * frames
     # Lhotse's widths stop one short of the limit.
-    assert ours.mean() - 0.5 == pytest.approx(theirs.mean(), rel=0.08)
-    assert ours.std() == pytest.approx(theirs.std(), rel=0.12, abs=0.4)
+    assert ours.mean().item() - 0.5 == pytest.approx(theirs.mean().item(), rel=0.08)
+    assert ours.std().item() == pytest.approx(theirs.std().item(), rel=0.12, abs=0.4)
 
 
 def test_probability_and_pickle():
