@@ -11,27 +11,32 @@
 namespace tdx::audio {
 namespace {
 
+float gain_for_peak(float found, double wanted) {
+  const float gain = static_cast<float>(wanted) / found;
+  // A gain that was rounded up could lift the loudest sample past `wanted`.
+  return gain * found > static_cast<float>(wanted) ? std::nextafter(gain, 0.0f) : gain;
+}
+
 // A wave and those that are paired with it, which all get one gain.
 class Waves {
  public:
   Waves(Item& item, const std::string& wave_key) : item_(item) {
-    for (std::string& key : paired_waves(item, wave_key)) {
-      Tensor floats = as_floats(wave_of(item, key).stored());
-      const float peak = peak_of(span_of(floats));
-      if (std::isnan(peak)) throw ValueError("the field '", key, "' holds NaN or infinity");
-      peak_ = std::max(peak_, peak);
-      waves_.push_back({std::move(key), std::move(floats)});
+    for (const std::string& key : paired_waves(item, wave_key)) {
+      waves_.push_back({key, as_floats(wave_of(item, key).stored())});
     }
   }
 
   // The one that was named.
   const Tensor& first() const { return waves_.front().floats; }
-  bool are_silent() const { return !std::isnormal(peak_); }
 
-  float gain_for_peak(double peak) const {
-    const float gain = static_cast<float>(peak) / peak_;
-    // A gain that was rounded up could lift the loudest sample past `peak`.
-    return gain * peak_ > static_cast<float>(peak) ? std::nextafter(gain, 0.0f) : gain;
+  float peak() const {
+    float largest = 0;
+    for (const auto& [key, floats] : waves_) {
+      const float peak = peak_of(span_of(floats));
+      if (std::isnan(peak)) throw ValueError("the field '", key, "' holds NaN or infinity");
+      largest = std::max(largest, peak);
+    }
+    return largest;
   }
 
   // Without a `dtype`, each keeps its own.
@@ -51,7 +56,6 @@ class Waves {
 
   Item& item_;
   std::vector<Wave> waves_;
-  float peak_ = 0;
 };
 
 void require_peak(double peak) {
@@ -64,7 +68,8 @@ TransformPtr normalize_peak(Call call, double peak, std::string wave_key) {
   require_peak(peak);
   return make_transform(std::move(call), [=](Item& item) {
     Waves waves(item, wave_key);
-    if (!waves.are_silent()) waves.store(0, waves.gain_for_peak(peak));
+    const float found = waves.peak();
+    if (std::isnormal(found)) waves.store(0, gain_for_peak(found, peak));  // silence has no gain that would do
   });
 }
 
@@ -77,7 +82,7 @@ TransformPtr normalize_loudness(Call call, double lufs, std::optional<double> pe
     const double found = loudness(waves.first(), item.number(sr_key));
     if (std::isinf(found)) return;  // silence has no gain that would do
     const auto gain = static_cast<float>(std::pow(10, (lufs - found) / 20));
-    waves.store(0, peak ? std::min(gain, waves.gain_for_peak(*peak)) : gain);
+    waves.store(0, peak ? std::min(gain, gain_for_peak(waves.peak(), *peak)) : gain);
   });
 }
 
@@ -88,6 +93,7 @@ TransformPtr standardize_wave(Call call, std::string wave_key) {
     const std::span<const float> samples = span_of(waves.first());
     const auto mean = static_cast<float>(samples.empty() ? 0 : mean_of(samples));
     const double variance = samples.empty() ? 0 : power_of(samples, mean);
+    if (!std::isfinite(variance)) throw ValueError("the field '", wave_key, "' holds NaN or infinity");
     waves.store(-mean, static_cast<float>(1 / std::sqrt(variance + kEpsilon)), DType::float32);
   });
 }

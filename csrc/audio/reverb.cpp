@@ -24,12 +24,12 @@ struct ReverbTransform {
     Item response = responses->get(index);
     const std::string key = response.find(wave_key) ? wave_key : "wave";
     if (!response.find(key)) return read_first_channel(std::move(response), rate, kLongestResponse + 1);
-    const LazyTensor channel = channel_of(wave_of(response, key).stored(), 0);
+    const Tensor channel = as_floats(channel_of(wave_of(response, key).stored(), 0));
     const double own_rate = response.number(response.find(sr_key) ? sr_key : "sr");
-    return as_floats(resample_lazy(as_floats(channel.stored()), own_rate, rate).stored());
+    return resample_lazy(channel, own_rate, rate).value();
   }
 
-  // Scaled so that the direct path, which is the largest sample, is +1. It then leaves the wave's polarity alone.
+  // With the place of its direct path, which is the largest sample. That is scaled to +1, to keep the wave's sign.
   std::pair<Tensor, int64_t> draw_response(double rate, Random& random) const {
     const int64_t index = random.below(responses->size());
     const auto fault = [&](const auto&... cause) {
