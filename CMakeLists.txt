@@ -14,6 +14,11 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Most of a file's time goes into its headers, so a layer's files are compiled as one, and the glue in a few groups.
+# That is several times as fast from nothing, and slower after an edit. Private names must differ within a layer.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile source files in groups")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # With paths relative to the sources, copies of them share the cache.
@@ -29,9 +34,10 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig)
 if(PKG_CONFIG_FOUND)
-  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac libmpg123 vorbisfile soxr libebur128 kissfft-float libhwy>=1.0)
+  pkg_check_modules(LIBRARIES IMPORTED_TARGET sndfile flac libmpg123 vorbisfile soxr libhwy>=1.0)
+  pkg_check_modules(EFFECTS IMPORTED_TARGET libebur128 kissfft-float)
 endif()
-if(NOT LIBRARIES_FOUND)
+if(NOT LIBRARIES_FOUND OR NOT EFFECTS_FOUND)
   message(FATAL_ERROR
     "torchdataxx needs pkg-config, libsndfile, libFLAC, mpg123, Vorbis, soxr, libebur128, KISS FFT and Highway.\n"
     "Install them with one of:\n"
@@ -44,6 +50,13 @@ endif()
 function(add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS csrc/${name}/*.cpp)
   add_library(${name} STATIC ${sources})
+  foreach(source ${sources})
+    # Highway compiles a file once for each instruction set, which it can't do in a group.
+    file(STRINGS "${source}" vector_code REGEX HWY_TARGET_INCLUDE)
+    if(vector_code)
+      set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
   set(headers "${PROJECT_BINARY_DIR}/layers/${name}")
   file(MAKE_DIRECTORY "${headers}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/csrc/${name}" "${headers}/${name}" SYMBOLIC)
@@ -58,6 +71,7 @@ add_layer(pipeline item)
 add_layer(table item)
 add_layer(text item)
 add_layer(audio item)
+target_link_libraries(audio PRIVATE PkgConfig::EFFECTS)
 add_layer(features audio)
 
 # The extension is the committed glue, so building needs pybind11 but not the generator.
@@ -70,6 +84,7 @@ endif()
 include(generated/glue/glue.cmake)
 file(GLOB PYTHON_SOURCES CONFIGURE_DEPENDS csrc/python/*.cpp)
 Python_add_library(_C MODULE WITH_SOABI ${CWRAPXX_SOURCES} ${PYTHON_SOURCES})
+set_target_properties(_C PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 target_include_directories(_C PRIVATE csrc "${CWRAPXX_INCLUDE_DIR}")
 target_include_directories(_C SYSTEM PRIVATE "${PYBIND11_HEADERS}")
 target_link_libraries(_C PRIVATE pipeline table text features)
