@@ -119,7 +119,9 @@ def _draw(axes: Axes, clip: _Clip, name: str) -> None:
     rate = _rate_of(clip.fields, name)
     if tensor.ndim == 2 and tensor.size(1) > _MOST_CHANNELS and not _is_wave(name):
         extent = (0, max(length, 1), 0, tensor.size(1))
-        axes.imshow(tensor[: max(length, 1)].float().numpy().T, origin="lower", aspect="auto", extent=extent, cmap="magma")
+        axes.imshow(
+            tensor[: max(length, 1)].float().numpy().T, origin="lower", aspect="auto", extent=extent, cmap="magma"
+        )
         axes.set_xlabel("frames")
     else:
         _draw_lines(axes, _as_floats(tensor[:length], name), rate or 1)

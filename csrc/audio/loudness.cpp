@@ -13,7 +13,7 @@ namespace tdx::audio {
 namespace {
 
 // Below this range the weighting filter has no room, and the rest are libebur128's limits.
-constexpr int64_t kLowestRate = 4000, kHighestRate = 2'822'400, kMostChannels = 64;
+constexpr int64_t kLowestMeterRate = 4000, kHighestMeterRate = 2'822'400, kMostMeterChannels = 64;
 
 class Meter {
  public:
@@ -46,10 +46,12 @@ class Meter {
 double loudness(const Tensor& wave, double sample_rate) {
   require_wave(wave);
   const int64_t frames = wave.size(0), channels = channels_of(wave);
-  if (!(sample_rate >= kLowestRate && sample_rate <= kHighestRate)) {
-    throw ValueError("loudness needs a rate from ", kLowestRate, " to ", kHighestRate, " Hz, not ", sample_rate);
+  if (!(sample_rate >= kLowestMeterRate && sample_rate <= kHighestMeterRate)) {
+    throw ValueError("loudness needs a rate from ", kLowestMeterRate, " to ", kHighestMeterRate, " Hz, not ",
+                     sample_rate);
   }
-  if (channels > kMostChannels) throw ValueError("loudness takes at most ", kMostChannels, " channels, not ", channels);
+  if (channels > kMostMeterChannels)
+    throw ValueError("loudness takes at most ", kMostMeterChannels, " channels, not ", channels);
   if (frames == 0) return -INFINITY;
 
   const int64_t rate = std::llround(sample_rate), window = 4 * ((rate + 5) / 10);  // 400 ms, as libebur128 rounds it

@@ -81,7 +81,7 @@ void require_same_length(const Info& first, int64_t first_frames, const Info& pa
                    "with has ", first_frames, " at ", first.sample_rate, " Hz, so they would not line up");
 }
 
-Tensor padded(Tensor wave, int64_t frames) {
+Tensor with_silence_up_to(Tensor wave, int64_t frames) {
   if (wave.size(0) == frames) return wave;
   Dims shape = wave.shape();
   shape[0] = frames - wave.size(0);
@@ -183,7 +183,7 @@ struct ReadTransform {
       wave = chosen_channel(std::move(wave), item, first.fields.read_channel());
     }
     wave = amplified(std::move(wave), item, (item.find(fields.read_gain()) ? fields : first.fields).read_gain());
-    return as_samples(padded(finished(std::move(wave), resampler, window), first.window.count), dtype);
+    return as_samples(with_silence_up_to(finished(std::move(wave), resampler, window), first.window.count), dtype);
   }
 
   // `random` is used only to crop.

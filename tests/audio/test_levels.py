@@ -1,3 +1,5 @@
+from unittest import mock
+
 import librosa
 import numpy as np
 import pyloudnorm
@@ -13,6 +15,10 @@ from torchdataxx import functional as F
 
 from .audio_files import encode, sound
 
+# Loading this module would compile, for half a minute, many functions that `trim` doesn't call.
+with mock.patch("numba.guvectorize"), mock.patch("numba.vectorize"):
+    trim = librosa.effects.trim
+
 
 def utterance(frames, channels=1, seed=0):
     """It swells from 100 dB down and fades again, at another time in each channel."""
@@ -26,7 +32,7 @@ def utterance(frames, channels=1, seed=0):
 def test_trim_silence_equals_librosa(frames, channels, top_db, frame, hop):
     for seed in range(3):
         wave = utterance(frames, channels, seed)
-        expected = librosa.effects.trim(wave.T, top_db=top_db, frame_length=frame, hop_length=hop)[0].T
+        expected = trim(wave.T, top_db=top_db, frame_length=frame, hop_length=hop)[0].T
         item = {"wave": wave, "sr": 16000, "duration": 9.0}
         item = F.trim_silence(top_db, frame_length=frame, hop_length=hop)(item)
         assert_array_equal(item["wave"], expected, strict=True)
@@ -35,7 +41,7 @@ def test_trim_silence_equals_librosa(frames, channels, top_db, frame, hop):
 
 def test_trim_silence_of_integers_silence_and_nan():
     pcm = (utterance(30000)[:, 0] * 32767).astype(np.int16)
-    start, end = librosa.effects.trim(pcm / 32768)[1]
+    start, end = trim(pcm / 32768)[1]
     assert_array_equal(F.trim_silence()({"wave": pcm})["wave"], pcm[start:end], strict=True)
     for frames in (0, 5000):
         assert len(F.trim_silence()({"wave": torch.zeros(frames)})["wave"]) == frames
@@ -63,7 +69,7 @@ def test_levels_of_real_speech(shared_data):
         whole_windows = wave[: len(wave) // 2205 * 2205]  # pyloudnorm may count a last, partial one
         assert audio.loudness(wave, rate) == pytest.approx(lufs(whole_windows, rate), abs=0.1)
         item = F.trim_silence(30)(F.read_audio_transform(mono=True)({"path": path}))
-        assert_array_equal(item["wave"], librosa.effects.trim(wave, top_db=30)[0])
+        assert_array_equal(item["wave"], trim(wave, top_db=30)[0])
 
 
 @pytest.mark.parametrize(("seconds", "channels"), [(0.05, 1), (0.399, 1), (0.4, 1), (2, 1), (1, 8)])
