@@ -3,7 +3,7 @@ module: torchdataxx._C
 public_name: torchdataxx
 doc: Datasets, and the samplers that stream their items.
 namespace: tdx
-includes: [python/errors.h, python/hooks.h, support/cpu.h, support/errors.h]
+includes: [python/errors.h, python/hooks.h, python/processes.h, support/cpu.h, support/errors.h]
 
 # torchdata-xx's spellings.
 keyword_aliases:
@@ -82,6 +82,10 @@ functions:
   _install_hooks:
     args: {table: object}
     cpp: python::install_hooks
+  _serve_parent:
+    args: {descriptor: int32, parent: int32}
+    cpp: python::serve_parent
+    release_gil: true
   _prepare_for_exit:
     expr: python::prepare_for_exit()
     release_gil: true

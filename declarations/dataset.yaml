@@ -197,6 +197,30 @@ classes:
         returns: Sampler
         record: Call
         expr: sampler_of(stages::iterate(call, shared_self, seed))
+      batch_by_class:
+        doc: |
+          Draws batches of `n_classes` different classes with `per_class` items each, and adds the field `key`.
+
+          All classes come equally often, and each gives all its items before it gives any again. The items of a class
+          stand together in a batch, and one comes twice there only if its class has fewer than `per_class`.
+        examples: |
+          >>> voices = tdx.immediate_dataset({"a": {"speaker": "x"}, "b": {"speaker": "x"}, "c": {"speaker": "y"}})
+          >>> sorted(item["key"] for item in voices.batch_by_class("speaker", 2, 2, seed=0).sample())
+          ['a', 'b', 'c', 'c']
+        args:
+          class_key: {type: str, doc: "The field with each item's class, an int or a str."}
+          n_classes: int
+          per_class: int
+          seed: *seed
+          epochs:
+            type: int | None
+            default: None
+            doc: The passes that one loop makes, each with as many items as the dataset, rounded up to whole batches.
+              Without it the stream is endless.
+        returns: BatchSampler
+        record: Call
+        expr: batches_of(stages::batch_by_class(call, shared_self, class_key, n_classes, per_class, seed, epochs))
+        release_gil: true
 
 functions:
   immediate_dataset:

@@ -125,8 +125,13 @@ templates:
     args:
       func: {type: ItemCallable, record: false}
       rng: {type: bool, default: false, keyword_only: true, record: false, doc: Whether to pass a NumPy generator seeded for the item as well.}
+      processes:
+        type: int
+        default: 0
+        record: false
+        doc: The worker processes to run a Python callable in, each with a copy of it as it is now. The stream stays the same.
     record: Call
-    expr: like(self, python::map(call, self.stage(), func, rng))
+    expr: like(self, python::map(call, self.stage(), func, rng, processes))
   queue: &queue
     doc: Runs everything upstream on worker threads. The stream stays the same.
     args:
@@ -234,9 +239,15 @@ classes:
         args:
           max_total: float
           key: {type: str, default: duration, doc: "A number, or a tensor whose length counts."}
+          quadratic_duration:
+            type: float | None
+            default: None
+            keyword_only: true
+            doc: Counts a length `d` as `d + d * d / quadratic_duration`, since the cost of attention grows so.
+          max_batch_size: {type: int | None, default: None, doc: "The most items in a batch, however short they are."}
         returns: BatchSampler
         record: Call
-        expr: batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))
+        expr: batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key, quadratic_duration, max_batch_size))
       zip_dataset:
         doc: Adds the fields of `dataset[item[key_key]]`. The sampler's item wins a clash.
         aliases: [zipDataset]

@@ -20,11 +20,21 @@ def examples(page):
     return re.findall(rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def lay_out_speakers(root, clips):
+    """Twenty speakers, with from one to twelve clips each."""
+    for speaker in range(20):
+        folder = root / f"id{speaker:05}" / "video"
+        folder.mkdir(parents=True)
+        for clip in clips[speaker % len(clips) :]:
+            (folder / clip.name).hardlink_to(clip)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, corpus, monkeypatch):
     monkeypatch.chdir(corpus.parent)
     shutil.copy(corpus / "wavs" / "LJ001-0000.wav", "speech.wav")
     Path("LJSpeech-1.1").symlink_to(corpus)
+    lay_out_speakers(Path("voxceleb"), sorted((corpus / "wavs").iterdir()))
     names = {
         "torch": torch,
         "tdx": tdx,

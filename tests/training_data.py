@@ -11,13 +11,13 @@ import torch
 import torchdataxx as tdx
 
 N_CLIPS = 72
-KINDS = ["finite", "bucketed", "uncounted", "endless", "fixed visits", "shard stream"]
+KINDS = ["finite", "bucketed", "uncounted", "endless", "fixed visits", "shard stream", "by class"]
 ENDLESS = ("endless", "shard stream")
 
 
 def rows(count=N_CLIPS):
     generator = random.Random(0)
-    return {f"{n:04}": {"n": n, "duration": generator.uniform(1, 17)} for n in range(count)}
+    return {f"{n:04}": {"n": n, "speaker": n % 11 % 7, "duration": generator.uniform(1, 17)} for n in range(count)}
 
 
 def save_shards(folder):
@@ -39,6 +39,7 @@ def pipeline(kind, shards, max_total=60.0, rank=None, world_size=None):
         .sample_shard(samples_per_shard=12)
         .batch(6),
         "shard stream": paths.permute_sample(seed=7).distribute(*place).sample_shard().bucket_by_duration(max_total),
+        "by class": clips.batch_by_class("speaker", 3, 2, seed=7, epochs=1).distribute(*place),
     }
     return batches[kind].stack().queue(2, 2)
 

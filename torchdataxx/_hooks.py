@@ -19,6 +19,15 @@ from ._cores import core_share
 from ._devices import mover, pinner
 from ._files import write_atomically
 from ._pickling import reduce_call, reduce_subclass
+from ._processes import (
+    pickle_error,
+    pickle_for_parent,
+    pickle_for_worker,
+    pickle_function,
+    start_process,
+    unpickle,
+    unpickle_function,
+)
 from ._torch_internals import forbid_resizing, owns_storage, prepare_worker, torch_library
 from .errors import PipelineError
 from .shards._fingerprint import fingerprint_shards
@@ -37,13 +46,20 @@ __all__ = [
     "load_state",
     "mover",
     "owns_storage",
+    "pickle_error",
+    "pickle_for_parent",
+    "pickle_for_worker",
+    "pickle_function",
     "pinner",
     "prepare_worker",
     "reduce_call",
     "reduce_subclass",
     "register_as_iterable_dataset",
     "save_state",
+    "start_process",
     "torch_library",
+    "unpickle",
+    "unpickle_function",
 ]
 
 

@@ -100,6 +100,16 @@ def within_budget(items: Iterator[Item], budget: float) -> Iterator[list[Item]]:
         yield from random.sample(batches, len(batches))
 
 
+def balanced(items: dict[str, Item], n_classes: int, per_class: int) -> Iterator[list[Item]]:
+    members = collections.defaultdict(list)
+    for key, item in items.items():
+        members[item["speaker"]].append(key)
+    classes = list(members.values())
+    while True:
+        groups = (random.sample(keys, per_class) for keys in random.sample(classes, n_classes))
+        yield [items[key] | {"key": key} for keys in groups for key in keys]
+
+
 def segmented(items: Iterator[Item], size: int) -> Iterator[Item]:
     rests: dict[int, torch.Tensor] = collections.defaultdict(lambda: torch.empty(0))
     for item in items:
@@ -144,6 +154,11 @@ def stages() -> Iterator[Case]:
         drawer(source.bucket_by_duration(200).stack(), 100),
         drawer(stacked(within_budget(shuffled(rows), 200)), 100),
     )
+    yield (
+        "batch_by_class, 100 batches",
+        drawer(tdx.immediate_dataset(rows).batch_by_class("speaker", 8, 4, seed=0).stack(), 100),
+        drawer(stacked(balanced(rows, 8, 4)), 100),
+    )
 
     for label, longest, count in (("200 ids", 200, 1000), ("10 s", 160_000, 200)):
         clips = {
@@ -163,7 +178,7 @@ def stages() -> Iterator[Case]:
 
 
 def datasets(count: int) -> Iterator[Case]:
-    rows = {f"speaker{n * 7919 % count:08}": {"n": n} for n in range(count)}
+    rows = {f"speaker{n * 7919 % count:08}": {"n": n, "speaker": n % 1000} for n in range(count)}
     dataset, keys = tdx.immediate_dataset(rows), random.sample(list(rows), 1000)
     others = {"x" + key: row for key, row in rows.items()}
     renamed = dataset.prefix("x")
@@ -188,4 +203,9 @@ def datasets(count: int) -> Iterator[Case]:
         f"first item of a shuffle, {count:,} keys",
         lambda: dataset.permute_sample().sample(),
         lambda: next(shuffled(rows)),
+    )
+    yield (
+        f"first batch of batch_by_class, {count:,} keys",
+        lambda: dataset.batch_by_class("speaker", 8, 4).sample(),
+        lambda: next(balanced(rows, 8, 4)),
     )

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/engine/stream.h"
+#include "pipeline/stages/stages.h"
 
 namespace tdx {
 
@@ -17,7 +18,7 @@ Drawn or_stop(std::optional<Drawn> drawn) {
 }
 
 struct Sampler : Stream {
-  using Stream::Stream;
+  explicit Sampler(StagePtr last) : Stream(last, stages::feed_processes(last)) {}
 
   std::optional<Item> next(Loop* loop = nullptr) {
     auto items = draw(loop);
@@ -26,7 +27,7 @@ struct Sampler : Stream {
 };
 
 struct BatchSampler : Stream {
-  using Stream::Stream;
+  explicit BatchSampler(StagePtr last) : Stream(last, stages::feed_processes(last)) {}
 
   std::optional<std::vector<Item>> next(Loop* loop = nullptr) { return draw(loop); }
 };

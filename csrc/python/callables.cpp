@@ -79,6 +79,8 @@ Item take_result(py::object result, const std::vector<Loan>& loans) {
   return item;
 }
 
+}  // namespace
+
 void run_transform(const PythonObject& function, Item& item, std::optional<uint64_t> seed) {
   PaddedFields padded(item);
   py::dict argument = lend_item(item);
@@ -94,8 +96,6 @@ void run_transform(const PythonObject& function, Item& item, std::optional<uint6
   padded.restore_in(item);
   item.unshare();
 }
-
-}  // namespace
 
 Wrapped carry_callable(py::handle callable) {
   if (!callable.is_none() && !PyCallable_Check(callable.ptr()))

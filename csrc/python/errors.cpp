@@ -26,17 +26,6 @@ void raise(py::handle exception) {
   PyErr_Restore(type.inc_ref().ptr(), exception.inc_ref().ptr(), PyException_GetTraceback(exception.ptr()));
 }
 
-py::object exception_object(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (...) {
-    cwrapxx::raise_current();
-  }
-  const py::error_already_set error;
-  if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
-  return error.value();
-}
-
 void translate(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(thrown);
@@ -51,7 +40,7 @@ void translate(std::exception_ptr thrown) {
     if (error.cause) PyException_SetCause(exception.ptr(), exception_object(error.cause).release().ptr());
     raise(exception);
   } catch (const Abort& abort) {
-    if (abort.cause) return translate(abort.cause);
+    if (abort.cause) return raise(exception_object(abort.cause));
     PyErr_SetString(exiting ? PyExc_SystemExit : PyExc_RuntimeError, "the sampler was closed during this draw");
   }
 }
@@ -60,9 +49,34 @@ void translate(std::exception_ptr thrown) {
 
 void throw_to_core(py::error_already_set& error) {
   if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
-  const PythonError carried(*to_text(hooks->describe_exception(error.value())), share(error.value()));
-  if (error.matches(PyExc_Exception)) throw carried;
+  throw_to_core(error.value(), *to_text(hooks->describe_exception(error.value())));
+}
+
+void throw_to_core(py::handle exception, const std::string& message) {
+  const PythonError carried(message, share(exception));
+  if (PyErr_GivenExceptionMatches(exception.ptr(), PyExc_Exception)) throw carried;
   throw Abort{std::make_exception_ptr(carried)};
+}
+
+py::object exception_object(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (...) {
+    cwrapxx::raise_current();
+  }
+  const py::error_already_set error;
+  if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
+  return error.value();
+}
+
+std::string message_of(const std::exception_ptr& thrown) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (const Abort& abort) {
+    return abort.cause ? message_of(abort.cause) : "";
+  }
 }
 
 void prepare_for_exit() {

@@ -7,6 +7,12 @@ namespace tdx::python {
 
 // Turns the exception into one that threads can carry without the GIL. KeyboardInterrupt and SystemExit become Abort.
 [[noreturn]] void throw_to_core(py::error_already_set& error);
+// The same, for an exception that has come from another process.
+[[noreturn]] void throw_to_core(py::handle exception, const std::string& message);
+
+// What Python would see of an exception of the core, and what a PipelineError would say of it. The first needs the GIL.
+py::object exception_object(const std::exception_ptr& thrown);
+std::string message_of(const std::exception_ptr& thrown);
 
 // Runs `body` with the GIL, from any thread.
 template <class Body>

@@ -69,6 +69,15 @@ struct Hooks {
   Hook<py::object()> pinner{table, "pinner"};
   Hook<py::object(py::handle device)> mover{table, "mover"};
 
+  // For worker processes.
+  Hook<int(int descriptor)> start_process{table, "start_process"};
+  Hook<py::bytes(py::handle function)> pickle_function{table, "pickle_function"};
+  Hook<py::bytes(py::handle value)> pickle_for_worker{table, "pickle_for_worker"};
+  Hook<py::bytes(py::handle value)> pickle_for_parent{table, "pickle_for_parent"};
+  Hook<py::bytes(py::handle error)> pickle_error{table, "pickle_error"};
+  Hook<py::object(py::handle pickled)> unpickle{table, "unpickle"};
+  Hook<py::object(py::handle pickled)> unpickle_function{table, "unpickle_function"};
+
   // For pickle.
   Hook<py::tuple(py::str path, py::handle positional, py::dict keywords)> reduce_call{table, "reduce_call"};
   Hook<py::tuple(py::handle instance, py::str base, py::dict keywords)> reduce_subclass{table, "reduce_subclass"};

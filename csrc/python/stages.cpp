@@ -3,13 +3,17 @@
 #include "pipeline/stages/stages.h"
 #include "python/callables.h"
 #include "python/hooks.h"
+#include "python/processes.h"
 #include "python/values.h"
 #include "support/errors.h"
 
 namespace tdx::python {
 
-StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng) {
-  return stages::map(std::move(call), std::move(input), to_transform(callable, rng));
+StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng, int64_t processes) {
+  const TransformPtr transform = to_transform(callable, rng);
+  if (processes == 0) return stages::map(std::move(call), std::move(input), transform);
+  return stages::map_in_processes(std::move(call), std::move(input), transform, processes,
+                                  proxy_maker(*transform, processes));
 }
 
 StagePtr queue(Call call, StagePtr input, std::optional<int64_t> n_threads, int64_t queue_size) {

@@ -7,7 +7,7 @@
 
 namespace tdx::python {
 
-StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng);
+StagePtr map(Call call, StagePtr input, PyObject* callable, bool rng, int64_t processes);
 StagePtr queue(Call call, StagePtr input, std::optional<int64_t> n_threads, int64_t queue_size);
 StagePtr pin_memory(Call call, StagePtr input);
 StagePtr to_device(Call call, StagePtr input, PyObject* device);

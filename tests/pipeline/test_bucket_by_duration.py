@@ -1,5 +1,7 @@
 import collections
+import itertools
 import random
+import types
 
 import numpy as np
 import pytest
@@ -135,3 +137,55 @@ def test_clips_without_length_make_batches_of_a_bounded_size():
 def test_it_refuses_what_cannot_fit(duration, cause):
     with pytest.raises(tdx.PipelineError, match=f"key 'k'.*{cause}"):
         list(tdx.immediate_dataset({"k": {"duration": duration}}).iterate().bucket_by_duration(10))
+
+
+def fits_for_lhotse(batch, max_total, quadratic_duration=None, max_batch_size=None):
+    from lhotse.dataset.sampling.base import TimeConstraint
+
+    constraint = TimeConstraint(max_total, max_batch_size, quadratic_duration=quadratic_duration)
+    for item in batch:
+        constraint.add(types.SimpleNamespace(duration=item["duration"]))
+    return not constraint.exceeded()
+
+
+LIMITS = [{"quadratic_duration": 15}, {"max_batch_size": 12}, {"quadratic_duration": 4, "max_batch_size": 20}]
+
+
+@pytest.mark.parametrize("limits", LIMITS, ids=str)
+def test_batches_keep_lhotses_limits_and_nearly_reach_them(limits):
+    sampler = uniform(3000).permute_sample(seed=0, epochs=1).bucket_by_duration(200.0, **limits)
+    length = len(sampler)
+    for _ in range(3):
+        batches = list(sampler)
+        assert len(batches) == length
+        assert sorted(key for keys in field(batches, "key") for key in keys) == uniform(3000).keys
+        assert all(fits_for_lhotse(batch, 200, **limits) for batch in batches)
+        roomy = [batch for batch in batches if fits_for_lhotse(batch + batch[: 1 + len(batch) // 8], 200, **limits)]
+        assert len(roomy) <= length / 50
+        assert padding(field(batches, "duration")) < 0.06
+
+
+def test_a_largest_batch_size_alone_still_groups_by_length():
+    batches = list(uniform(3200).permute_sample(seed=0, epochs=1).bucket_by_duration(1e9, max_batch_size=16))
+    assert list(map(len, batches)) == [16] * 200
+    assert padding(field(batches, "duration")) < 0.05
+
+
+@pytest.mark.parametrize(("before", "after"), list(itertools.permutations([{}, *LIMITS], 2)), ids=str)
+def test_the_limits_may_change_across_a_restore(before, after):
+    items = uniform(1500).permute_sample(seed=0, epochs=1)
+    first, second = items.bucket_by_duration(200.0, **before), items.bucket_by_duration(200.0, **after)
+    done = take(first, 10)
+    second.load_state_dict(saved(first))
+    rest = list(second)
+    assert all(fits_for_lhotse(batch, 200, **after) for batch in rest)
+    assert sorted(key for keys in field(done + rest, "key") for key in keys) == uniform(1500).keys
+
+
+def test_it_refuses_limits_that_nothing_can_meet():
+    items = tdx.immediate_dataset({"k": {"duration": 8}}).iterate()
+    with pytest.raises(tdx.PipelineError, match="of 8 costs 12 with the quadratic term, which exceeds max_total"):
+        list(items.bucket_by_duration(10, quadratic_duration=16))
+    for name, value in [("max_batch_size", 0), *(("quadratic_duration", bad) for bad in (0, np.nan, np.inf))]:
+        with pytest.raises(ValueError, match=f"{name} must be"):
+            items.bucket_by_duration(10, **{name: value})

@@ -45,6 +45,7 @@ ON_ITEMS = {
     "whole batch": lambda s, _: s.batch(2, drop_last=True),
     "bucket": lambda s, _: s.bucket("n", [(0, 6, 2), (6, 40, 3), (50, 99, 4)]),
     "bucket_by_duration": lambda s, _: s.bucket_by_duration(9),
+    "capped buckets": lambda s, _: s.bucket_by_duration(14, quadratic_duration=8, max_batch_size=3),
     "segment": lambda s, _: completed(s.segment("x", 4, 0)),
     "segment_classwise": lambda s, _: completed(s.segment_classwise("x", "speaker", 2, 0)),
     "segment_slicing": lambda s, _: completed(s.segment_slicing("x", 2, 0)),
@@ -74,6 +75,8 @@ SOURCES = [
     lambda d, seed: d.permute_sample(seed=seed, epochs=2),
     lambda d, seed: d.map(dict).permute_sample(seed=seed, epochs=1),
     lambda d, seed: d.iterate(seed=seed),
+    lambda d, seed: d.batch_by_class("speaker", 2, 3, seed=seed),
+    lambda d, seed: d.batch_by_class("duration", 2, 1, seed=seed, epochs=2),
 ]
 
 

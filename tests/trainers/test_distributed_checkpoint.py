@@ -26,6 +26,7 @@ def pipelines(folder):
     shards = tdx.list_shards(folder / "shards").permute_sample(seed=0, epochs=1)
     return {
         "guide": batches.map(dict).stack().queue(2, 4),
+        "processes": batches.map(lambda item: item | {"m": 0}, processes=1).stack(),
         "skip_errors": batches.map(fail_on_tenths).skip_errors(None).stack().queue(2, 4),
         "shards": shards.distribute(even=False).sample_shard(open_shards=2).bucket_by_duration(12).stack().queue(2, 4),
         "fixed visits": shards.distribute().sample_shard(samples_per_shard=50).batch(4).stack().queue(2, 4),
@@ -63,7 +64,7 @@ def job(tmp_path_factory):
     return folder, [json.loads((folder / f"{rank}.json").read_text()) for rank in range(2)]
 
 
-NAMES = ["guide", "skip_errors", "shards", "fixed visits"]
+NAMES = ["guide", "processes", "skip_errors", "shards", "fixed visits"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -80,7 +81,7 @@ def test_one_key_on_two_ranks_resumes_exactly(job, name):
 def test_one_rank_finishes_the_epoch_of_two(job, name):
     folder, ranks = job
     alone = pipelines(folder)[name]
-    if name in ("guide", "fixed visits"):
+    if name in ("guide", "processes", "fixed visits"):
         dcp.load({"batches": alone}, checkpoint_id=folder / name)
     else:
         dcp_to_torch_save(folder / name, folder / "whole.pt")

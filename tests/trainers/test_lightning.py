@@ -96,7 +96,7 @@ def test_a_run_that_counts_steps_resumes_from_any_checkpoint(kind, validates, sh
 
 
 @pytest.mark.parametrize("options", [{}, {"reload_dataloaders_every_n_epochs": 1}, {"validates": False}])
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ENDLESS])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in (*ENDLESS, "by class")])
 def test_every_epoch_is_whole_new_and_validated_and_resumes(kind, options, shards, tmp_path):
     unbroken, resumed = check_resumes(lambda: pipeline(kind, shards), tmp_path, max_epochs=3, **options)
     epochs = [[batch for batch, at in zip(unbroken.seen, unbroken.epochs, strict=True) if at == e] for e in range(3)]

@@ -27,9 +27,10 @@ def resized_stages(pipeline: Pipeline, saved: list[dict[str, Any]]) -> set[int]:
     for theirs, stage in zip(saved, pipeline, strict=True):
         ours = stage.described | fingerprint(stage)
         for name in ours["size_keywords"]:
-            if theirs["keywords"][name] != ours["keywords"][name]:
+            size = theirs["keywords"].get(name)  # a limit that is newer than the state was None
+            if size != ours["keywords"][name]:
                 resized.add(stage.index)
-                ours["keywords"][name] = theirs["keywords"][name]
+                ours["keywords"][name] = size
         for change in _changed_call(theirs, ours):
             raise ValueError(f"the state is from a different pipeline: {change}")
         for change in _changed_data(theirs, ours):

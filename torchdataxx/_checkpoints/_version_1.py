@@ -130,7 +130,8 @@ def _call_pattern(call: dict[str, Any], any_size: Any = ()) -> str:
     for name, value in call["keywords"].items():
         text = _ANY_SIZE if name in any_size else _value_pattern(value)
         was_default = (call["call"], name, value) in _FORMER_DEFAULTS
-        arguments.append(f"(?:(?:, )?{name}={text})" + ("?" if name in call["defaults"] or was_default else ""))
+        is_optional = name in call["defaults"] or was_default or name in any_size  # it lacked some of today's limits
+        arguments.append(f"(?:(?:, )?{name}={text})" + ("?" if is_optional else ""))
     return rf"{call['call']}\({''.join(arguments)}\)"
 
 

@@ -36,12 +36,13 @@ Registry* registry = [] {
 }  // namespace
 
 std::shared_ptr<Run> Run::create(std::shared_ptr<const Stage> last, const Checkpoint& start,
-                                 std::shared_ptr<Meters> meters, Purpose purpose) {
+                                 std::shared_ptr<Meters> meters, Proxies proxies, Purpose purpose) {
   std::shared_ptr<Run> run(new Run);
   run->last_ = last;
   run->epoch_ = start.epoch;
   run->settings_ = start.settings;
   run->meters_ = std::move(meters);
+  run->proxies_ = std::move(proxies);
   run->planner_ = last->open({.run = *run,
                               .stage = last.get(),
                               .position = std::make_shared<const Position>(start.position),

@@ -24,6 +24,9 @@ struct Settings {
 
 using Meters = std::map<const Stage*, Meter>;
 
+// The transforms that own worker processes. Those are slow to start, so a stream keeps them from one run to the next.
+using Proxies = std::map<const Stage*, TransformPtr>;
+
 enum class Purpose { draw, count };
 
 // A run is disposable: all that matters of it is the position after the last element that the consumer received.
@@ -33,7 +36,7 @@ enum class Purpose { draw, count };
 class Run : public std::enable_shared_from_this<Run> {
  public:
   static std::shared_ptr<Run> create(std::shared_ptr<const Stage> last, const Checkpoint& start,
-                                     std::shared_ptr<Meters> meters, Purpose purpose);
+                                     std::shared_ptr<Meters> meters, Proxies proxies, Purpose purpose);
   ~Run();
 
   // The next element, evaluated.
@@ -54,6 +57,7 @@ class Run : public std::enable_shared_from_this<Run> {
   int64_t seed(const Stage& stage) const { return settings_.seeds.at(&stage); }
   Placement placement(const Stage& stage) const { return settings_.placements.at(&stage); }
   Meter& meter(const Stage& stage) const { return meters_->at(&stage); }
+  const TransformPtr& proxy(const Stage& stage) const { return proxies_.at(&stage); }
   Pool& add_pool(int64_t n_threads);
 
  private:
@@ -68,6 +72,7 @@ class Run : public std::enable_shared_from_this<Run> {
   int64_t epoch_ = 0;
   Settings settings_;
   std::shared_ptr<Meters> meters_;
+  Proxies proxies_;
 
   std::atomic<bool> stopped_ = false;
   std::mutex mutex_;

@@ -41,7 +41,8 @@ struct Stage {
 
   DatasetPtr dataset;  // the one that it reads
   std::optional<Seed> seed;
-  std::function<Placement()> placement;  // if it shares the stream out among ranks
+  std::function<Placement()> placement;      // if it shares the stream out among ranks
+  std::function<TransformPtr()> make_proxy;  // if worker processes do its work: see Proxies
 
   // make_stage fills in the rest.
   std::string description;

@@ -20,6 +20,15 @@ std::shared_ptr<Meters> make_meters(const Stage& last) {
   return meters;
 }
 
+// Their processes start only when they are first used.
+Proxies make_proxies(const Stage& last) {
+  Proxies proxies;
+  for (const Stage* stage : stages_of(last)) {
+    if (stage->make_proxy) proxies[stage] = stage->make_proxy();
+  }
+  return proxies;
+}
+
 void require_valid_epoch(int64_t epoch) {
   if (epoch < 0 || epoch > INT32_MAX) throw ValueError("epoch must be from 0 to ", INT32_MAX, ", not ", epoch);
 }
@@ -49,8 +58,13 @@ class Stream::Turn {
   Stream& stream_;
 };
 
-Stream::Stream(StagePtr last)
-    : last_(std::move(last)), meters_(make_meters(*last_)), start_(last_->n_states), position_(start_) {}
+Stream::Stream(StagePtr last, StagePtr runnable)
+    : last_(std::move(last)),
+      runnable_(std::move(runnable)),
+      meters_(make_meters(*runnable_)),
+      proxies_(make_proxies(*last_)),
+      start_(last_->n_states),
+      position_(start_) {}
 
 Stream::~Stream() { close(); }
 
@@ -63,6 +77,7 @@ std::unique_lock<std::mutex> Stream::lock() {
     // The parent's threads may have been in the middle of anything, so what they could reach is left alone for good.
     generation_ = fork_generation();
     new std::shared_ptr<Run>(std::move(run_));
+    new Proxies(std::exchange(proxies_, make_proxies(*last_)));
     std::exchange(locks_, std::make_unique<Locks>()).release();
   }
   return std::unique_lock(locks_->mutex);
@@ -100,10 +115,15 @@ void Stream::settle() {
   has_drawn_ = true;
 }
 
+Proxies Stream::proxies() {
+  const auto guard = lock();
+  return proxies_;
+}
+
 std::shared_ptr<Run> Stream::current_run() {
   if (const auto guard = lock(); run_) return run_;
   if (!has_drawn_) settle();
-  std::shared_ptr<Run> run = Run::create(last_, {epoch_, position_, *settings_}, meters_, Purpose::draw);
+  std::shared_ptr<Run> run = Run::create(runnable_, {epoch_, position_, *settings_}, meters_, proxies(), Purpose::draw);
   const auto guard = lock();
   return run_ = std::move(run);
 }
@@ -215,7 +235,8 @@ int64_t Stream::length() {
   }
   if (const auto guard = lock(); counted_ && counted_->first == key) return counted_->second;
 
-  const std::optional<int64_t> length = Run::create(last_, start, make_meters(*last_), Purpose::count)->count();
+  const std::optional<int64_t> length =
+      Run::create(last_, start, make_meters(*last_), proxies(), Purpose::count)->count();
   if (!length)
     throw TypeError("this sampler has no len(): its count depends on values that only a full pass would show");
   const auto guard = lock();
@@ -276,7 +297,7 @@ void Stream::restore(Resume resume) {
   const Turn turn(*this);
   const Checkpoint checkpoint = resume(settings());
   require_valid_epoch(checkpoint.epoch);
-  Run::create(last_, checkpoint, meters_, Purpose::draw);  // its planners check their states
+  Run::create(last_, checkpoint, meters_, proxies(), Purpose::draw);  // its planners check their states
   {
     const auto guard = lock();
     settings_ = checkpoint.settings;
@@ -296,7 +317,11 @@ Stats Stream::stats() { return Stats(*last_, *meters_, waited_nanoseconds_); }
 
 void Stream::close() {
   drop_run();
-  if (const auto guard = lock(); !has_drawn_) return;
+  Proxies proxies = make_proxies(*last_);
+  auto guard = lock();
+  if (!has_drawn_) return;
+  std::swap(proxies_, proxies);
+  guard.unlock();
   release_idle_storage();
 }
 

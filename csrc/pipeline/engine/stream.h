@@ -22,7 +22,8 @@ class Stream {
   // Gives the checkpoint to go on from, for a stream with those settings. It raises if that can't be done.
   using Resume = std::function<Checkpoint(const Settings&)>;
 
-  explicit Stream(StagePtr last);
+  // `runnable` is `last`, or that with a queue that the user didn't ask for.
+  Stream(StagePtr last, StagePtr runnable);
   Stream(const Stream&) = delete;
   ~Stream();
 
@@ -82,6 +83,7 @@ class Stream {
   Settings current_settings() const;
   Settings settings();
   void settle();
+  Proxies proxies();
   std::shared_ptr<Run> current_run();
   Planned draw_from_run();
   void move_to(int64_t epoch, Position position, Arrival arrival);
@@ -90,7 +92,7 @@ class Stream {
   void check_caller();
   void drop_run();
 
-  const StagePtr last_;
+  const StagePtr last_, runnable_;
   const std::shared_ptr<void> host_data_ = host->data_for_stream(*last_);
   const std::shared_ptr<Meters> meters_;
   std::atomic<int64_t> waited_nanoseconds_ = 0;
@@ -100,6 +102,7 @@ class Stream {
 
   std::unique_ptr<Locks> locks_ = std::make_unique<Locks>();
   std::shared_ptr<Run> run_;
+  Proxies proxies_;
   std::optional<Settings> settings_;  // from a restore, or from the first draw
   Resume resume_;                     // until the first draw, since the process group may not exist yet
   bool has_drawn_ = false, was_ever_restored_ = false;

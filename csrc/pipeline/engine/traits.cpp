@@ -73,6 +73,7 @@ Traits Traits::merging(const Traits& other) const {
   raise_to(after.epochs, other.epochs);
   raise_to(after.ranks, other.ranks);
   raise_to(after.random_stages, other.random_stages);
+  after.processes += other.processes;
   after.unit_fields.insert(other.unit_fields.begin(), other.unit_fields.end());
   after.suffixes.insert(other.suffixes.begin(), other.suffixes.end());
   return after;

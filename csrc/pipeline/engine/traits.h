@@ -45,6 +45,7 @@ struct Traits {
   Ranks ranks = Ranks::undistributed;
   // Only random stages are counted, so that adding any other changes no random number.
   int64_t random_stages = 0;
+  int64_t processes = 0;  // that the pending work waits for, so the next queue adds a thread for each
   std::set<std::string> unit_fields;
   std::set<std::string> suffixes = {""};  // with which fields were copied
 

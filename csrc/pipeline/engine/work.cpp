@@ -141,7 +141,13 @@ void evaluate(std::span<Work> works) {
 
 const Item& SharedWork::item() {
   const std::lock_guard lock(mutex_);
-  return work_.item();
+  if (abort_) std::rethrow_exception(abort_);
+  try {
+    return work_.item();
+  } catch (const Abort&) {
+    abort_ = std::current_exception();
+    throw;
+  }
 }
 
 Work combine(std::vector<Work> parts, Meter& maker, std::function<Item(std::vector<Item>&)> join) {

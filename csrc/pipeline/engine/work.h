@@ -97,6 +97,7 @@ class SharedWork {
  private:
   std::mutex mutex_;
   Work work_;
+  std::exception_ptr abort_;  // which has left the work half done
 };
 
 // Pending work that makes one item out of several. It passes for the first one, and fails if any of them does.

@@ -29,9 +29,9 @@ class DurationPlanner final : public BufferingPlanner {
     void fields(auto&& field) { field("batches_since_merge", batches_since_merge); }
   };
 
-  DurationPlanner(const Opening& opening, double max_total, const std::string& key)
+  DurationPlanner(const Opening& opening, const Budget& budget, const std::string& key)
       : BufferingPlanner(opening),
-        max_total_(max_total),
+        budget_(budget),
         key_(key),
         has_same_items_(stage_.inputs.front()->traits.epochs == Epochs::same_items),
         state_(saved<State>()) {}
@@ -96,15 +96,17 @@ class DurationPlanner final : public BufferingPlanner {
     if (std::isnan(duration))
       throw ValueError("its '", key_, "' is nan, which is what a corpus gives a file that it cannot read");
     if (duration < 0) throw ValueError("its '", key_, "' is negative");
-    if (duration > max_total_)
+    if (const double cost = budget_.cost_of(duration); cost > budget_.max_total) {
       throw ValueError("its '", key_, "' of ", duration,
+                       budget_.quadratic_duration ? concat(" costs ", cost, " with the quadratic term, which") : "",
                        " exceeds max_total; filter out such items or raise the limit");
+    }
     return duration;
   }
 
   Lane& lane_of(const Origin& origin) {
     if (const auto found = lanes_.find(origin.lane); found != lanes_.end()) return found->second;
-    return lanes_.emplace(origin.lane, Lane{DurationGrid(max_total_, !has_same_items_)}).first->second;
+    return lanes_.emplace(origin.lane, Lane{DurationGrid(budget_, !has_same_items_)}).first->second;
   }
 
   Clip hold(Element& input, double duration) {
@@ -138,8 +140,8 @@ class DurationPlanner final : public BufferingPlanner {
   // Lengths that a transform computes are in no fingerprint, so they may have grown.
   void line_up_restored(const Clips& clips) {
     const double longest = std::ranges::max(clips, {}, &Clip::duration).duration;
-    if (longest * static_cast<double>(clips.size()) <= max_total_) return line_up(clips);
-    DurationGrid grid(max_total_, false);
+    if (budget_.cost_of(longest) * static_cast<double>(clips.size()) <= budget_.max_total) return line_up(clips);
+    DurationGrid grid(budget_, false);
     for (const Clip& clip : clips) {
       if (Clips completed = grid.add(clip); !completed.empty()) line_up(std::move(completed));
     }
@@ -159,7 +161,7 @@ class DurationPlanner final : public BufferingPlanner {
   Element remake(const Recipe& recipe) const override { return rebuild_batch(recipe); }
   Saved save() override { return Saved::of(state_); }
 
-  const double max_total_;
+  const Budget budget_;
   const std::string& key_;
   const bool has_same_items_;
   State state_;
@@ -171,12 +173,17 @@ class DurationPlanner final : public BufferingPlanner {
 
 }  // namespace
 
-StagePtr bucket_by_duration(Call call, StagePtr input, double max_total, std::string key) {
+StagePtr bucket_by_duration(Call call, StagePtr input, double max_total, std::string key,
+                            std::optional<double> quadratic_duration, std::optional<int64_t> max_batch_size) {
   require_positive("max_total", max_total);
   if (std::isinf(max_total)) throw ValueError("max_total must be finite");
+  if (quadratic_duration) require_positive("quadratic_duration", *quadratic_duration);
+  if (quadratic_duration && std::isinf(*quadratic_duration)) throw ValueError("quadratic_duration must be finite");
+  if (max_batch_size) require_positive("max_batch_size", *max_batch_size);
   const Traits traits = input->traits.looking().uneven(call).batching();
-  return make_stage<DurationPlanner>({call, {input}, traits, {.size_keywords = {"max_total"}, .length_field = key}},
-                                     max_total, key);
+  const Fit fit{.size_keywords = {"max_total", "quadratic_duration", "max_batch_size"}, .length_field = key};
+  return make_stage<DurationPlanner>({call, {input}, traits, fit},
+                                     Budget{max_total, quadratic_duration, max_batch_size}, key);
 }
 
 }  // namespace tdx::stages

@@ -13,8 +13,10 @@ constexpr int kDroppedBits = 48;
 constexpr uint64_t kFirstClass = std::bit_cast<uint64_t>(1.0) >> kDroppedBits;
 // For durations that are zero, or tiny beside the budget.
 constexpr double kLargestBatch = 65'536;
+// Under a largest batch size, short clips are still sorted by length, however large the budget is.
+constexpr double kMostFitting = 0x1p52;
 
-size_t batch_size_of(size_t duration_class) {
+size_t fitting_in(size_t duration_class) {
   return static_cast<size_t>(std::bit_cast<double>((duration_class + kFirstClass) << kDroppedBits));
 }
 
@@ -27,10 +29,17 @@ void sort_longest_first(Clips& clips) {
 }
 
 size_t DurationGrid::class_of(double duration) const {
-  const double fitting = duration > 0 ? std::min(max_total_ / duration, kLargestBatch) : kLargestBatch;
+  const double cost = budget_.cost_of(duration), most = budget_.max_batch_size ? kMostFitting : kLargestBatch;
+  const double fitting = cost > 0 ? std::min(budget_.max_total / cost, most) : most;
   const size_t found = (std::bit_cast<uint64_t>(fitting) >> kDroppedBits) - kFirstClass;
-  const bool was_rounded_up = static_cast<double>(batch_size_of(found)) * duration > max_total_;
+  const bool was_rounded_up = static_cast<double>(fitting_in(found)) * cost > budget_.max_total;
   return was_rounded_up ? found - 1 : found;
+}
+
+size_t DurationGrid::batch_size_of(size_t duration_class) const {
+  const auto largest = static_cast<size_t>(kLargestBatch);
+  return std::min<size_t>(
+      {fitting_in(duration_class), largest, static_cast<size_t>(budget_.max_batch_size.value_or(largest))});
 }
 
 Clips DurationGrid::add(const Clip& clip) {
@@ -51,7 +60,7 @@ std::vector<Clips> DurationGrid::merge_remainders() {
   std::vector<Clips> batches;
   size_t room = 0;
   for (size_t number = 0; number < classes_.size(); ++number) {  // from the longest clips down
-    std::ranges::sort(classes_[number], {}, &Clip::arrival);  // so that the cuts move from epoch to epoch
+    std::ranges::sort(classes_[number], {}, &Clip::arrival);     // so that the cuts move from epoch to epoch
     for (const Clip& clip : std::exchange(classes_[number], {})) {
       if (room == 0) {
         batches.emplace_back();

@@ -20,12 +20,23 @@ using Clips = std::vector<Clip>;
 
 void sort_longest_first(Clips& clips);
 
+// What a batch may hold: its size times the cost of its longest clip is at most `max_total`.
+struct Budget {
+  double max_total;
+  std::optional<double> quadratic_duration;
+  std::optional<int64_t> max_batch_size;
+
+  double cost_of(double duration) const {
+    return quadratic_duration ? duration + duration * duration / *quadratic_duration : duration;
+  }
+};
+
 class DurationGrid {
  public:
   // It keeps track of the clips' ids only if they may repeat.
-  DurationGrid(double max_total, bool clips_repeat) : max_total_(max_total), clips_repeat_(clips_repeat) {}
+  DurationGrid(const Budget& budget, bool clips_repeat) : budget_(budget), clips_repeat_(clips_repeat) {}
 
-  // Returns the batch that the clip completes, or an empty one. Its duration is from 0 to `max_total`.
+  // Returns the batch that the clip completes, or an empty one. Its cost is from 0 to `max_total`.
   Clips add(const Clip& clip);
   bool holds(uint64_t id) const { return clips_repeat_ && ids_.contains(id); }
   // Empties the grid into as few batches as will hold what is left in all classes.
@@ -33,8 +44,9 @@ class DurationGrid {
 
  private:
   size_t class_of(double duration) const;
+  size_t batch_size_of(size_t duration_class) const;
 
-  double max_total_;
+  Budget budget_;
   bool clips_repeat_;
   std::vector<Clips> classes_;
   std::unordered_set<uint64_t> ids_;

@@ -6,10 +6,14 @@
 namespace tdx::stages {
 namespace {
 
+constexpr int64_t kMaxProcesses = 256;
+
 class MapPlanner final : public ElementwisePlanner {
  public:
   MapPlanner(const Opening& opening, const TransformPtr& transform)
       : ElementwisePlanner(opening), transform_(*transform) {}
+  // For a stage that has a proxy.
+  explicit MapPlanner(const Opening& opening) : MapPlanner(opening, opening.run.proxy(*opening.stage)) {}
 
  private:
   void extend(Element& element) const override {
@@ -24,6 +28,18 @@ class MapPlanner final : public ElementwisePlanner {
 StagePtr map(Call call, StagePtr input, TransformPtr transform) {
   return make_stage<MapPlanner>({std::move(call).passing(transform), {input}, input->traits.applying(*transform)},
                                 transform);
+}
+
+StagePtr map_in_processes(Call call, StagePtr input, TransformPtr transform, int64_t processes,
+                          std::function<TransformPtr()> make_proxy) {
+  if (processes < 0 || processes > kMaxProcesses)
+    throw ValueError("processes must be from 0 to ", kMaxProcesses, ", not ", processes);
+  Traits traits = input->traits.applying(*transform);
+  traits.processes += processes;
+  return make_stage<MapPlanner>({.call = std::move(call).passing(transform),
+                                 .inputs = {input},
+                                 .traits = traits,
+                                 .make_proxy = std::move(make_proxy)});
 }
 
 StagePtr relocate(Call call, StagePtr input, TransformPtr transform) {

@@ -105,6 +105,7 @@ StagePtr queue(Call call, StagePtr input, int64_t n_threads, int64_t queue_size)
   require_positive("queue_size", queue_size);
   Traits traits = input->traits;
   traits.costly = false;
+  n_threads = std::min(n_threads + std::exchange(traits.processes, 0), kMaxThreads);
   return make_stage<QueuePlanner>({call, {input}, traits, {.is_ignored = true}},
                                   Options{n_threads, checked_sum(queue_size, n_threads), false});
 }
@@ -112,6 +113,10 @@ StagePtr queue(Call call, StagePtr input, int64_t n_threads, int64_t queue_size)
 StagePtr run_ahead(StagePtr input) {
   return make_stage<QueuePlanner>({Call("run_ahead"), {input}, input->traits, {.is_ignored = true}},
                                   Options{1, 2, true});
+}
+
+StagePtr feed_processes(StagePtr input) {
+  return input->traits.processes > 0 ? queue(Call("queue"), input, 1, 2) : input;
 }
 
 }  // namespace tdx::stages

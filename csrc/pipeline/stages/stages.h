@@ -19,9 +19,14 @@ using Labeller = void (*)(Item& item, const std::string& source, int64_t index, 
 StagePtr sample(Call call, DatasetPtr dataset, std::optional<int64_t> seed);
 StagePtr permute_sample(Call call, DatasetPtr dataset, std::optional<int64_t> seed, std::optional<int64_t> epochs);
 StagePtr iterate(Call call, DatasetPtr dataset, std::optional<int64_t> seed);
+StagePtr batch_by_class(Call call, DatasetPtr dataset, std::string class_key, int64_t n_classes, int64_t per_class,
+                        std::optional<int64_t> seed, std::optional<int64_t> epochs);
 StagePtr mix(Call call, Sources sources, Weights weights, std::optional<int64_t> seed, Labeller label);
 
 StagePtr map(Call call, StagePtr input, TransformPtr transform);
+// The same map, with a proxy in the place of `transform`, which hands each item to one of that many processes.
+StagePtr map_in_processes(Call call, StagePtr input, TransformPtr transform, int64_t processes,
+                          std::function<TransformPtr()> make_proxy);
 // A map that changes only where tensors live, which a checkpoint need not agree on.
 StagePtr relocate(Call call, StagePtr input, TransformPtr transform);
 StagePtr zip_dataset(Call call, StagePtr input, DatasetPtr dataset, std::string key_key);
@@ -32,12 +37,15 @@ StagePtr rotary_cache(Call call, StagePtr input, std::string cache_suffix, std::
 StagePtr queue(Call call, StagePtr input, int64_t n_threads, int64_t queue_size);
 // Runs its input on one thread of its own, unless a queue downstream already does.
 StagePtr run_ahead(StagePtr input);
+// Adds a queue if there are worker processes that no queue keeps busy.
+StagePtr feed_processes(StagePtr input);
 StagePtr distribute(Call call, StagePtr input, std::optional<int64_t> rank, std::optional<int64_t> world_size,
                     bool even);
 
 StagePtr batch(Call call, StagePtr input, int64_t batch_size, bool drop_last);
 StagePtr bucket(Call call, StagePtr input, std::string sort_key, Partition partition, bool drop, bool drop_last);
-StagePtr bucket_by_duration(Call call, StagePtr input, double max_total, std::string key);
+StagePtr bucket_by_duration(Call call, StagePtr input, double max_total, std::string key,
+                            std::optional<double> quadratic_duration, std::optional<int64_t> max_batch_size);
 StagePtr flatten(Call call, StagePtr input);
 StagePtr stack(Call call, StagePtr input, std::optional<PadValues> pad_values, PadMultiples pad_to_multiple,
                Agreement agreement);
