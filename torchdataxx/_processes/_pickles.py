@@ -1,8 +1,10 @@
 """Callables, exceptions and other Python objects on their way to a worker and back."""
 
 import io
+import marshal
 import pickle
 import traceback
+import types
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +26,8 @@ class _ToWorker(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, type):
             self.classes.append(value)
             _sent_classes[id(value)] = value
+        if isinstance(value, types.CodeType):  # cloudpickle drops the name of its file, which a traceback needs
+            return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 
