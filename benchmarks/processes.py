@@ -38,10 +38,10 @@ def items_per_second(batches: tdx.Sampler) -> float:
 
 
 def main() -> None:
-    work, count = two_milliseconds(), 32 * BATCH_SIZE
+    work = two_milliseconds()
     print("| Each item has | Items a second on 2 threads | With `processes=2` | Ratio |\n| --- | ---: | ---: | ---: |")
     for name, item in (("A line of text", {"text": "word " * 20}), ("10 s of audio", {"wave": torch.rand(160_000)})):
-        items = tdx.immediate_dataset({str(number): item for number in range(count)}).permute_sample(seed=0, epochs=1)
+        items = tdx.immediate_dataset({str(number): item for number in range(64)}).permute_sample(seed=0, epochs=8)
         sides = [items.map(work, processes=processes).batch(BATCH_SIZE).stack().queue(2, 4) for processes in (0, 2)]
         for side in sides:
             items_per_second(side)  # starts the processes

@@ -1,9 +1,9 @@
-// Preloaded by slow_storage.py, it makes each read of a file wait, as on network storage.
-#define _GNU_SOURCE
-#include <sys/syscall.h>
+// Preloaded by slow_storage.py, it makes the reading of each FLAC file wait once, as on network storage.
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
-ssize_t pread(int descriptor, void* target, size_t count, off_t offset) {
-  usleep(MICROSECONDS);
-  return syscall(SYS_pread64, descriptor, target, count, offset);
+int open(const char* path, int flags, ...) {
+  if (strstr(path, ".flac")) usleep(MICROSECONDS);
+  return openat(AT_FDCWD, path, flags, 0666);
 }

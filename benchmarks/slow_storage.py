@@ -1,4 +1,4 @@
-"""How the rate grows with the number of workers when each read of a file takes 20 ms. It needs Linux and `cc`."""
+"""How the rate grows with the number of workers when storage takes 20 ms a file. It needs Linux and `cc`."""
 
 import argparse
 import functools
@@ -10,20 +10,18 @@ import time
 from pathlib import Path
 
 import torchdataxx as tdx
-from examples.demo import speak_corpus
 from torchdataxx import functional as F
 from torchdataxx._cores import core_count
 
-from .loader.corpus import prepare
 from .scaling import medians
 
-READ_MICROSECONDS, SECONDS = 20_000, 0.7
-THREADS = (1, 4, 16, 64, 256)
+MICROSECONDS, SECONDS = 20_000, 0.7
+THREADS = (1, 4, 16, 32, 64)
 
 
-def clips_per_second(folder: tdx.Dataset, n_threads: int) -> float:
+def clips_per_second(clips: tdx.Dataset, n_threads: int) -> float:
     read = F.read_audio_transform(mono=True)
-    with folder.permute_sample(seed=0).map(read).batch(4).stack().queue(n_threads, 4) as batches:
+    with clips.permute_sample(seed=0).map(read).batch(4).stack().queue(n_threads, 4) as batches:
         for _ in range(n_threads):  # so that every worker is under way
             batches.sample()
         before, start = batches.stats().stages[1].items, time.perf_counter()
@@ -32,32 +30,30 @@ def clips_per_second(folder: tdx.Dataset, n_threads: int) -> float:
         return (batches.stats().stages[1].items - before) / (time.perf_counter() - start)
 
 
-def print_rates(files: Path, threads: tuple[int, ...]) -> None:
-    clips = tdx.immediate_dataset({file.name: {"path": str(file)} for file in files.iterdir()})
+def print_rates(folder: Path, threads: tuple[int, ...]) -> None:
+    files = sorted(folder.rglob("*.flac"))[:512]
+    clips = tdx.immediate_dataset({str(file): {"path": str(file)} for file in files})
     rates = medians(*(functools.partial(clips_per_second, clips, count) for count in threads))
     print("".join(f" {rate:,.0f} |" for rate in rates), end="", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.slow_storage", description=__doc__)
-    parser.add_argument("corpus", nargs="?", type=Path, help="a folder in LJSpeech's layout")
-    parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)  # in the process whose reads are slow
+    parser.add_argument("folder", type=Path, help="a folder with FLAC files, such as LibriSpeech")
+    parser.add_argument("--measure", action="store_true", help=argparse.SUPPRESS)  # in the process with slow reads
     options = parser.parse_args()
     if options.measure:
-        return print_rates(options.measure, THREADS)
+        return print_rates(options.folder, THREADS)
     with tempfile.TemporaryDirectory() as scratch:
-        files = prepare(Path(scratch), options.corpus or speak_corpus(Path(scratch)), None, None).folder("flac")
         library, source = f"{scratch}/slow_reads.so", Path(__file__).with_name("slow_reads.c")
-        subprocess.run(
-            ["cc", "-shared", "-fPIC", f"-DMICROSECONDS={READ_MICROSECONDS}", "-o", library, source], check=True
-        )
-        print("| `n_threads` |", *(f"{count} |" for count in THREADS), "No delay |")
-        print("| --- |", "---: | " * (len(THREADS) + 1))
+        subprocess.run(["cc", "-shared", "-fPIC", f"-DMICROSECONDS={MICROSECONDS}", "-o", library, source], check=True)
+        print("| `n_threads` |", *(f"{count} |" for count in THREADS), "With no delay |")
+        print("| --- |" + " ---: |" * (len(THREADS) + 1))
         print("| FLAC clips a second |", end="", flush=True)
-        command = [sys.executable, "-m", __spec__.name, "--measure", str(files)]
+        command = [sys.executable, "-m", "benchmarks.slow_storage", "--measure", str(options.folder)]
         subprocess.run(command, env=os.environ | {"LD_PRELOAD": library}, check=True)
-        print_rates(files, (core_count(),))
-        print()
+    print_rates(options.folder, (core_count(),))
+    print()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #include "pipeline/processes/process_pool.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -122,8 +123,9 @@ void ProcessPool::give_back(std::unique_ptr<Process> process) {
 std::unique_ptr<ProcessPool::Process> ProcessPool::start() const {
   check_interrupt();
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
     throw ProcessLost(concat("could not start: ", std::generic_category().message(errno)));
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   auto process = std::make_unique<Process>(ends[0]);
   try {
     const Channel theirs(ends[1], nullptr);  // closes our copy
