@@ -13,7 +13,7 @@ constexpr size_t kGatheredBytes = 16 << 10;
 // The system may grant less. The more it holds, the fewer turns the two sides take over a long clip.
 constexpr int kSocketBytes = 4 << 20;
 
-enum class Kind : uint8_t { none, flag, integer, real, text, bytes, tensor };
+enum class ValueKind : uint8_t { none, flag, integer, real, text, bytes, tensor };
 
 // After a system call that moved nothing. It returns if the call is worth making again.
 void require_open(ssize_t result) {
@@ -57,23 +57,23 @@ void Channel::put_text(std::string_view text) {
 
 void Channel::put_value(const Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) {
-    put(Kind::flag);
+    put(ValueKind::flag);
     put(*flag);
   } else if (const auto* integer = std::get_if<int64_t>(&value)) {
-    put(Kind::integer);
+    put(ValueKind::integer);
     put(*integer);
   } else if (const auto* real = std::get_if<double>(&value)) {
-    put(Kind::real);
+    put(ValueKind::real);
     put(*real);
   } else if (const auto* text = std::get_if<std::string>(&value)) {
-    put(Kind::text);
+    put(ValueKind::text);
     put_text(*text);
   } else if (const auto* bytes = std::get_if<Bytes>(&value)) {
-    put(Kind::bytes);
+    put(ValueKind::bytes);
     put_text(bytes->view);
   } else if (const auto* lazy = std::get_if<LazyTensor>(&value)) {
     const Tensor tensor = lazy->stored().contiguous();
-    put(Kind::tensor);
+    put(ValueKind::tensor);
     put(tensor.dtype());
     put(tensor.ndim());
     for (const int64_t size : tensor.shape()) put(size);
@@ -81,7 +81,7 @@ void Channel::put_value(const Value& value) {
     put(lazy->is_padded() ? lazy->own_rows() : int64_t{-1});
     put_memory(tensor.data(), tensor.nbytes());
   } else {
-    put(Kind::none);
+    put(ValueKind::none);
   }
 }
 
@@ -132,13 +132,13 @@ std::string Channel::get_text() {
 }
 
 Value Channel::get_value() {
-  const auto kind = get<Kind>();
-  if (kind == Kind::none) return None();
-  if (kind == Kind::flag) return get<bool>();
-  if (kind == Kind::integer) return get<int64_t>();
-  if (kind == Kind::real) return get<double>();
-  if (kind == Kind::text) return get_text();
-  if (kind == Kind::bytes) return Bytes::own(get_text());
+  const auto kind = get<ValueKind>();
+  if (kind == ValueKind::none) return None();
+  if (kind == ValueKind::flag) return get<bool>();
+  if (kind == ValueKind::integer) return get<int64_t>();
+  if (kind == ValueKind::real) return get<double>();
+  if (kind == ValueKind::text) return get_text();
+  if (kind == ValueKind::bytes) return Bytes::own(get_text());
   const auto dtype = get<DType>();
   Dims shape(get<int64_t>());
   for (int64_t& size : shape) size = get<int64_t>();

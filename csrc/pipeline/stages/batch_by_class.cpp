@@ -9,11 +9,11 @@
 namespace tdx::stages {
 namespace {
 
-constexpr int64_t kLargestBatch = 65'536;
+constexpr int64_t kLargestBalancedBatch = 65'536;
 // An endless epoch gets more batches than any run will take.
 constexpr int64_t kEndlessBatches = int64_t{1} << 40;
 
-struct Options {
+struct ClassOptions {
   std::shared_ptr<const Classes> classes;
   int64_t n_classes, per_class, n_batches;
 };
@@ -25,7 +25,7 @@ class ClassPlanner final : public Planner {
     void fields(auto&& field) { field("position", position); }
   };
 
-  ClassPlanner(const Opening& opening, const Options& options)
+  ClassPlanner(const Opening& opening, const ClassOptions& options)
       : Planner(opening),
         options_(options),
         seed_(run_.seed(stage_)),
@@ -79,12 +79,12 @@ class ClassPlanner final : public Planner {
 
   Saved save() override { return state_.position == 0 ? Saved() : Saved::of(state_); }
 
-  const Options& options_;
+  const ClassOptions& options_;
   const uint64_t seed_;
   State state_;
 };
 
-Value fingerprint(const Classes& classes) {
+Value fingerprint_classes(const Classes& classes) {
   const std::string known = concat(classes.size(), " classes whose members have the hash ", std::hex, classes.hash());
   return record_of({{"known", known}, {"unknown", None()}});
 }
@@ -96,7 +96,8 @@ StagePtr batch_by_class(Call call, DatasetPtr dataset, std::string class_key, in
   require_positive("n_classes", n_classes);
   require_positive("per_class", per_class);
   if (epochs) require_positive("epochs", *epochs);
-  if (n_classes > kLargestBatch / per_class) throw ValueError("n_classes * per_class must be at most ", kLargestBatch);
+  if (n_classes > kLargestBalancedBatch / per_class)
+    throw ValueError("n_classes * per_class must be at most ", kLargestBalancedBatch);
   if (dataset->size() == 0) throw ValueError("cannot sample from an empty dataset");
   const int64_t batches_per_pass = (dataset->size() - 1) / (n_classes * per_class) + 1;
   if (epochs && *epochs > kEndlessBatches / batches_per_pass) throw ValueError("epochs is too large");
@@ -112,11 +113,11 @@ StagePtr batch_by_class(Call call, DatasetPtr dataset, std::string class_key, in
   return make_stage<ClassPlanner>(
       {.call = call,
        .traits = traits,
-       .fit = {.free_keywords = {"seed"}, .other_data = [classes] { return fingerprint(*classes); }},
+       .fit = {.free_keywords = {"seed"}, .other_data = [classes] { return fingerprint_classes(*classes); }},
        .dataset = dataset,
        .seed = Seed(seed),
        .description = concat(dataset->describe(), ".", call.describe())},
-      Options{classes, n_classes, per_class, epochs ? *epochs * batches_per_pass : kEndlessBatches});
+      ClassOptions{classes, n_classes, per_class, epochs ? *epochs * batches_per_pass : kEndlessBatches});
 }
 
 }  // namespace tdx::stages
