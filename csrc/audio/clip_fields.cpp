@@ -1,15 +1,24 @@
 #include "audio/clip_fields.h"
 
 #include "audio/pairs.h"
+#include "audio/samples.h"
 #include "support/errors.h"
 
 namespace tdx::audio {
 
-ClipFields ClipFields::of_path(const Item& item, std::string_view path_key) { return of(item, path_key, "path"); }
+ClipFields ClipFields::of_path(const Item& item, std::string_view path_key) {
+  return of(item, path_key, "path", item.find("path"));
+}
 
-ClipFields ClipFields::of_wave(const Item& item, std::string_view wave_key) { return of(item, wave_key, "wave"); }
+ClipFields ClipFields::of_wave(const Item& item, std::string_view wave_key) {
+  return of(item, wave_key, "wave", item.find("wave"));
+}
 
-ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_view usual_key) {
+ClipFields ClipFields::of_paired_path(const Item& item, std::string_view path_key) {
+  return of(item, path_key, "path", true);
+}
+
+ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_view usual_key, bool is_second) {
   if (key == usual_key) return ClipFields("");
   for (size_t start = 1; start < key.size(); ++start) {
     const bool is_within_word = key[start] >= 'a' && key[start] <= 'z';
@@ -17,8 +26,8 @@ ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_vi
     const ClipFields fields(key.substr(start));
     if (item.find(fields.offset()) || item.find(fields.duration()) || item.find(fields.read_speed())) return fields;
   }
-  // The plain names go with the usual key, if the item has that too.
-  if (!item.find(usual_key)) return ClipFields("");
+  // The plain names go with the item's first clip.
+  if (!is_second) return ClipFields("");
   const std::string prefix = concat(usual_key, "_");
   return ClipFields(concat("_", key.starts_with(prefix) ? key.substr(prefix.size()) : key));
 }
@@ -30,6 +39,12 @@ std::vector<std::string> companions_of(const std::vector<std::string>& keys) {
     fields.push_back(pairing_field(key));
   }
   return fields;
+}
+
+std::optional<DecodedClip> decoded_clip(const Item& clip, std::string_view wave_key, std::string_view sr_key) {
+  if (!clip.find(wave_key)) wave_key = "wave";
+  if (!clip.find(wave_key)) return std::nullopt;
+  return DecodedClip{wave_of(clip, wave_key).stored(), clip.number(clip.find(sr_key) ? sr_key : "sr")};
 }
 
 std::optional<double> optional_number(const Item& item, std::string_view name) {

@@ -10,6 +10,8 @@ class ClipFields {
  public:
   static ClipFields of_path(const Item& item, std::string_view path_key);
   static ClipFields of_wave(const Item& item, std::string_view wave_key);
+  // For a file that is read beside another, which the plain names may belong to.
+  static ClipFields of_paired_path(const Item& item, std::string_view path_key);
 
   // Where the clip starts, in seconds of its file.
   std::string offset() const { return "offset" + suffix_; }
@@ -25,7 +27,7 @@ class ClipFields {
 
  private:
   explicit ClipFields(std::string_view suffix) : suffix_(suffix) {}
-  static ClipFields of(const Item& item, std::string_view key, std::string_view usual_key);
+  static ClipFields of(const Item& item, std::string_view key, std::string_view usual_key, bool is_second);
 
   std::string suffix_;
 };
@@ -33,6 +35,14 @@ class ClipFields {
 // The fields that must stay with `keys`: without them a file would be read at another speed than its duration says, or
 // a wave would lose its pairing.
 std::vector<std::string> companions_of(const std::vector<std::string>& keys);
+
+struct DecodedClip {
+  Tensor wave;
+  double rate;
+};
+
+// The wave of a dataset's item, under these names or else the usual ones. Nothing if it has only a file.
+std::optional<DecodedClip> decoded_clip(const Item& clip, std::string_view wave_key, std::string_view sr_key);
 
 // Nothing if the field is missing or None.
 std::optional<double> optional_number(const Item& item, std::string_view name);

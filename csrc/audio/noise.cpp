@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "audio/clip_fields.h"
 #include "audio/levels.h"
 #include "audio/read.h"
 #include "audio/resample.h"
@@ -20,9 +21,10 @@ struct NoiseTransform {
   // Mono float32 at `rate`: a random window of `frames` frames, or all of a shorter clip.
   Tensor draw_clip(int64_t frames, double rate, Random& random) const {
     Item clip = clips->get(random.below(clips->size()));
-    if (!clip.find(wave_key)) return read_window(std::move(clip), rate, frames, Random(random.bits()));
-    const Tensor& wave = wave_of(clip, wave_key).stored();
-    const Resampler resampler(clip.number(sr_key), rate, wave.size(0));
+    const std::optional<DecodedClip> decoded = decoded_clip(clip, wave_key, sr_key);
+    if (!decoded) return read_window(std::move(clip), rate, frames, Random(random.bits()));
+    const Tensor& wave = decoded->wave;
+    const Resampler resampler(decoded->rate, rate, wave.size(0));
     const Span window = random_window(resampler.output_frames(), frames, random), needed = resampler.support(window);
     return resampler.apply(mix_down(wave.narrow(0, needed.start, needed.count)), window, DType::float32);
   }
@@ -72,7 +74,7 @@ TransformPtr add_noise(Call call, std::variant<double, std::tuple<double, double
     throw ValueError("snr_db must be a number or (low, high), within ", kLargestSnr, " dB of 0, not ",
                      describe(to_value(snr_db)));
   }
-  if (!(probability >= 0 && probability <= 1)) throw ValueError("probability must be from 0 to 1, not ", probability);
+  require_share("probability", probability);
   if (noise && noise->size() == 0) throw ValueError("the noise dataset is empty");
   return make_transform(std::move(call), NoiseTransform{{low, high}, noise, probability, wave_key, sr_key});
 }

@@ -88,6 +88,13 @@ Tensor with_silence_up_to(Tensor wave, int64_t frames) {
   return concatenate({wave, Tensor::zeros(std::move(shape), wave.dtype())}, 0).stored();
 }
 
+void follow_speed(Item& item, const ClipFields& paired, double speed) {
+  const std::optional<double> duration = optional_number(item, paired.duration());
+  if (!duration || speed_of(item, paired) == speed) return;
+  item.set(paired.duration(), *duration / speed);
+  item.set(paired.read_speed(), speed);
+}
+
 // What is read of an item's file. Paired files follow it.
 struct Excerpt {
   ClipFields fields;
@@ -115,8 +122,7 @@ struct ReadTransform {
     if (const auto* number = std::get_if<int64_t>(&channel)) return one_channel(std::move(wave), *number, "channel");
     const auto* field = std::get_if<std::string>(&channel);
     if (!field) return wave;
-    item.require_field(*field);
-    return channel_in_field(std::move(wave), item, *field);
+    return one_channel(std::move(wave), item.number(*field), "the field '", *field, "'");
   }
 
   Tensor finished(Tensor wave, const Resampler& resampler, Span window) const {
@@ -177,12 +183,13 @@ struct ReadTransform {
 
     const Span needed = resampler.support(window);
     Tensor wave = decode(decoder, {segment.start + needed.start, needed.count});
-    if (fields.read_channel() != first.fields.read_channel() && item.find(fields.read_channel())) {
+    if (fields.read_channel() != first.fields.read_channel() && optional_number(item, fields.read_channel())) {
       wave = channel_in_field(std::move(wave), item, fields.read_channel());
     } else if (wave.size(1) > 1) {
       wave = chosen_channel(std::move(wave), item, first.fields.read_channel());
     }
-    wave = amplified(std::move(wave), item, (item.find(fields.read_gain()) ? fields : first.fields).read_gain());
+    const bool has_own_gain = optional_number(item, fields.read_gain()).has_value();
+    wave = amplified(std::move(wave), item, (has_own_gain ? fields : first.fields).read_gain());
     return as_samples(with_silence_up_to(finished(std::move(wave), resampler, window), first.window.count), dtype);
   }
 
@@ -191,11 +198,12 @@ struct ReadTransform {
     const Excerpt first =
         with_decoder(item, path_key, [&](Decoder& decoder) { return read_first(item, decoder, random); });
     for (const auto& [paired_wave, paired_path] : paired) {
-      const ClipFields fields = ClipFields::of_path(item, paired_path);
+      const ClipFields fields = ClipFields::of_paired_path(item, paired_path);
       const auto read = [&](Decoder& decoder) { return read_paired(item, fields, decoder, first); };
       item.set(paired_wave,
                paired_path == path_key ? item.lazy_tensor(wave_key) : with_decoder(item, paired_path, read));
       item.set(pairing_field(paired_wave), wave_key);
+      follow_speed(item, fields, first.speed);
     }
     if (keep_bytes) return;
     release_bytes(item, path_key);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "audio/clip_fields.h"
 #include "audio/convolve.h"
 #include "audio/levels.h"
 #include "audio/read.h"
@@ -22,11 +23,9 @@ struct ReverbTransform {
   // Its first channel only, since the mean of an array's microphones would be a comb filter.
   Tensor load(int64_t index, double rate) const {
     Item response = responses->get(index);
-    const std::string key = response.find(wave_key) ? wave_key : "wave";
-    if (!response.find(key)) return read_first_channel(std::move(response), rate, kLongestResponse + 1);
-    const Tensor channel = as_floats(channel_of(wave_of(response, key).stored(), 0));
-    const double own_rate = response.number(response.find(sr_key) ? sr_key : "sr");
-    return resample_lazy(channel, own_rate, rate).value();
+    const std::optional<DecodedClip> decoded = decoded_clip(response, wave_key, sr_key);
+    if (!decoded) return read_first_channel(std::move(response), rate, kLongestResponse + 1);
+    return resample_lazy(as_floats(channel_of(decoded->wave, 0)), decoded->rate, rate).value();
   }
 
   // With the place of its direct path, which is the largest sample. That is scaled to +1, to keep the wave's sign.
@@ -63,7 +62,7 @@ struct ReverbTransform {
 }  // namespace
 
 TransformPtr add_reverb(Call call, DatasetPtr responses, double probability, std::string wave_key, std::string sr_key) {
-  if (!(probability >= 0 && probability <= 1)) throw ValueError("probability must be from 0 to 1, not ", probability);
+  require_share("probability", probability);
   if (responses->size() == 0) throw ValueError("the dataset of impulse responses is empty");
   return make_transform(std::move(call), ReverbTransform{responses, probability, wave_key, sr_key});
 }

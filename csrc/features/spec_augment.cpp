@@ -82,10 +82,6 @@ struct SpecAugment {
   }
 };
 
-void require_share(std::string_view name, double share) {
-  if (!(share >= 0 && share <= 1)) throw ValueError(name, " must be from 0 to 1, not ", share);
-}
-
 }  // namespace
 
 TransformPtr spec_augment(Call call, std::string key, int64_t freq_masks, int64_t freq_width, int64_t time_masks,

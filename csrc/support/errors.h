@@ -41,4 +41,8 @@ void require_positive(std::string_view name, Number value) {
   if (!(value > 0)) throw ValueError(name, " must be positive, not ", value);
 }
 
+inline void require_share(std::string_view name, double share) {
+  if (!(share >= 0 && share <= 1)) throw ValueError(name, " must be from 0 to 1, not ", share);
+}
+
 }  // namespace tdx

@@ -156,3 +156,27 @@ def test_a_broken_pair_is_noticed():
         F.trim_silence()(item | {"wave": item["wave"][5:]})
     with pytest.raises(ValueError, match="already writes"):
         F.read_audio_transform(paired={"wave": "path_clean"})
+
+
+STEREO = encode(np.tile(np.float32([0.125, 0.25]), (8000, 1)), "WAV", "FLOAT")
+
+
+def test_own_fields_apply_whatever_the_first_file_is_called():
+    item = {"path_noisy": STEREO, "path_clean": STEREO, "read_channel_clean": 1, "read_gain_clean": 2.0}
+    item = F.read_audio_transform("path_noisy", mono=True, paired={"wave_clean": "path_clean"})(item)
+    assert (item["wave"][0], item["wave_clean"][0]) == (0.1875, 0.5)
+
+
+def test_a_null_is_no_field_of_a_paired_file_and_no_channel():
+    item = {"path": STEREO, "path_clean": STEREO, "read_channel": 1, "read_gain": 2.0}
+    nulls = {"read_channel_clean": None, "read_gain_clean": None, "side": None}
+    paired = F.read_audio_transform(mono=True, paired={"wave_clean": "path_clean"})(item | nulls)
+    assert paired["wave"][0] == paired["wave_clean"][0] == 0.5
+    with pytest.raises(TypeError, match="side"):
+        F.read_audio_transform(channel="side")(item | nulls)
+
+
+def test_a_paired_duration_follows_a_speed_that_was_set_before_reading():
+    item = F.change_speed([2.0])({"path": STEREO, "path_clean": STEREO, "duration": 0.5, "duration_clean": 0.5})
+    item = F.read_audio_transform(paired={"wave_clean": "path_clean"})(item)
+    assert item["duration"] == item["duration_clean"] == 0.25

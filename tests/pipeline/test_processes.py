@@ -8,6 +8,7 @@ import enum
 import gc
 import itertools
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from streams import eventually, field, outcome, plain, run_script, saved
@@ -327,3 +329,21 @@ def test_a_script_needs_no_guard_and_its_workers_end_when_it_is_killed(tmp_path)
         finally:
             parent.kill()
     assert eventually(lambda: not any(map(is_running, pids)))
+
+
+def test_workers_never_share_a_generators_numbers():
+    own = torch.Generator().manual_seed(0)
+    draws = [random.random, random.Random(0).random, np.random.rand, np.random.RandomState(0).rand]
+    draws += [np.random.default_rng(0).random, lambda: torch.rand(1, generator=own, dtype=torch.float64).item()]
+    items = counts(20).iterate().map(lambda _: {"numbers": [draw() for draw in draws]}, processes=1)
+    with items:
+        first = field(items, "numbers")
+    with items:
+        numbers = list(itertools.chain(*first, *field(items, "numbers")))
+    assert len(set(numbers)) == len(numbers) == 240
+
+
+def test_an_error_keeps_its_type_though_its_text_holds_an_address():
+    with counts().iterate().map(lambda item: item[object()], processes=1) as items, pytest.raises(Exception) as caught:
+        items.sample()
+    assert isinstance(caught.value.__cause__, KeyError)

@@ -11,6 +11,8 @@ from typing import Any
 
 import cloudpickle
 
+from ._generators import reduce_generator
+
 # cloudpickle sends a class of the main script by value, and on its return would overwrite the original's methods with
 # copies. So a worker gives back only the number by which the parent knows a class.
 _sent_classes: weakref.WeakValueDictionary[int, type] = weakref.WeakValueDictionary()
@@ -31,6 +33,11 @@ class _ToWorker(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
+class _FunctionToWorker(_ToWorker):
+    def reducer_override(self, value: object) -> Any:
+        return reduce_generator(value) or super().reducer_override(value)
+
+
 class _ToParent(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, type) and value in _numbers_of_received:
@@ -42,9 +49,9 @@ def _sent_class(number: int) -> type:
     return _sent_classes[number]
 
 
-def pickle_for_worker(value: object) -> bytes:
+def pickle_for_worker(value: object, pickler_class: type[_ToWorker] = _ToWorker) -> bytes:
     file = io.BytesIO()
-    pickler = _ToWorker(file)
+    pickler = pickler_class(file)
     pickler.dump(value)
     pickler.dump([(kind, id(kind), kind.__qualname__) for kind in pickler.classes])
     return file.getvalue()
@@ -74,7 +81,7 @@ def pickle_function(function: object) -> bytes:
     # A worker that never needs torch starts much sooner.
     default_dtype = None if torch.get_default_dtype() == torch.float32 else torch.get_default_dtype()
     try:
-        return pickle_for_worker((function, default_dtype))
+        return pickle_for_worker((function, default_dtype), _FunctionToWorker)
     except Exception as error:
         raise TypeError(
             f"map() cannot send this callable to other processes, since it refers to something that can't be pickled: "
@@ -110,7 +117,8 @@ def pickle_error(error: BaseException) -> bytes:
     frames = "".join(traceback.format_exception(error))
     for form in (error, _Call(_without_init, type(error), error.args, vars(error))):
         try:
-            if str(cloudpickle.loads(cloudpickle.dumps(form))) == str(error):
+            copy = cloudpickle.loads(cloudpickle.dumps(form))
+            if form is not error or str(copy) == str(error):
                 return pickle_for_parent(_Call(_with_frames, form, frames))
         except Exception:
             continue
