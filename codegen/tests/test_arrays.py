@@ -142,6 +142,16 @@ def test_outputs_are_allocated_or_given(grids):
         grids.halve(x, out=np.zeros((1, 2, 3)))
 
 
+@pytest.mark.parametrize("part", [np.s_[:4], np.s_[1:5], np.s_[::2], np.s_[3::-1]])
+def test_an_output_may_share_memory_with_an_argument(grids, part):
+    x = np.arange(8.0)
+    expected = x[part][::-1].tolist()
+    assert grids.mirror(x[part], out=x[:4]).tolist() == expected
+    matrix = np.asfortranarray([[2.0, 3], [5, 7]])
+    expected = np.outer(matrix[:, 0], matrix[:, 1]).tolist()
+    assert grids.outer(matrix[:, 0], matrix[:, 1], out=matrix).tolist() == expected
+
+
 def test_a_callback_can_fill_an_array_and_keep_it(grids):
     kept = []
 
@@ -187,6 +197,16 @@ def test_views_of_an_object_take_writes_and_keep_it_alive(grids):
     assert (grids.Model.alive, row.tolist()) == (1, [1, 1, 9])
     del row, look
     assert grids.Model.alive == 0
+
+
+def test_a_field_that_is_a_c_array_can_be_assigned(grids):
+    model = grids.Model()
+    view = model.gains
+    model.gains = np.array([2, 3])
+    model.gains = view[::-1]
+    with pytest.raises(ValueError, match=r"must have the shape \(2,\), not \(3,\)"):
+        model.gains = np.ones(3, np.float32)
+    assert view.tolist() == [3, 2]
 
 
 def test_a_write_that_would_be_lost_or_forbidden_raises(grids):

@@ -58,7 +58,31 @@ def make_a_copy(safety, car):
     return twin, twin.power
 
 
-@pytest.mark.parametrize("store", [set_through_a_borrowed_object, assign_to_a_field, share_before_setting, make_a_copy])
+def copy_in_cpp(safety, car):
+    twin = car.twin()
+    return twin, twin.power
+
+
+def move_inside_a_vector(safety, car):
+    garage = safety.Garage()
+    garage.park()
+    garage.park().engine = safety.Engine()
+    garage.leave()
+    garage.park().engine = None  # It lies where the other car did.
+    return garage, lambda: garage.front().power()
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        set_through_a_borrowed_object,
+        assign_to_a_field,
+        share_before_setting,
+        make_a_copy,
+        copy_in_cpp,
+        move_inside_a_vector,
+    ],
+)
 def test_a_pointer_stays_valid_wherever_its_object_goes(safety, store):
     gc.collect()
     car, before = safety.Car(), safety.Engine.alive
@@ -91,6 +115,10 @@ def test_a_long_chain_of_views_is_released_without_recursion(safety):
     assert safety.Rope.alive == 0
 
 
+def test_an_iterator_of_views_ends(safety):
+    assert [each.number for each in list(safety.Rope(3).cursor())] == [0, 1, 2]
+
+
 def test_what_a_callback_is_lent_expires_with_it(safety):
     rope, seen = safety.Rope(3), []
     rope.each(lambda link: seen.append((link, link.next(), copy.copy(link))))
@@ -117,6 +145,25 @@ def test_a_callback_can_change_what_it_is_lent(safety):
     rope = safety.Rope(2)
     rope.each(lambda link: setattr(link, "number", 9))
     assert rope.first().number == 9
+
+
+def test_a_callback_cannot_free_what_cpp_is_walking_through(safety):
+    rope, other = safety.Rope(3), safety.Rope(3)
+    with pytest.raises(RuntimeError, match="is lending its parts"):
+        rope.each(lambda link: rope.cut())
+    rope.each(lambda link: other.cut())
+    assert rope.first().next().number == 1
+    rope.cut()
+
+
+def test_a_functions_result_may_point_into_any_of_its_objects(safety):
+    rope = safety.Rope(5)
+    last, alive = safety.longer(safety.Rope(1), rope), weakref.ref(rope)
+    del rope
+    assert (alive() is not None, last.number) == (True, 4)
+    alive().cut()
+    with pytest.raises(ReferenceError):
+        last.next()
 
 
 def test_an_invalidating_method_ends_what_was_borrowed(safety):

@@ -98,6 +98,14 @@ def test_a_change_to_the_copy_of_a_field_raises(safety, change):
         change(panel)
 
 
+def test_so_does_a_change_to_the_copy_of_a_container_that_a_callback_is_lent(safety):
+    seen = []
+    safety.Panel().edit_marks(seen.append)
+    assert seen == [[3, 1, 2]]
+    with pytest.raises(TypeError, match="would be lost"):
+        safety.Panel().edit_marks(lambda marks: marks.sort())
+
+
 def test_the_value_of_a_field_is_otherwise_a_plain_container(safety):
     panel = safety.Panel()
     assert (panel.marks, panel.groups, panel.flags) == ([3, 1, 2], {"a": [1]}, {1})

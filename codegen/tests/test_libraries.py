@@ -91,6 +91,16 @@ def test_tinyxml2s_nodes_cannot_be_misused(xml):
         xml.XMLDocument().Parse("<a></b>")
 
 
+def test_a_visitor_cannot_delete_the_nodes_that_it_is_visiting(xml):
+    class Deleter(xml.XMLVisitor):
+        def VisitText(self, text):
+            document.DeleteChildren()
+
+    document = parsed(xml)
+    with pytest.raises(RuntimeError, match="lending its parts"):
+        document.Accept(Deleter())
+
+
 def test_leveldbs_comparator_is_overridden(xml, tmp_path):
     level, asked = xml.level, set()
 

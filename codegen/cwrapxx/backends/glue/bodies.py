@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from cwrapxx.backends.cpp import arrays, calls, text
 from cwrapxx.backends.glue.converters import Converters
 from cwrapxx.backends.glue.invocations import Invocation, python_object, storage
-from cwrapxx.backends.glue.references import holds_references
+from cwrapxx.backends.glue.references import holds_references, is_lent_objects, is_referred_to
 from cwrapxx.backends.glue.results import Results
 from cwrapxx.backends.glue.trampolines import member_pointer
 from cwrapxx.faults import Text
@@ -57,12 +57,14 @@ class Body:
         yield from self._record_call()
         yield from self._sizes.statements(self._mentioned)
         yield from self._prepare_outputs()
+        yield from self._keep_arrays_apart()
         yield from invocation.write_checks(self._label, has_self=self._has_self, early=True)
         yield from self._inline(overload.before)
         yield from calls.choose_passing(overload, lambda choice: invocation.expression(by_address=choice))
         yield from invocation.write_checks(self._label, has_self=self._has_self, early=False)
         yield from invocation.narrowing_checks()
         yield from self._tie_lifetimes()
+        yield from self._start_walks()
         yield from self._results.preparation()
         if not self._has_self or not (is_overloaded := invocation.overloaded_on_const()):
             yield from self._finish()
@@ -147,6 +149,15 @@ class Body:
                     f"if (!({fits})) cwrapxx::throw_error(PyExc_ValueError, {message});", each.position
                 )
 
+    def _keep_arrays_apart(self) -> Iterator[str]:
+        """`f(x, out=x)` must give what `f(x)` does."""
+        array_of = self._extension.array_of
+        outputs = [each for each in self._overload.with_role(Role.OUTPUT) if array_of(each.type)]
+        for each in self._overload.with_role(Role.INPUT):
+            if (array := array_of(each.type.core)) and not array.writable:
+                for output in outputs:
+                    yield f"cwrapxx::keep_apart(*{storage(each)}, {output.variable}, {storage(each)}.held);"
+
     def _is_like(self, output: Argument) -> str:
         if self._extension.array_of(output.type):
             return arrays.same_shape(output)
@@ -178,6 +189,16 @@ class Body:
             # A std::function keeps its own callable alive, and so lets it go when it is replaced.
             if each.type.core.form is not Form.CALLABLE:
                 yield f"cwrapxx::keep_argument(py_self, {python_object(each.name, overload)}, {storage(each)});"
+
+    def _start_walks(self) -> Iterator[str]:
+        """A call that lends objects to a callback or a visitor is likely to be looping over them."""
+        overload = self._overload
+        others = [each for each in overload.parameters if not is_lent_objects(each.type, self._extension)]
+        if len(others) == len(overload.parameters):
+            return
+        walked = [each.name for each in others if is_referred_to(each.type, self._extension)]
+        for name in ["self", *walked] if self._has_self else walked:
+            yield f"const cwrapxx::Ref py_walk_{name} = cwrapxx::start_walk({python_object(name, overload)});"
 
     def _initialize(self) -> Iterator[str]:
         made = self._invocation.expression()

@@ -1,4 +1,4 @@
-"""What objects of a class refer to: for Python's collector, and for copies."""
+"""What objects of a class refer to: for Python's collector, for copies, and for callbacks."""
 
 from __future__ import annotations
 
@@ -41,6 +41,35 @@ def linked_fields(declared: Class, extension: Extension) -> list[str]:
         )
 
     return [each.name for each in _own_fields(declared) if each.setter and is_link(each.getter.result.type)]
+
+
+def is_referred_to(type_: Type, extension: Extension) -> bool:
+    """Whether an argument of this type is an object that Python keeps and C++ uses in place."""
+    return bool(extension.class_of(type_.core)) and (type_.optional_of or type_).form is not Form.UNIQUE
+
+
+def is_lent_objects(type_: Type, extension: Extension) -> bool:
+    """Whether it is a callback or a visitor to which C++ passes objects."""
+    if type_.core.form is Form.CALLABLE:
+        return any(map(extension.has_class, type_.core.items[:-1]))
+    overloads = (each for method in extension.virtual_methods(type_.core.name) for each in method.overloads)
+    return any(extension.has_class(each.type) for overload in overloads for each in overload.parameters)
+
+
+def may_keep_others(name: str, extension: Extension) -> bool:
+    """Whether an object of this class may point into Python objects, which it then keeps alive."""
+
+    def may_point(part: Type) -> bool:
+        is_text = extension.builtin_of(part) in (Builtin.TEXT, Builtin.BYTES)
+        return is_text or part.form is Form.ARRAY or bool(extension.class_of(part))
+
+    for owner in extension.ancestry(name):
+        settable = (each.getter.result.type for each in owner.properties if each.setter)
+        if any(may_point(part) for type_ in settable for part in extension.parts_of(type_)):
+            return True
+        if any(each.keep_alive or each.stores for each in owner.overloads()):
+            return True
+    return False
 
 
 def copy_condition(declared: Class, converter: str, extension: Extension) -> str:

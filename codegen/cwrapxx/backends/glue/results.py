@@ -8,6 +8,7 @@ from cwrapxx.backends.cpp.arrays import Sizes
 from cwrapxx.backends.cpp.text import attributed, literal
 from cwrapxx.backends.glue.converters import Converters, Ownership, instantiate
 from cwrapxx.backends.glue.invocations import python_object, storage
+from cwrapxx.backends.glue.references import is_referred_to, may_keep_others
 from cwrapxx.model import CallKind, Extension, Form, Overload, Record, Role, Type
 
 _CHANGEABLE = (Form.LIST, Form.SET, Form.DICT, Form.ARRAY)
@@ -29,14 +30,15 @@ class Results:
             yield f"return Py_NewRef({python_object(result.same_as, self._overload)});"
         elif not values:
             yield "Py_RETURN_NONE;"
-        elif not result.keep_alive:
-            yield at_call(f"return {self._wrapped(values, self._owner())};")
-        elif self._extension.class_of(self._type.core):
+        elif ties := list(self._ties_of_object()):
             yield at_call(f"cwrapxx::Ref py_wrapped({self._wrapped(values, self._owner())});")
-            yield from self._dependencies("py_wrapped")
+            if result.ends_iteration:
+                yield "if (!py_wrapped) return nullptr;"
+            yield from ties
             yield "return py_wrapped.release();"
         else:
-            yield at_call(f"return {self._wrapped(values, 'py_owner.get()')};")
+            owner = "py_owner.get()" if result.keep_alive else self._owner()
+            yield at_call(f"return {self._wrapped(values, owner)};")
 
     def preparation(self) -> Iterator[str]:
         """Before the call, while the GIL is held: an array needs its owner as it is made."""
@@ -48,6 +50,25 @@ class Results:
                     converter = self._converters.of_parameter(each, self._overload)
                     reason = literal(f"'{each.name}' is copied into its cpp_type, so the result can't be a view of it")
                     yield attributed(f"static_assert(cwrapxx::Views<{converter}>, {reason});", each.position)
+
+    def _ties_of_object(self) -> Iterator[str]:
+        """Undeclared, a reference may point into any object that a function was given, and a value may be a copy."""
+        overload, extension = self._overload, self._extension
+        declared = extension.class_of(self._type.core)
+        if not declared:
+            return
+        if self._result.keep_alive:
+            yield from self._dependencies("py_wrapped")
+            return
+        given = {each.name: each.type.core.name for each in overload.parameters if is_referred_to(each.type, extension)}
+        if overload.receiver:
+            given["self"] = overload.receiver
+        else:
+            for name in list(given)[1:]:
+                yield f"cwrapxx::depend_if_borrowed(py_wrapped.get(), {python_object(name, overload)});"
+        for name, source in given.items():
+            if declared.name in extension.lineage(source) and may_keep_others(source, extension):
+                yield f"cwrapxx::inherit_if_new(py_wrapped.get(), {python_object(name, overload)});"
 
     def _dependencies(self, view: str) -> Iterator[str]:
         if "self" in self._result.keep_alive:
