@@ -58,11 +58,11 @@ sanitize: build $(NEEDS_TEST)
 	scripts/sanitize address,undefined asan $(addprefix tests/,pipeline tensor audio text corpora shards cli test_speech.py)
 	scripts/sanitize thread tsan tests/pipeline tests/test_speech.py
 
-test-generator: $(NEEDS_TEST)  ## Tests cwrapxx with the other compiler and pybind11 release, and on more random types.
+test-generator: $(NEEDS_TEST)  ## Tests cwrapxx with the other compiler and pybind11 release, optimised, and on more random types.
 	scripts/install-packages clang-16 libclang-rt-16-dev
 	$(PY) -m pip install --quiet --upgrade --target build/pybind11-3.0 'pybind11==3.0.*'
-	CC=clang-16 CXX=clang++-16 $(PY) -m pytest codegen/tests
-	PYTHONPATH="$(abspath build/pybind11-3.0)" CWRAPXX_SAMPLES=8 $(PY) -m pytest codegen/tests
+	CWRAPXX_SPLIT=1 CC=clang-16 CXX=clang++-16 $(PY) -m pytest codegen/tests
+	PYTHONPATH="$(abspath build/pybind11-3.0)" CWRAPXX_SAMPLES=8 CXXFLAGS=-O2 $(PY) -m pytest codegen/tests
 
 soak: build
 	$(PY) -m benchmarks.soak

@@ -7,6 +7,7 @@ import sysconfig
 
 import pybind11
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from support import EIGEN, FIXTURES, REPOSITORY
 
@@ -19,33 +20,43 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _warnings_are_errors():
+def _compiler_flags():
+    """Optimising would double the time of the tests. The caller's own CXXFLAGS come last, and can turn it on."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CXXFLAGS", f"-Wall -Wextra -Werror -isystem {EIGEN}", prepend=" ")
+        patch.setenv("CXXFLAGS", f"-O0 -Wall -Wextra -Werror -isystem {EIGEN}", prepend=" ")
         yield
 
 
 @pytest.fixture(scope="session")
-def compiled(tmp_path_factory):
-    """Builds declarations into a folder that modules can then be imported from."""
+def compiled(tmp_path_factory, worker_id):
+    """Builds declarations into a folder that modules can then be imported from. pytest's workers share it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
 
-    def build(declarations, **options):
-        out = tmp_path_factory.mktemp(declarations.stem)
-        cwrapxx.build([declarations], out, cwrapxx.BuildOptions(**options))
+    def build(declarations, *more, finish=None, **options):
+        out = shared / f"built-{declarations.stem}"
+        with FileLock(out.with_suffix(".lock")):
+            if not (out / "done").exists():
+                cwrapxx.build([declarations, *more], out, cwrapxx.BuildOptions(**options))
+                if finish:
+                    finish(out)
+                (out / "done").touch()
         sys.path.insert(0, str(out))
         return out
 
     return build
 
 
-@pytest.fixture(scope="session")
-def kit_folder(compiled):
-    out = compiled(FIXTURES / "kit", sources=[FIXTURES / "kit" / "counter.c"])
-    # The package that re-exports the extension under its public names.
+def _add_public_names(out):
     (out / "kit" / "__init__.py").write_text("from kit._C import *\n")
     for name in ("values", "calls", "objects", "forms", "traps", "recorded"):
         (out / "kit" / f"{name}.py").write_text(f"from kit._C.{name} import *\n")
-    return out
+
+
+@pytest.fixture(scope="session")
+def kit_folder(compiled):
+    more = [] if os.environ.get("CWRAPXX_SPLIT") else [FIXTURES / "kit_as_one_unit.yaml"]
+    return compiled(FIXTURES / "kit", *more, finish=_add_public_names, sources=[FIXTURES / "kit" / "counter.c"])
 
 
 def _kit_module(fixture_name, module_name):
@@ -86,14 +97,16 @@ def features_folder(compiled):
     return compiled(FIXTURES / "features")
 
 
-@pytest.fixture(scope="session")
-def neighbour_folder(compiled, features_folder):
-    out = compiled(FIXTURES / "neighbour")
+def _add_hand_written_module(out):
     headers = [f"-isystem{pybind11.get_include()}", f"-isystem{sysconfig.get_path('include')}"]
     command = [os.environ.get("CXX", "c++"), "-std=c++20", "-shared", "-fPIC", "-fvisibility=hidden", *headers]
     subprocess.run([*command, FIXTURES / "neighbour" / "by_hand.cpp", "-o", out / "by_hand.so"], check=True)
     shutil.copy(FIXTURES / "neighbour" / "by_hand.pyi", out / "stubs")
-    return out
+
+
+@pytest.fixture(scope="session")
+def neighbour_folder(compiled, features_folder):
+    return compiled(FIXTURES / "neighbour", finish=_add_hand_written_module)
 
 
 @pytest.fixture(scope="session")

@@ -144,6 +144,7 @@ def test_the_starter_project_installs_and_regenerates(tmp_path):
     assert main(["init", str(project)]) == 0
     work = tmp_path / "work"
     options = ["--no-build-isolation", "--no-index", "--target", site, f"--config-settings=build-dir={work}"]
+    options.append("--config-settings=cmake.build-type=None")  # Not optimised.
     python("-m", "pip", "install", project, *options)
     (site / "usage.py").write_text("import my_demo\nprint(my_demo.greet('you'), my_demo.Counter().add(2).total + 1)\n")
     assert python("usage.py", cwd=site).stdout == "Hello, you! 3\n"

@@ -27,7 +27,7 @@ def sanitiser_libraries():
 def test_values_make_the_round_trip(declare, tmp_path, monkeypatch, seed):
     types = type_sample.sampled_types(seed, TYPES)
     declare(type_sample.header(types), "sample.h")
-    monkeypatch.setenv("CXXFLAGS", f"{os.environ['CXXFLAGS']} -O0 -fsanitize=address")
+    monkeypatch.setenv("CXXFLAGS", f"{os.environ['CXXFLAGS']} -fsanitize=address")
     cwrapxx.build([declare(json.dumps(type_sample.declarations(types), indent=1))], tmp_path / "out")
     done = python(
         type_sample.__file__,
