@@ -48,15 +48,15 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::BatchIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 435 "sampler.yaml"
+#line 446 "sampler.yaml"
     python::check_signals();
 #line 54 "glue/classes/BatchIterator.cpp"
     CWRAPXX_END_NARROWING
-#line 435 "sampler.yaml"
+#line 446 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.next()), "torchdataxx.BatchIterator.__next__(): self");
 #line 58 "glue/classes/BatchIterator.cpp"
     cwrapxx::ReleasedGil py_gil;
-#line 435 "sampler.yaml"
+#line 446 "sampler.yaml"
     return cwrapxx::Next<cwrapxx::List<declared::Item_t>>::wrap(py_gil.take_back(self.next()), py_self);
 #line 62 "glue/classes/BatchIterator.cpp"
   }
@@ -72,7 +72,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_BatchIterator_t() {
   using namespace py_classes__BatchIterator;
-#line 427 "sampler.yaml"
+#line 438 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchIterator_t>(cwrapxx::Module("torchdataxx._C"), "BatchIterator", {
       .doc = "One loop over a `BatchSampler`. It goes on after an error.",
       .final = true,

@@ -41,7 +41,7 @@ namespace py_classes__BatchSampler {
 
 void py_visit(void* py_value, cwrapxx::Visitor& visit) {
   [[maybe_unused]] auto&& self = *static_cast<declared::BatchSampler_t::Type*>(py_value);
-#line 367 "sampler.yaml"
+#line 378 "sampler.yaml"
   python::visit_callables(self, std::ref(visit));
 #line 47 "glue/classes/BatchSampler.cpp"
 }
@@ -57,13 +57,13 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.BatchSampler.sample", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 370 "sampler.yaml"
+#line 381 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.BatchSampler.sample(): self");
 #line 63 "glue/classes/BatchSampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 376 "sampler.yaml"
+#line 387 "sampler.yaml"
     return cwrapxx::List<declared::Item_t>::wrap(py_gil.take_back(or_stop(self.next())), py_self);
 #line 69 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
@@ -85,21 +85,21 @@ PyObject* py_call_stack(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& pad_values = *py_arg_pad_values;
       [[maybe_unused]] auto&& pad_to_multiple = *py_arg_pad_to_multiple;
-#line 393 "sampler.yaml"
+#line 404 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.stack");
 #line 91 "glue/classes/BatchSampler.cpp"
-#line 390 "sampler.yaml"
+#line 401 "sampler.yaml"
       py_record.add("pad_values", std::as_const(*py_arg_pad_values), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>>(0)));
 #line 94 "glue/classes/BatchSampler.cpp"
-#line 391 "sampler.yaml"
+#line 402 "sampler.yaml"
       py_record.add("pad_to_multiple", std::as_const(*py_arg_pad_to_multiple), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>>>>(1)));
 #line 97 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 378 "sampler.yaml"
+#line 389 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate())))), "torchdataxx.BatchSampler.stack(): self");
 #line 101 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 394 "sampler.yaml"
+#line 405 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::stack(call, self.stage(), pad_values, pad_to_multiple, audio::same_rate()))), py_self);
 #line 105 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
@@ -117,15 +117,15 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.BatchSampler.flatten", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 401 "sampler.yaml"
+#line 412 "sampler.yaml"
     Call py_record("torchdataxx", "BatchSampler.flatten");
 #line 123 "glue/classes/BatchSampler.cpp"
     [[maybe_unused]] auto& call = py_record;
-#line 395 "sampler.yaml"
+#line 406 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::flatten(call, self.stage())))), "torchdataxx.BatchSampler.flatten(): self");
 #line 127 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 402 "sampler.yaml"
+#line 413 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(stages::flatten(call, self.stage()))), py_self);
 #line 131 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
@@ -137,27 +137,29 @@ PyObject* py_call_flatten(PyObject* py_self, PyObject* const* py_args, Py_ssize_
 
 PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(func: Callable[..., Mapping[str, Any]], *, rng: bool = False) -> BatchSampler"},
+      {"(func: Callable[..., Mapping[str, Any]], *, rng: bool = False, processes: int = 0) -> BatchSampler"},
   };
   cwrapxx::Call py_call("torchdataxx.BatchSampler.map", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
     cwrapxx::Arg<declared::ItemCallable_t> py_arg_func;
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_rng;
-    if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_processes;
+    if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng) && py_call.load(2, py_arg_processes)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& func = *py_arg_func;
       [[maybe_unused]] auto&& rng = *py_arg_rng;
-#line 128 "sampler.yaml"
+      [[maybe_unused]] auto&& processes = *py_arg_processes;
+#line 133 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.map");
-#line 153 "glue/classes/BatchSampler.cpp"
+#line 155 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 403 "sampler.yaml"
-      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.BatchSampler.map(): self");
-#line 157 "glue/classes/BatchSampler.cpp"
+#line 414 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng, processes)))), "torchdataxx.BatchSampler.map(): self");
+#line 159 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 129 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 161 "glue/classes/BatchSampler.cpp"
+#line 134 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((like(self, python::map(call, self.stage(), func, rng, processes))), py_self);
+#line 163 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -178,23 +180,23 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
-#line 135 "sampler.yaml"
+#line 140 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.queue");
-#line 184 "glue/classes/BatchSampler.cpp"
-#line 133 "sampler.yaml"
+#line 186 "glue/classes/BatchSampler.cpp"
+#line 138 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 187 "glue/classes/BatchSampler.cpp"
-#line 134 "sampler.yaml"
+#line 189 "glue/classes/BatchSampler.cpp"
+#line 139 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 190 "glue/classes/BatchSampler.cpp"
+#line 192 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 404 "sampler.yaml"
+#line 415 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.BatchSampler.queue(): self");
-#line 194 "glue/classes/BatchSampler.cpp"
+#line 196 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 136 "sampler.yaml"
+#line 141 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 198 "glue/classes/BatchSampler.cpp"
+#line 200 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -217,26 +219,26 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& rank = *py_arg_rank;
       [[maybe_unused]] auto&& world_size = *py_arg_world_size;
       [[maybe_unused]] auto&& even = *py_arg_even;
-#line 143 "sampler.yaml"
+#line 148 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.distribute");
-#line 223 "glue/classes/BatchSampler.cpp"
-#line 140 "sampler.yaml"
+#line 225 "glue/classes/BatchSampler.cpp"
+#line 145 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 226 "glue/classes/BatchSampler.cpp"
-#line 141 "sampler.yaml"
+#line 228 "glue/classes/BatchSampler.cpp"
+#line 146 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 229 "glue/classes/BatchSampler.cpp"
-#line 142 "sampler.yaml"
+#line 231 "glue/classes/BatchSampler.cpp"
+#line 147 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 232 "glue/classes/BatchSampler.cpp"
+#line 234 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 405 "sampler.yaml"
+#line 416 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.BatchSampler.distribute(): self");
-#line 236 "glue/classes/BatchSampler.cpp"
+#line 238 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 144 "sampler.yaml"
+#line 149 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 240 "glue/classes/BatchSampler.cpp"
+#line 242 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -255,20 +257,20 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
       [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
-#line 149 "sampler.yaml"
+#line 154 "sampler.yaml"
       Call py_record("torchdataxx", "BatchSampler.skip_errors");
-#line 261 "glue/classes/BatchSampler.cpp"
-#line 148 "sampler.yaml"
+#line 263 "glue/classes/BatchSampler.cpp"
+#line 153 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 264 "glue/classes/BatchSampler.cpp"
+#line 266 "glue/classes/BatchSampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 406 "sampler.yaml"
+#line 417 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.BatchSampler.skip_errors(): self");
-#line 268 "glue/classes/BatchSampler.cpp"
+#line 270 "glue/classes/BatchSampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 150 "sampler.yaml"
+#line 155 "sampler.yaml"
       return declared::BatchSampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 272 "glue/classes/BatchSampler.cpp"
+#line 274 "glue/classes/BatchSampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -284,15 +286,15 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 407 "sampler.yaml"
+#line 418 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<BatchSampler>>(self)), "torchdataxx.BatchSampler.__iter__(): self");
-#line 290 "glue/classes/BatchSampler.cpp"
+#line 292 "glue/classes/BatchSampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 410 "sampler.yaml"
+#line 421 "sampler.yaml"
     cwrapxx::Ref py_wrapped(declared::BatchIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<BatchSampler>>(self)), py_self));
-#line 296 "glue/classes/BatchSampler.cpp"
+#line 298 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::depend_on(py_wrapped.get(), py_self);
     return py_wrapped.release();
@@ -309,13 +311,13 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.BatchSampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
-#line 412 "sampler.yaml"
+#line 423 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("BatchSampler")), "torchdataxx.BatchSampler.__repr__(): self");
-#line 315 "glue/classes/BatchSampler.cpp"
+#line 317 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 414 "sampler.yaml"
+#line 425 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("BatchSampler"), py_self);
-#line 319 "glue/classes/BatchSampler.cpp"
+#line 321 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -332,20 +334,20 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 56 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.length()), "torchdataxx.BatchSampler.__len__(): self");
-#line 336 "glue/classes/BatchSampler.cpp"
+#line 338 "glue/classes/BatchSampler.cpp"
 #line 56 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, length);
-#line 339 "glue/classes/BatchSampler.cpp"
+#line 341 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 56 "sampler.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 345 "glue/classes/BatchSampler.cpp"
+#line 347 "glue/classes/BatchSampler.cpp"
     };
 #line 56 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.length()), py_finish);
-#line 349 "glue/classes/BatchSampler.cpp"
+#line 351 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -362,7 +364,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 366 "glue/classes/BatchSampler.cpp"
+#line 368 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -393,22 +395,22 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 63 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.BatchSampler.__exit__(): self");
-#line 397 "glue/classes/BatchSampler.cpp"
+#line 399 "glue/classes/BatchSampler.cpp"
 #line 63 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, close);
-#line 400 "glue/classes/BatchSampler.cpp"
+#line 402 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 63 "sampler.yaml"
       static_cast<void>(self.close());
-#line 406 "glue/classes/BatchSampler.cpp"
+#line 408 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     };
 #line 63 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
-#line 412 "glue/classes/BatchSampler.cpp"
+#line 414 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -424,22 +426,22 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 64 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.BatchSampler.close(): self");
-#line 428 "glue/classes/BatchSampler.cpp"
+#line 430 "glue/classes/BatchSampler.cpp"
 #line 64 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, close);
-#line 431 "glue/classes/BatchSampler.cpp"
+#line 433 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 64 "sampler.yaml"
       static_cast<void>(self.close());
-#line 437 "glue/classes/BatchSampler.cpp"
+#line 439 "glue/classes/BatchSampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     };
 #line 64 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
-#line 443 "glue/classes/BatchSampler.cpp"
+#line 445 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -457,22 +459,22 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       auto&& self = declared::BatchSampler_t::self(py_self);
 #line 70 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), "torchdataxx.BatchSampler.set_epoch(): self");
-#line 461 "glue/classes/BatchSampler.cpp"
+#line 463 "glue/classes/BatchSampler.cpp"
 #line 70 "sampler.yaml"
       constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, set_epoch);
-#line 464 "glue/classes/BatchSampler.cpp"
+#line 466 "glue/classes/BatchSampler.cpp"
       const auto py_finish = [&](auto& self) -> PyObject* {
         const cwrapxx::Busy py_busy(py_self);
         cwrapxx::ReleasedGil py_gil;
 #line 70 "sampler.yaml"
         static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 470 "glue/classes/BatchSampler.cpp"
+#line 472 "glue/classes/BatchSampler.cpp"
         py_gil.take_back();
         Py_RETURN_NONE;
       };
 #line 70 "sampler.yaml"
       return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), py_finish);
-#line 476 "glue/classes/BatchSampler.cpp"
+#line 478 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -489,10 +491,10 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 79 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self)), "torchdataxx.BatchSampler.state_dict(): self");
-#line 493 "glue/classes/BatchSampler.cpp"
+#line 495 "glue/classes/BatchSampler.cpp"
 #line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 496 "glue/classes/BatchSampler.cpp"
+#line 498 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -510,10 +512,10 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 83 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::load_state_dict(self, py_arg_state_dict.take())), "torchdataxx.BatchSampler.load_state_dict(): self");
-#line 514 "glue/classes/BatchSampler.cpp"
+#line 516 "glue/classes/BatchSampler.cpp"
 #line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 517 "glue/classes/BatchSampler.cpp"
+#line 519 "glue/classes/BatchSampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -532,7 +534,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     CWRAPXX_ALLOW_NARROWING
 #line 96 "sampler.yaml"
     static_cast<void>(python::refuse_to_pickle());
-#line 536 "glue/classes/BatchSampler.cpp"
+#line 538 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
     Py_RETURN_NONE;
   }
@@ -550,20 +552,20 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 97 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), "torchdataxx.BatchSampler._checkpoint(): self");
-#line 554 "glue/classes/BatchSampler.cpp"
+#line 556 "glue/classes/BatchSampler.cpp"
 #line 97 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, checkpoint);
-#line 557 "glue/classes/BatchSampler.cpp"
+#line 559 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 97 "sampler.yaml"
       return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 563 "glue/classes/BatchSampler.cpp"
+#line 565 "glue/classes/BatchSampler.cpp"
     };
 #line 97 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), py_finish);
-#line 567 "glue/classes/BatchSampler.cpp"
+#line 569 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -579,20 +581,20 @@ PyObject* py_call__checkpoint_at_loop_start(PyObject* py_self, PyObject* const* 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 102 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), "torchdataxx.BatchSampler._checkpoint_at_loop_start(): self");
-#line 583 "glue/classes/BatchSampler.cpp"
+#line 585 "glue/classes/BatchSampler.cpp"
 #line 102 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, checkpoint_at_loop_start);
-#line 586 "glue/classes/BatchSampler.cpp"
+#line 588 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 102 "sampler.yaml"
       return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
-#line 592 "glue/classes/BatchSampler.cpp"
+#line 594 "glue/classes/BatchSampler.cpp"
     };
 #line 102 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), py_finish);
-#line 596 "glue/classes/BatchSampler.cpp"
+#line 598 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -610,25 +612,25 @@ PyObject* py_call__return_to(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::BatchSampler_t::self(py_self);
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), "torchdataxx.BatchSampler._return_to(): self");
-#line 614 "glue/classes/BatchSampler.cpp"
+#line 616 "glue/classes/BatchSampler.cpp"
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, self.return_to(py_probe)), "torchdataxx.BatchSampler._return_to(): argument 'checkpoint'");
-#line 617 "glue/classes/BatchSampler.cpp"
+#line 619 "glue/classes/BatchSampler.cpp"
 #line 103 "sampler.yaml"
       constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, return_to);
-#line 620 "glue/classes/BatchSampler.cpp"
+#line 622 "glue/classes/BatchSampler.cpp"
       const auto py_finish = [&](auto& self) -> PyObject* {
         const cwrapxx::Busy py_busy(py_self);
         cwrapxx::ReleasedGil py_gil;
 #line 103 "sampler.yaml"
         static_cast<void>(self.return_to(py_arg_checkpoint.take()));
-#line 626 "glue/classes/BatchSampler.cpp"
+#line 628 "glue/classes/BatchSampler.cpp"
         py_gil.take_back();
         Py_RETURN_NONE;
       };
 #line 103 "sampler.yaml"
       return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), py_finish);
-#line 632 "glue/classes/BatchSampler.cpp"
+#line 634 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -647,13 +649,13 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.BatchSampler._state_dict_at(): self");
-#line 651 "glue/classes/BatchSampler.cpp"
+#line 653 "glue/classes/BatchSampler.cpp"
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.BatchSampler._state_dict_at(): argument 'checkpoint'");
-#line 654 "glue/classes/BatchSampler.cpp"
+#line 656 "glue/classes/BatchSampler.cpp"
 #line 104 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 657 "glue/classes/BatchSampler.cpp"
+#line 659 "glue/classes/BatchSampler.cpp"
     }
   }
   return py_call.fail();
@@ -670,18 +672,18 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 105 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.BatchSampler.stats(): self");
-#line 674 "glue/classes/BatchSampler.cpp"
+#line 676 "glue/classes/BatchSampler.cpp"
 #line 105 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, stats);
-#line 677 "glue/classes/BatchSampler.cpp"
+#line 679 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 105 "sampler.yaml"
       return declared::Stats_t::wrap(self.stats(), py_self);
-#line 681 "glue/classes/BatchSampler.cpp"
+#line 683 "glue/classes/BatchSampler.cpp"
     };
 #line 105 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.stats()), py_finish);
-#line 685 "glue/classes/BatchSampler.cpp"
+#line 687 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -697,18 +699,18 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::BatchSampler_t::self(py_self);
 #line 109 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.BatchSampler.epoch(): self");
-#line 701 "glue/classes/BatchSampler.cpp"
+#line 703 "glue/classes/BatchSampler.cpp"
 #line 109 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::BatchSampler_t::Type, epoch);
-#line 704 "glue/classes/BatchSampler.cpp"
+#line 706 "glue/classes/BatchSampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 109 "sampler.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 708 "glue/classes/BatchSampler.cpp"
+#line 710 "glue/classes/BatchSampler.cpp"
     };
 #line 109 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.epoch()), py_finish);
-#line 712 "glue/classes/BatchSampler.cpp"
+#line 714 "glue/classes/BatchSampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -725,7 +727,7 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     CWRAPXX_ALLOW_NARROWING
 #line 115 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 729 "glue/classes/BatchSampler.cpp"
+#line 731 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -743,7 +745,7 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 119 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 747 "glue/classes/BatchSampler.cpp"
+#line 749 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -760,11 +762,11 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 120 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.BatchSampler._is_finite(): self");
-#line 764 "glue/classes/BatchSampler.cpp"
+#line 766 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 120 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 768 "glue/classes/BatchSampler.cpp"
+#line 770 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -781,11 +783,11 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
     [[maybe_unused]] auto&& self = declared::BatchSampler_t::self(py_self);
 #line 121 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.BatchSampler._is_distributed(): self");
-#line 785 "glue/classes/BatchSampler.cpp"
+#line 787 "glue/classes/BatchSampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 121 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 789 "glue/classes/BatchSampler.cpp"
+#line 791 "glue/classes/BatchSampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -800,17 +802,17 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_BatchSampler_t() {
   using namespace py_classes__BatchSampler;
-#line 362 "sampler.yaml"
+#line 373 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::BatchSampler_t>(cwrapxx::Module("torchdataxx._C"), "BatchSampler", {
       .doc = "A stream of lists of items. What has no example here works as on `Sampler`.",
       .final = true,
       .release_gil_in_destructor = true,
       .visit = py_visit,
-#line 362 "sampler.yaml"
+#line 373 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::BatchSampler_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
-#line 812 "glue/classes/BatchSampler.cpp"
-  });
 #line 814 "glue/classes/BatchSampler.cpp"
+  });
+#line 816 "glue/classes/BatchSampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -837,11 +839,12 @@ void cwrapxx_add_BatchSampler_t() {
       ">>> [item[\"n\"] for item in numbers.iterate().batch(2).flatten()]\n"
       "[1, 2, 3, 4, 5]");
   py_class.add_method("map", py_call_map,
-      "map($self, /, func, *, rng=False)\n"
+      "map($self, /, func, *, rng=False, processes=0)\n"
       "--\n\n"
       "Applies `func` to each item. A Python callable may run early, on any thread, and again after a restore.\n\n"
       "Args:\n"
-      "    rng: Whether to pass a NumPy generator seeded for the item as well.");
+      "    rng: Whether to pass a NumPy generator seeded for the item as well.\n"
+      "    processes: The worker processes to run a Python callable in, each with a copy of it as it is now. The stream stays the same.");
   py_class.add_method("queue", py_call_queue,
       "queue($self, /, n_threads=None, queue_size=4)\n"
       "--\n\n"

@@ -15,6 +15,7 @@
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
 #include "../types/ArrowTable_t.h"
+#include "../types/BatchSampler_t.h"
 #include "../types/Dataset_t.h"
 #include "../types/Item_t.h"
 #include "../types/ItemPredicateOnly_t.h"
@@ -46,18 +47,18 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Dataset_t::self(py_self);
 #line 49 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.size()), "torchdataxx.Dataset.__len__(): self");
-#line 50 "glue/classes/Dataset.cpp"
+#line 51 "glue/classes/Dataset.cpp"
 #line 49 "dataset.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, size);
-#line 53 "glue/classes/Dataset.cpp"
+#line 54 "glue/classes/Dataset.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 49 "dataset.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.size(), py_self);
-#line 57 "glue/classes/Dataset.cpp"
+#line 58 "glue/classes/Dataset.cpp"
     };
 #line 49 "dataset.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.size()), py_finish);
-#line 61 "glue/classes/Dataset.cpp"
+#line 62 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -79,11 +80,11 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
         [[maybe_unused]] auto&& key = *py_arg_key;
 #line 52 "dataset.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.find(key).has_value()), "torchdataxx.Dataset.__contains__(): self");
-#line 83 "glue/classes/Dataset.cpp"
+#line 84 "glue/classes/Dataset.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 52 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(self.find(key).has_value(), py_self);
-#line 87 "glue/classes/Dataset.cpp"
+#line 88 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -94,7 +95,7 @@ PyObject* py_call___contains__(PyObject* py_self, PyObject* const* py_args, Py_s
         CWRAPXX_ALLOW_NARROWING
 #line 53 "dataset.yaml"
         return cwrapxx::Bool<bool>::wrap(false, py_self);
-#line 98 "glue/classes/Dataset.cpp"
+#line 99 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -119,12 +120,12 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         [[maybe_unused]] auto&& key = *py_arg_key;
 #line 59 "dataset.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(key).unshared()), "torchdataxx.Dataset.__getitem__(): self");
-#line 123 "glue/classes/Dataset.cpp"
+#line 124 "glue/classes/Dataset.cpp"
         cwrapxx::ReleasedGil py_gil;
         CWRAPXX_ALLOW_NARROWING
 #line 59 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(key).unshared()), py_self);
-#line 128 "glue/classes/Dataset.cpp"
+#line 129 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -135,12 +136,12 @@ PyObject* py_call___getitem__(PyObject* py_self, PyObject* const* py_args, Py_ss
         [[maybe_unused]] auto&& idx = *py_arg_idx;
 #line 60 "dataset.yaml"
         cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(idx).unshared()), "torchdataxx.Dataset.__getitem__(): self");
-#line 139 "glue/classes/Dataset.cpp"
+#line 140 "glue/classes/Dataset.cpp"
         cwrapxx::ReleasedGil py_gil;
         CWRAPXX_ALLOW_NARROWING
 #line 60 "dataset.yaml"
         return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 144 "glue/classes/Dataset.cpp"
+#line 145 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -159,18 +160,18 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Dataset_t::self(py_self);
 #line 61 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe()), "torchdataxx.Dataset.__repr__(): self");
-#line 163 "glue/classes/Dataset.cpp"
+#line 164 "glue/classes/Dataset.cpp"
 #line 61 "dataset.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, describe);
-#line 166 "glue/classes/Dataset.cpp"
+#line 167 "glue/classes/Dataset.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 61 "dataset.yaml"
       return cwrapxx::Str<std::string>::wrap(self.describe(), py_self);
-#line 170 "glue/classes/Dataset.cpp"
+#line 171 "glue/classes/Dataset.cpp"
     };
 #line 61 "dataset.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.describe()), py_finish);
-#line 174 "glue/classes/Dataset.cpp"
+#line 175 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -186,18 +187,18 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     auto&& self = declared::Dataset_t::self(py_self);
 #line 62 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.call()), "torchdataxx.Dataset.__reduce__(): self");
-#line 190 "glue/classes/Dataset.cpp"
+#line 191 "glue/classes/Dataset.cpp"
 #line 62 "dataset.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, call);
-#line 193 "glue/classes/Dataset.cpp"
+#line 194 "glue/classes/Dataset.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 62 "dataset.yaml"
       return declared::Reduction_t::wrap(self.call(), py_self);
-#line 197 "glue/classes/Dataset.cpp"
+#line 198 "glue/classes/Dataset.cpp"
     };
 #line 62 "dataset.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.call()), py_finish);
-#line 201 "glue/classes/Dataset.cpp"
+#line 202 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -216,12 +217,12 @@ PyObject* py_call_get_item(PyObject* py_self, PyObject* const* py_args, Py_ssize
       [[maybe_unused]] auto&& idx = *py_arg_idx;
 #line 63 "dataset.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.at(idx).unshared()), "torchdataxx.Dataset.get_item(): self");
-#line 220 "glue/classes/Dataset.cpp"
+#line 221 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 71 "dataset.yaml"
       return declared::Item_t::wrap(py_gil.take_back(self.at(idx).unshared()), py_self);
-#line 225 "glue/classes/Dataset.cpp"
+#line 226 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -239,19 +240,19 @@ PyObject* py_call_to_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     auto&& self = declared::Dataset_t::self(py_self);
 #line 73 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.entries()), "torchdataxx.Dataset.to_map(): self");
-#line 243 "glue/classes/Dataset.cpp"
+#line 244 "glue/classes/Dataset.cpp"
 #line 73 "dataset.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, entries);
-#line 246 "glue/classes/Dataset.cpp"
+#line 247 "glue/classes/Dataset.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       cwrapxx::ReleasedGil py_gil;
 #line 73 "dataset.yaml"
       return cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t>::wrap(py_gil.take_back(self.entries()), py_self);
-#line 251 "glue/classes/Dataset.cpp"
+#line 252 "glue/classes/Dataset.cpp"
     };
 #line 73 "dataset.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.entries()), py_finish);
-#line 255 "glue/classes/Dataset.cpp"
+#line 256 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -271,18 +272,18 @@ PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& func = *py_arg_func;
 #line 89 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.map");
-#line 275 "glue/classes/Dataset.cpp"
+#line 276 "glue/classes/Dataset.cpp"
 #line 87 "dataset.yaml"
       py_record.add("func", std::as_const(*py_arg_func));
-#line 278 "glue/classes/Dataset.cpp"
+#line 279 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 82 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (map_dataset(call, shared_self, func))), "torchdataxx.Dataset.map(): self");
-#line 282 "glue/classes/Dataset.cpp"
+#line 283 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 90 "dataset.yaml"
       return declared::Dataset_t::wrap((map_dataset(call, shared_self, func)), py_self);
-#line 286 "glue/classes/Dataset.cpp"
+#line 287 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -307,11 +308,11 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
         [[maybe_unused]] auto&& pred = *py_arg_pred;
 #line 103 "dataset.yaml"
         cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (filter_items(shared_self, pred))), "torchdataxx.Dataset.filter(): self");
-#line 311 "glue/classes/Dataset.cpp"
+#line 312 "glue/classes/Dataset.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 103 "dataset.yaml"
         return declared::Dataset_t::wrap((filter_items(shared_self, pred)), py_self);
-#line 315 "glue/classes/Dataset.cpp"
+#line 316 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -323,11 +324,11 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
         [[maybe_unused]] auto&& pred = *py_arg_pred;
 #line 104 "dataset.yaml"
         cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (filter_dataset(shared_self, pred))), "torchdataxx.Dataset.filter(): self");
-#line 327 "glue/classes/Dataset.cpp"
+#line 328 "glue/classes/Dataset.cpp"
         CWRAPXX_ALLOW_NARROWING
 #line 104 "dataset.yaml"
         return declared::Dataset_t::wrap((filter_dataset(shared_self, pred)), py_self);
-#line 331 "glue/classes/Dataset.cpp"
+#line 332 "glue/classes/Dataset.cpp"
         CWRAPXX_END_NARROWING
       }
     }
@@ -350,19 +351,19 @@ PyObject* py_call_number_speakers(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& names = *py_arg_names;
 #line 114 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.number_speakers");
-#line 354 "glue/classes/Dataset.cpp"
+#line 355 "glue/classes/Dataset.cpp"
 #line 112 "dataset.yaml"
       py_record.add("names", std::as_const(*py_arg_names), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::List<cwrapxx::Str<std::string>>>>(0)));
-#line 357 "glue/classes/Dataset.cpp"
+#line 358 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 105 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (number_speakers(call, shared_self, names))), "torchdataxx.Dataset.number_speakers(): self");
-#line 361 "glue/classes/Dataset.cpp"
+#line 362 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 115 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((number_speakers(call, shared_self, names))), py_self);
-#line 366 "glue/classes/Dataset.cpp"
+#line 367 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -381,11 +382,11 @@ PyObject* py_call_to_arrow(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
 #line 117 "dataset.yaml"
     cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, python::hooks->to_arrow(py::cast(shared_self))), "torchdataxx.Dataset.to_arrow(): self");
-#line 385 "glue/classes/Dataset.cpp"
+#line 386 "glue/classes/Dataset.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 123 "dataset.yaml"
     return declared::ArrowTable_t::wrap(python::hooks->to_arrow(py::cast(shared_self)), py_self);
-#line 389 "glue/classes/Dataset.cpp"
+#line 390 "glue/classes/Dataset.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -406,22 +407,22 @@ PyObject* py_call_zip(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& other = *py_arg_other;
 #line 131 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.zip");
-#line 410 "glue/classes/Dataset.cpp"
+#line 411 "glue/classes/Dataset.cpp"
 #line 129 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 413 "glue/classes/Dataset.cpp"
+#line 414 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 124 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (zip_datasets(call, shared_self, other))), "torchdataxx.Dataset.zip(): self");
-#line 417 "glue/classes/Dataset.cpp"
+#line 418 "glue/classes/Dataset.cpp"
 #line 124 "dataset.yaml"
       cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (zip_datasets(call, shared_self, other))), "torchdataxx.Dataset.zip(): argument 'other'");
-#line 420 "glue/classes/Dataset.cpp"
+#line 421 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 132 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((zip_datasets(call, shared_self, other))), py_self);
-#line 425 "glue/classes/Dataset.cpp"
+#line 426 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -443,22 +444,22 @@ PyObject* py_call_merge(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& other = *py_arg_other;
 #line 141 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.merge");
-#line 447 "glue/classes/Dataset.cpp"
+#line 448 "glue/classes/Dataset.cpp"
 #line 139 "dataset.yaml"
       py_record.add("other", std::as_const(*py_arg_other));
-#line 450 "glue/classes/Dataset.cpp"
+#line 451 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 134 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (merge_corpora(call, shared_self, other))), "torchdataxx.Dataset.merge(): self");
-#line 454 "glue/classes/Dataset.cpp"
+#line 455 "glue/classes/Dataset.cpp"
 #line 134 "dataset.yaml"
       cwrapxx::require_access(py_call.object(0), other, CWRAPXX_PROBE(other, (merge_corpora(call, shared_self, other))), "torchdataxx.Dataset.merge(): argument 'other'");
-#line 457 "glue/classes/Dataset.cpp"
+#line 458 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 142 "dataset.yaml"
       return declared::Dataset_t::wrap(py_gil.take_back((merge_corpora(call, shared_self, other))), py_self);
-#line 462 "glue/classes/Dataset.cpp"
+#line 463 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -480,18 +481,18 @@ PyObject* py_call_prefix(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& prefix = *py_arg_prefix;
 #line 151 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.prefix");
-#line 484 "glue/classes/Dataset.cpp"
+#line 485 "glue/classes/Dataset.cpp"
 #line 149 "dataset.yaml"
       py_record.add("prefix", std::as_const(*py_arg_prefix));
-#line 487 "glue/classes/Dataset.cpp"
+#line 488 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 144 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (prefix_dataset(call, shared_self, prefix))), "torchdataxx.Dataset.prefix(): self");
-#line 491 "glue/classes/Dataset.cpp"
+#line 492 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 152 "dataset.yaml"
       return declared::Dataset_t::wrap((prefix_dataset(call, shared_self, prefix)), py_self);
-#line 495 "glue/classes/Dataset.cpp"
+#line 496 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -517,12 +518,12 @@ PyObject* py_call_split(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& by = *py_arg_by;
 #line 153 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (split_dataset(shared_self, fraction, seed, by))), "torchdataxx.Dataset.split(): self");
-#line 521 "glue/classes/Dataset.cpp"
+#line 522 "glue/classes/Dataset.cpp"
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
 #line 168 "dataset.yaml"
       return cwrapxx::Tuple<declared::Dataset_t, declared::Dataset_t>::wrap(py_gil.take_back((split_dataset(shared_self, fraction, seed, by))), py_self);
-#line 526 "glue/classes/Dataset.cpp"
+#line 527 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -544,18 +545,18 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& seed = *py_arg_seed;
 #line 177 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.sample");
-#line 548 "glue/classes/Dataset.cpp"
+#line 549 "glue/classes/Dataset.cpp"
 #line 175 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 551 "glue/classes/Dataset.cpp"
+#line 552 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 170 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::sample(call, shared_self, seed)))), "torchdataxx.Dataset.sample(): self");
-#line 555 "glue/classes/Dataset.cpp"
+#line 556 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 178 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample(call, shared_self, seed))), py_self);
-#line 559 "glue/classes/Dataset.cpp"
+#line 560 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -579,21 +580,21 @@ PyObject* py_call_permute_sample(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& epochs = *py_arg_epochs;
 #line 189 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.permute_sample");
-#line 583 "glue/classes/Dataset.cpp"
+#line 584 "glue/classes/Dataset.cpp"
 #line 186 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 586 "glue/classes/Dataset.cpp"
+#line 587 "glue/classes/Dataset.cpp"
 #line 187 "dataset.yaml"
       py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 589 "glue/classes/Dataset.cpp"
+#line 590 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 179 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::permute_sample(call, shared_self, seed, epochs)))), "torchdataxx.Dataset.permute_sample(): self");
-#line 593 "glue/classes/Dataset.cpp"
+#line 594 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 190 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::permute_sample(call, shared_self, seed, epochs))), py_self);
-#line 597 "glue/classes/Dataset.cpp"
+#line 598 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -615,18 +616,76 @@ PyObject* py_call_iterate(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto&& seed = *py_arg_seed;
 #line 198 "dataset.yaml"
       Call py_record("torchdataxx", "Dataset.iterate");
-#line 619 "glue/classes/Dataset.cpp"
+#line 620 "glue/classes/Dataset.cpp"
 #line 196 "dataset.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 622 "glue/classes/Dataset.cpp"
+#line 623 "glue/classes/Dataset.cpp"
       [[maybe_unused]] auto& call = py_record;
 #line 191 "dataset.yaml"
       cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (sampler_of(stages::iterate(call, shared_self, seed)))), "torchdataxx.Dataset.iterate(): self");
-#line 626 "glue/classes/Dataset.cpp"
+#line 627 "glue/classes/Dataset.cpp"
       CWRAPXX_ALLOW_NARROWING
 #line 199 "dataset.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::iterate(call, shared_self, seed))), py_self);
-#line 630 "glue/classes/Dataset.cpp"
+#line 631 "glue/classes/Dataset.cpp"
+      CWRAPXX_END_NARROWING
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_batch_by_class(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(class_key: str, n_classes: int, per_class: int, *, seed: int | None = None, epochs: int | None = None) -> BatchSampler", "classKey=class_key"},
+  };
+  cwrapxx::Call py_call("torchdataxx.Dataset.batch_by_class", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0)) {
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_class_key;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_n_classes;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_per_class;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_epochs;
+    if (py_call.load(0, py_arg_class_key) &&
+        py_call.load(1, py_arg_n_classes) &&
+        py_call.load(2, py_arg_per_class) &&
+        py_call.load(3, py_arg_seed) &&
+        py_call.load(4, py_arg_epochs)) {
+      [[maybe_unused]] auto shared_self = cwrapxx::Shared<declared::Dataset_t>::self(py_self);
+      [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
+      [[maybe_unused]] auto&& class_key = *py_arg_class_key;
+      [[maybe_unused]] auto&& n_classes = *py_arg_n_classes;
+      [[maybe_unused]] auto&& per_class = *py_arg_per_class;
+      [[maybe_unused]] auto&& seed = *py_arg_seed;
+      [[maybe_unused]] auto&& epochs = *py_arg_epochs;
+#line 221 "dataset.yaml"
+      Call py_record("torchdataxx", "Dataset.batch_by_class");
+#line 665 "glue/classes/Dataset.cpp"
+#line 211 "dataset.yaml"
+      py_record.add("class_key", std::as_const(*py_arg_class_key));
+#line 668 "glue/classes/Dataset.cpp"
+#line 212 "dataset.yaml"
+      py_record.add("n_classes", std::as_const(*py_arg_n_classes));
+#line 671 "glue/classes/Dataset.cpp"
+#line 213 "dataset.yaml"
+      py_record.add("per_class", std::as_const(*py_arg_per_class));
+#line 674 "glue/classes/Dataset.cpp"
+#line 214 "dataset.yaml"
+      py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(3)));
+#line 677 "glue/classes/Dataset.cpp"
+#line 215 "dataset.yaml"
+      py_record.add("epochs", std::as_const(*py_arg_epochs), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(4)));
+#line 680 "glue/classes/Dataset.cpp"
+      [[maybe_unused]] auto& call = py_record;
+#line 200 "dataset.yaml"
+      cwrapxx::require_access(py_self, shared_self, CWRAPXX_PROBE(shared_self, (batches_of(stages::batch_by_class(call, shared_self, class_key, n_classes, per_class, seed, epochs)))), "torchdataxx.Dataset.batch_by_class(): self");
+#line 684 "glue/classes/Dataset.cpp"
+      cwrapxx::ReleasedGil py_gil;
+      CWRAPXX_ALLOW_NARROWING
+#line 222 "dataset.yaml"
+      return declared::BatchSampler_t::wrap(py_gil.take_back((batches_of(stages::batch_by_class(call, shared_self, class_key, n_classes, per_class, seed, epochs)))), py_self);
+#line 689 "glue/classes/Dataset.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -644,18 +703,18 @@ PyObject* py_get_keys(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Dataset_t::self(py_self);
 #line 41 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.keys()), "torchdataxx.Dataset.keys(): self");
-#line 648 "glue/classes/Dataset.cpp"
+#line 707 "glue/classes/Dataset.cpp"
 #line 41 "dataset.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Dataset_t::Type, keys);
-#line 651 "glue/classes/Dataset.cpp"
+#line 710 "glue/classes/Dataset.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 41 "dataset.yaml"
       return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.keys(), py_self);
-#line 655 "glue/classes/Dataset.cpp"
+#line 714 "glue/classes/Dataset.cpp"
     };
 #line 41 "dataset.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.keys()), py_finish);
-#line 659 "glue/classes/Dataset.cpp"
+#line 718 "glue/classes/Dataset.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -671,11 +730,11 @@ PyObject* py_get_speakers(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Dataset_t::self(py_self);
 #line 44 "dataset.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, speakers_of(self)), "torchdataxx.Dataset.speakers(): self");
-#line 675 "glue/classes/Dataset.cpp"
+#line 734 "glue/classes/Dataset.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 47 "dataset.yaml"
     return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(speakers_of(self), py_self);
-#line 679 "glue/classes/Dataset.cpp"
+#line 738 "glue/classes/Dataset.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -701,9 +760,9 @@ void cwrapxx_add_Dataset_t() {
       .final = true,
 #line 28 "dataset.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::Dataset_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
-#line 705 "glue/classes/Dataset.cpp"
+#line 764 "glue/classes/Dataset.cpp"
   });
-#line 707 "glue/classes/Dataset.cpp"
+#line 766 "glue/classes/Dataset.cpp"
   py_class.add_method("__len__", py_call___len__,
       "__len__($self, /)\n"
       "--\n\n"
@@ -829,6 +888,19 @@ void cwrapxx_add_Dataset_t() {
       "    seed: Fixes the stream, random transforms included. Without one, the sampler takes fresh entropy when it is made.\n\n"
       ">>> [item[\"key\"] for item in numbers.iterate()]\n"
       "['a', 'b', 'c']");
+  py_class.add_method("batch_by_class", py_call_batch_by_class,
+      "batch_by_class($self, /, class_key, n_classes, per_class, *, seed=None, epochs=None)\n"
+      "--\n\n"
+      "Draws batches of `n_classes` different classes with `per_class` items each, and adds the field `key`.\n\n"
+      "All classes come equally often, and each gives all its items before it gives any again. The items of a class\n"
+      "stand together in a batch, and one comes twice there only if its class has fewer than `per_class`.\n\n"
+      "Args:\n"
+      "    class_key: The field with each item's class, an int or a str.\n"
+      "    seed: Fixes the stream, random transforms included. Without one, the sampler takes fresh entropy when it is made.\n"
+      "    epochs: The passes that one loop makes, each with as many items as the dataset, rounded up to whole batches. Without it the stream is endless.\n\n"
+      ">>> voices = tdx.immediate_dataset({\"a\": {\"speaker\": \"x\"}, \"b\": {\"speaker\": \"x\"}, \"c\": {\"speaker\": \"y\"}})\n"
+      ">>> sorted(item[\"key\"] for item in voices.batch_by_class(\"speaker\", 2, 2, seed=0).sample())\n"
+      "['a', 'b', 'c', 'c']");
   py_class.add_property("keys", py_get_keys, nullptr,
       "The keys in order, as a new list.");
   py_class.add_property("speakers", py_get_speakers, nullptr,

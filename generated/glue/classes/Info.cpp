@@ -11,6 +11,7 @@
 #include "../cwrapxx/text.h"
 #include "../types/Info_t.h"
 
+#include <audio/loudness.h>
 #include <audio/read.h>
 #include <audio/resample.h>
 #include <audio/write.h>
@@ -32,7 +33,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 38 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"frames", "channels", "sample_rate", "format", "encoding", "bits"})), py_self);
-#line 36 "glue/classes/Info.cpp"
+#line 37 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -48,7 +49,7 @@ PyObject* py_get_frames(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 27 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.frames, py_self);
-#line 52 "glue/classes/Info.cpp"
+#line 53 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -64,7 +65,7 @@ PyObject* py_get_channels(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 28 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.channels, py_self);
-#line 68 "glue/classes/Info.cpp"
+#line 69 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -80,7 +81,7 @@ PyObject* py_get_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 29 "audio.yaml"
     return cwrapxx::Float<double>::wrap(self.sample_rate, py_self);
-#line 84 "glue/classes/Info.cpp"
+#line 85 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -96,7 +97,7 @@ PyObject* py_get_format(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 30 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.format, py_self);
-#line 100 "glue/classes/Info.cpp"
+#line 101 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -112,7 +113,7 @@ PyObject* py_get_encoding(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 34 "audio.yaml"
     return cwrapxx::Str<std::string>::wrap(self.encoding, py_self);
-#line 116 "glue/classes/Info.cpp"
+#line 117 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -128,7 +129,7 @@ PyObject* py_get_bits(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     [[maybe_unused]] auto&& self = declared::Info_t::self(py_self);
 #line 35 "audio.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.bits, py_self);
-#line 132 "glue/classes/Info.cpp"
+#line 133 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -144,18 +145,18 @@ PyObject* py_get_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Info_t::self(py_self);
 #line 37 "audio.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.duration()), "torchdataxx.audio.Info.duration(): self");
-#line 148 "glue/classes/Info.cpp"
+#line 149 "glue/classes/Info.cpp"
 #line 37 "audio.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Info_t::Type, duration);
-#line 151 "glue/classes/Info.cpp"
+#line 152 "glue/classes/Info.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 37 "audio.yaml"
       return cwrapxx::Float<double>::wrap(self.duration(), py_self);
-#line 155 "glue/classes/Info.cpp"
+#line 156 "glue/classes/Info.cpp"
     };
 #line 37 "audio.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.duration()), py_finish);
-#line 159 "glue/classes/Info.cpp"
+#line 160 "glue/classes/Info.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -175,9 +176,9 @@ void cwrapxx_add_Info_t() {
       .final = true,
 #line 22 "audio.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::Info_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
-#line 179 "glue/classes/Info.cpp"
+#line 180 "glue/classes/Info.cpp"
   });
-#line 181 "glue/classes/Info.cpp"
+#line 182 "glue/classes/Info.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__repr__", py_call___repr__,
       "__repr__($self, /)\n"

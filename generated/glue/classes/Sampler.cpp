@@ -44,7 +44,7 @@ namespace py_classes__Sampler {
 
 void py_visit(void* py_value, cwrapxx::Visitor& visit) {
   [[maybe_unused]] auto&& self = *static_cast<declared::Sampler_t::Type*>(py_value);
-#line 169 "sampler.yaml"
+#line 174 "sampler.yaml"
   python::visit_callables(self, std::ref(visit));
 #line 50 "glue/classes/Sampler.cpp"
 }
@@ -60,13 +60,13 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Sampler.sample", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 172 "sampler.yaml"
+#line 177 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, or_stop(self.next())), "torchdataxx.Sampler.sample(): self");
 #line 66 "glue/classes/Sampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 178 "sampler.yaml"
+#line 183 "sampler.yaml"
     return declared::Item_t::wrap(py_gil.take_back(or_stop(self.next())), py_self);
 #line 72 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
@@ -78,27 +78,29 @@ PyObject* py_call_sample(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
 
 PyObject* py_call_map(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(func: Callable[..., Mapping[str, Any]], *, rng: bool = False) -> Sampler"},
+      {"(func: Callable[..., Mapping[str, Any]], *, rng: bool = False, processes: int = 0) -> Sampler"},
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.map", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
     cwrapxx::Arg<declared::ItemCallable_t> py_arg_func;
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_rng;
-    if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_processes;
+    if (py_call.load(0, py_arg_func) && py_call.load(1, py_arg_rng) && py_call.load(2, py_arg_processes)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& func = *py_arg_func;
       [[maybe_unused]] auto&& rng = *py_arg_rng;
-#line 128 "sampler.yaml"
+      [[maybe_unused]] auto&& processes = *py_arg_processes;
+#line 133 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.map");
-#line 94 "glue/classes/Sampler.cpp"
+#line 96 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 180 "sampler.yaml"
-      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng)))), "torchdataxx.Sampler.map(): self");
-#line 98 "glue/classes/Sampler.cpp"
+#line 185 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::map(call, self.stage(), func, rng, processes)))), "torchdataxx.Sampler.map(): self");
+#line 100 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 129 "sampler.yaml"
-      return declared::Sampler_t::wrap((like(self, python::map(call, self.stage(), func, rng))), py_self);
-#line 102 "glue/classes/Sampler.cpp"
+#line 134 "sampler.yaml"
+      return declared::Sampler_t::wrap((like(self, python::map(call, self.stage(), func, rng, processes))), py_self);
+#line 104 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -117,17 +119,17 @@ PyObject* py_call_filter(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_pred)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& pred = *py_arg_pred;
-#line 194 "sampler.yaml"
+#line 199 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.filter");
-#line 123 "glue/classes/Sampler.cpp"
+#line 125 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 187 "sampler.yaml"
+#line 192 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::filter(call, self.stage(), pred)))), "torchdataxx.Sampler.filter(): self");
-#line 127 "glue/classes/Sampler.cpp"
+#line 129 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 195 "sampler.yaml"
+#line 200 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::filter(call, self.stage(), pred))), py_self);
-#line 131 "glue/classes/Sampler.cpp"
+#line 133 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -148,23 +150,23 @@ PyObject* py_call_queue(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& n_threads = *py_arg_n_threads;
       [[maybe_unused]] auto&& queue_size = *py_arg_queue_size;
-#line 135 "sampler.yaml"
+#line 140 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.queue");
-#line 154 "glue/classes/Sampler.cpp"
-#line 133 "sampler.yaml"
+#line 156 "glue/classes/Sampler.cpp"
+#line 138 "sampler.yaml"
       py_record.add("n_threads", std::as_const(*py_arg_n_threads), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 157 "glue/classes/Sampler.cpp"
-#line 134 "sampler.yaml"
+#line 159 "glue/classes/Sampler.cpp"
+#line 139 "sampler.yaml"
       py_record.add("queue_size", std::as_const(*py_arg_queue_size), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 160 "glue/classes/Sampler.cpp"
+#line 162 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 196 "sampler.yaml"
+#line 201 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, python::queue(call, self.stage(), n_threads, queue_size)))), "torchdataxx.Sampler.queue(): self");
-#line 164 "glue/classes/Sampler.cpp"
+#line 166 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 136 "sampler.yaml"
+#line 141 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, python::queue(call, self.stage(), n_threads, queue_size))), py_self);
-#line 168 "glue/classes/Sampler.cpp"
+#line 170 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -185,23 +187,23 @@ PyObject* py_call_batch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& batch_size = *py_arg_batch_size;
       [[maybe_unused]] auto&& drop_last = *py_arg_drop_last;
-#line 209 "sampler.yaml"
+#line 214 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.batch");
-#line 191 "glue/classes/Sampler.cpp"
-#line 207 "sampler.yaml"
+#line 193 "glue/classes/Sampler.cpp"
+#line 212 "sampler.yaml"
       py_record.add("batch_size", std::as_const(*py_arg_batch_size));
-#line 194 "glue/classes/Sampler.cpp"
-#line 207 "sampler.yaml"
+#line 196 "glue/classes/Sampler.cpp"
+#line 212 "sampler.yaml"
       py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
-#line 197 "glue/classes/Sampler.cpp"
+#line 199 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 202 "sampler.yaml"
+#line 207 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::batch(call, self.stage(), batch_size, drop_last)))), "torchdataxx.Sampler.batch(): self");
-#line 201 "glue/classes/Sampler.cpp"
+#line 203 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 210 "sampler.yaml"
+#line 215 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::batch(call, self.stage(), batch_size, drop_last))), py_self);
-#line 205 "glue/classes/Sampler.cpp"
+#line 207 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -229,29 +231,29 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
       [[maybe_unused]] auto&& partition = *py_arg_partition;
       [[maybe_unused]] auto&& drop = *py_arg_drop;
       [[maybe_unused]] auto&& drop_last = *py_arg_drop_last;
-#line 222 "sampler.yaml"
+#line 227 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket");
-#line 235 "glue/classes/Sampler.cpp"
-#line 217 "sampler.yaml"
+#line 237 "glue/classes/Sampler.cpp"
+#line 222 "sampler.yaml"
       py_record.add("sort_key", std::as_const(*py_arg_sort_key));
-#line 238 "glue/classes/Sampler.cpp"
-#line 218 "sampler.yaml"
-      py_record.add("partition", std::as_const(*py_arg_partition));
-#line 241 "glue/classes/Sampler.cpp"
-#line 219 "sampler.yaml"
-      py_record.add("drop", std::as_const(*py_arg_drop), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 244 "glue/classes/Sampler.cpp"
-#line 220 "sampler.yaml"
-      py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
-#line 247 "glue/classes/Sampler.cpp"
-      [[maybe_unused]] auto& call = py_record;
-#line 211 "sampler.yaml"
-      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last)))), "torchdataxx.Sampler.bucket(): self");
-#line 251 "glue/classes/Sampler.cpp"
-      CWRAPXX_ALLOW_NARROWING
+#line 240 "glue/classes/Sampler.cpp"
 #line 223 "sampler.yaml"
+      py_record.add("partition", std::as_const(*py_arg_partition));
+#line 243 "glue/classes/Sampler.cpp"
+#line 224 "sampler.yaml"
+      py_record.add("drop", std::as_const(*py_arg_drop), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
+#line 246 "glue/classes/Sampler.cpp"
+#line 225 "sampler.yaml"
+      py_record.add("drop_last", std::as_const(*py_arg_drop_last), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
+#line 249 "glue/classes/Sampler.cpp"
+      [[maybe_unused]] auto& call = py_record;
+#line 216 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last)))), "torchdataxx.Sampler.bucket(): self");
+#line 253 "glue/classes/Sampler.cpp"
+      CWRAPXX_ALLOW_NARROWING
+#line 228 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::bucket(call, self.stage(), sort_key, partition, drop, drop_last))), py_self);
-#line 255 "glue/classes/Sampler.cpp"
+#line 257 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -262,33 +264,46 @@ PyObject* py_call_bucket(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
 
 PyObject* py_call_bucket_by_duration(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(max_total: float, key: str = 'duration') -> BatchSampler"},
+      {"(max_total: float, key: str = 'duration', *, quadratic_duration: float | None = None, max_batch_size: int | None = None) -> BatchSampler"},
   };
   cwrapxx::Call py_call("torchdataxx.Sampler.bucket_by_duration", py_signatures, py_args, py_count, py_keywords);
-  if (py_call.bind(0, 1, 2)) {
+  if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Float<double>> py_arg_max_total;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
-    if (py_call.load(0, py_arg_max_total) && py_call.load(1, py_arg_key)) {
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_quadratic_duration;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_max_batch_size;
+    if (py_call.load(0, py_arg_max_total) &&
+        py_call.load(1, py_arg_key) &&
+        py_call.load(2, py_arg_quadratic_duration) &&
+        py_call.load(3, py_arg_max_batch_size)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& max_total = *py_arg_max_total;
       [[maybe_unused]] auto&& key = *py_arg_key;
-#line 238 "sampler.yaml"
+      [[maybe_unused]] auto&& quadratic_duration = *py_arg_quadratic_duration;
+      [[maybe_unused]] auto&& max_batch_size = *py_arg_max_batch_size;
+#line 249 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.bucket_by_duration");
-#line 278 "glue/classes/Sampler.cpp"
-#line 235 "sampler.yaml"
+#line 287 "glue/classes/Sampler.cpp"
+#line 240 "sampler.yaml"
       py_record.add("max_total", std::as_const(*py_arg_max_total));
-#line 281 "glue/classes/Sampler.cpp"
-#line 236 "sampler.yaml"
+#line 290 "glue/classes/Sampler.cpp"
+#line 241 "sampler.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 284 "glue/classes/Sampler.cpp"
+#line 293 "glue/classes/Sampler.cpp"
+#line 242 "sampler.yaml"
+      py_record.add("quadratic_duration", std::as_const(*py_arg_quadratic_duration), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(2)));
+#line 296 "glue/classes/Sampler.cpp"
+#line 247 "sampler.yaml"
+      py_record.add("max_batch_size", std::as_const(*py_arg_max_batch_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(3)));
+#line 299 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 224 "sampler.yaml"
-      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key)))), "torchdataxx.Sampler.bucket_by_duration(): self");
-#line 288 "glue/classes/Sampler.cpp"
+#line 229 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key, quadratic_duration, max_batch_size)))), "torchdataxx.Sampler.bucket_by_duration(): self");
+#line 303 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 239 "sampler.yaml"
-      return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key))), py_self);
-#line 292 "glue/classes/Sampler.cpp"
+#line 250 "sampler.yaml"
+      return declared::BatchSampler_t::wrap((batches_of(stages::bucket_by_duration(call, self.stage(), max_total, key, quadratic_duration, max_batch_size))), py_self);
+#line 307 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -309,23 +324,23 @@ PyObject* py_call_zip_dataset(PyObject* py_self, PyObject* const* py_args, Py_ss
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& dataset = *py_arg_dataset;
       [[maybe_unused]] auto&& key_key = *py_arg_key_key;
-#line 251 "sampler.yaml"
+#line 262 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.zip_dataset");
-#line 315 "glue/classes/Sampler.cpp"
-#line 249 "sampler.yaml"
+#line 330 "glue/classes/Sampler.cpp"
+#line 260 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 318 "glue/classes/Sampler.cpp"
+#line 333 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 240 "sampler.yaml"
+#line 251 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key)))), "torchdataxx.Sampler.zip_dataset(): self");
-#line 322 "glue/classes/Sampler.cpp"
-#line 240 "sampler.yaml"
+#line 337 "glue/classes/Sampler.cpp"
+#line 251 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), dataset, CWRAPXX_PROBE(dataset, (sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key)))), "torchdataxx.Sampler.zip_dataset(): argument 'dataset'");
-#line 325 "glue/classes/Sampler.cpp"
+#line 340 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 252 "sampler.yaml"
+#line 263 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::zip_dataset(call, self.stage(), dataset, key_key))), py_self);
-#line 329 "glue/classes/Sampler.cpp"
+#line 344 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -348,26 +363,26 @@ PyObject* py_call_segment(PyObject* py_self, PyObject* const* py_args, Py_ssize_
       [[maybe_unused]] auto&& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto&& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto&& dim = *py_arg_dim;
-#line 263 "sampler.yaml"
+#line 274 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment");
-#line 354 "glue/classes/Sampler.cpp"
-#line 259 "sampler.yaml"
+#line 369 "glue/classes/Sampler.cpp"
+#line 270 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 357 "glue/classes/Sampler.cpp"
-#line 260 "sampler.yaml"
+#line 372 "glue/classes/Sampler.cpp"
+#line 271 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 360 "glue/classes/Sampler.cpp"
-#line 261 "sampler.yaml"
+#line 375 "glue/classes/Sampler.cpp"
+#line 272 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 363 "glue/classes/Sampler.cpp"
+#line 378 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 253 "sampler.yaml"
-      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment(): self");
-#line 367 "glue/classes/Sampler.cpp"
-      CWRAPXX_ALLOW_NARROWING
 #line 264 "sampler.yaml"
+      cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment(): self");
+#line 382 "glue/classes/Sampler.cpp"
+      CWRAPXX_ALLOW_NARROWING
+#line 275 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, std::nullopt, segment_size, dim, audio::same_rate()))), py_self);
-#line 371 "glue/classes/Sampler.cpp"
+#line 386 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -395,29 +410,29 @@ PyObject* py_call_segment_classwise(PyObject* py_self, PyObject* const* py_args,
       [[maybe_unused]] auto&& class_key = *py_arg_class_key;
       [[maybe_unused]] auto&& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto&& dim = *py_arg_dim;
-#line 273 "sampler.yaml"
+#line 284 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_classwise");
-#line 401 "glue/classes/Sampler.cpp"
-#line 271 "sampler.yaml"
+#line 416 "glue/classes/Sampler.cpp"
+#line 282 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 404 "glue/classes/Sampler.cpp"
-#line 271 "sampler.yaml"
+#line 419 "glue/classes/Sampler.cpp"
+#line 282 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
-#line 407 "glue/classes/Sampler.cpp"
-#line 271 "sampler.yaml"
+#line 422 "glue/classes/Sampler.cpp"
+#line 282 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 410 "glue/classes/Sampler.cpp"
-#line 271 "sampler.yaml"
+#line 425 "glue/classes/Sampler.cpp"
+#line 282 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 413 "glue/classes/Sampler.cpp"
+#line 428 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 265 "sampler.yaml"
+#line 276 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate())))), "torchdataxx.Sampler.segment_classwise(): self");
-#line 417 "glue/classes/Sampler.cpp"
+#line 432 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 274 "sampler.yaml"
+#line 285 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::segment(call, self.stage(), buffer_key, class_key, segment_size, dim, audio::same_rate()))), py_self);
-#line 421 "glue/classes/Sampler.cpp"
+#line 436 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -440,26 +455,26 @@ PyObject* py_call_segment_slicing(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& buffer_key = *py_arg_buffer_key;
       [[maybe_unused]] auto&& segment_size = *py_arg_segment_size;
       [[maybe_unused]] auto&& dim = *py_arg_dim;
-#line 283 "sampler.yaml"
+#line 294 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.segment_slicing");
-#line 446 "glue/classes/Sampler.cpp"
-#line 281 "sampler.yaml"
+#line 461 "glue/classes/Sampler.cpp"
+#line 292 "sampler.yaml"
       py_record.add("buffer_key", std::as_const(*py_arg_buffer_key));
-#line 449 "glue/classes/Sampler.cpp"
-#line 281 "sampler.yaml"
+#line 464 "glue/classes/Sampler.cpp"
+#line 292 "sampler.yaml"
       py_record.add("segment_size", std::as_const(*py_arg_segment_size));
-#line 452 "glue/classes/Sampler.cpp"
-#line 281 "sampler.yaml"
+#line 467 "glue/classes/Sampler.cpp"
+#line 292 "sampler.yaml"
       py_record.add("dim", std::as_const(*py_arg_dim), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 455 "glue/classes/Sampler.cpp"
+#line 470 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 275 "sampler.yaml"
+#line 286 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim)))), "torchdataxx.Sampler.segment_slicing(): self");
-#line 459 "glue/classes/Sampler.cpp"
+#line 474 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 284 "sampler.yaml"
+#line 295 "sampler.yaml"
       return declared::BatchSampler_t::wrap((batches_of(stages::segment_slicing(call, self.stage(), buffer_key, segment_size, dim))), py_self);
-#line 463 "glue/classes/Sampler.cpp"
+#line 478 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -487,29 +502,29 @@ PyObject* py_call_sample_shard(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto&& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto&& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto&& open_shards = *py_arg_open_shards;
-#line 296 "sampler.yaml"
+#line 307 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_shard");
-#line 493 "glue/classes/Sampler.cpp"
+#line 508 "glue/classes/Sampler.cpp"
 #line 50 "sampler.yaml"
       py_record.add("shard_path_key", std::as_const(*py_arg_shard_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 496 "glue/classes/Sampler.cpp"
+#line 511 "glue/classes/Sampler.cpp"
 #line 43 "sampler.yaml"
       py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 499 "glue/classes/Sampler.cpp"
+#line 514 "glue/classes/Sampler.cpp"
 #line 44 "sampler.yaml"
       py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 502 "glue/classes/Sampler.cpp"
+#line 517 "glue/classes/Sampler.cpp"
 #line 48 "sampler.yaml"
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 505 "glue/classes/Sampler.cpp"
+#line 520 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 285 "sampler.yaml"
+#line 296 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards)))), "torchdataxx.Sampler.sample_shard(): self");
-#line 509 "glue/classes/Sampler.cpp"
+#line 524 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 297 "sampler.yaml"
+#line 308 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_key, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 513 "glue/classes/Sampler.cpp"
+#line 528 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -537,29 +552,29 @@ PyObject* py_call_sample_zip_shard(PyObject* py_self, PyObject* const* py_args, 
       [[maybe_unused]] auto&& shard_id_key = *py_arg_shard_id_key;
       [[maybe_unused]] auto&& samples_per_shard = *py_arg_samples_per_shard;
       [[maybe_unused]] auto&& open_shards = *py_arg_open_shards;
-#line 309 "sampler.yaml"
+#line 320 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.sample_zip_shard");
-#line 543 "glue/classes/Sampler.cpp"
+#line 558 "glue/classes/Sampler.cpp"
 #line 52 "sampler.yaml"
       py_record.add("shard_path_keys", std::as_const(*py_arg_shard_path_keys));
-#line 546 "glue/classes/Sampler.cpp"
+#line 561 "glue/classes/Sampler.cpp"
 #line 43 "sampler.yaml"
       py_record.add("shard_id_key", std::as_const(*py_arg_shard_id_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 549 "glue/classes/Sampler.cpp"
+#line 564 "glue/classes/Sampler.cpp"
 #line 44 "sampler.yaml"
       py_record.add("samples_per_shard", std::as_const(*py_arg_samples_per_shard), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
-#line 552 "glue/classes/Sampler.cpp"
+#line 567 "glue/classes/Sampler.cpp"
 #line 48 "sampler.yaml"
       py_record.add("open_shards", std::as_const(*py_arg_open_shards), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 555 "glue/classes/Sampler.cpp"
+#line 570 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 298 "sampler.yaml"
+#line 309 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards)))), "torchdataxx.Sampler.sample_zip_shard(): self");
-#line 559 "glue/classes/Sampler.cpp"
+#line 574 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 310 "sampler.yaml"
+#line 321 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::sample_shard(call, self.stage(), shard_path_keys, shard_id_key, samples_per_shard, open_shards))), py_self);
-#line 563 "glue/classes/Sampler.cpp"
+#line 578 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -582,26 +597,26 @@ PyObject* py_call_rotary_cache(PyObject* py_self, PyObject* const* py_args, Py_s
       [[maybe_unused]] auto&& cache_suffix = *py_arg_cache_suffix;
       [[maybe_unused]] auto&& class_key = *py_arg_class_key;
       [[maybe_unused]] auto&& key_key = *py_arg_key_key;
-#line 322 "sampler.yaml"
+#line 333 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.rotary_cache");
-#line 588 "glue/classes/Sampler.cpp"
-#line 318 "sampler.yaml"
+#line 603 "glue/classes/Sampler.cpp"
+#line 329 "sampler.yaml"
       py_record.add("cache_suffix", std::as_const(*py_arg_cache_suffix));
-#line 591 "glue/classes/Sampler.cpp"
-#line 319 "sampler.yaml"
+#line 606 "glue/classes/Sampler.cpp"
+#line 330 "sampler.yaml"
       py_record.add("class_key", std::as_const(*py_arg_class_key));
-#line 594 "glue/classes/Sampler.cpp"
-#line 320 "sampler.yaml"
+#line 609 "glue/classes/Sampler.cpp"
+#line 331 "sampler.yaml"
       py_record.add("key_key", std::as_const(*py_arg_key_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 597 "glue/classes/Sampler.cpp"
+#line 612 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 311 "sampler.yaml"
+#line 322 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key)))), "torchdataxx.Sampler.rotary_cache(): self");
-#line 601 "glue/classes/Sampler.cpp"
+#line 616 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 323 "sampler.yaml"
+#line 334 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::rotary_cache(call, self.stage(), cache_suffix, class_key, key_key))), py_self);
-#line 605 "glue/classes/Sampler.cpp"
+#line 620 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -624,26 +639,26 @@ PyObject* py_call_distribute(PyObject* py_self, PyObject* const* py_args, Py_ssi
       [[maybe_unused]] auto&& rank = *py_arg_rank;
       [[maybe_unused]] auto&& world_size = *py_arg_world_size;
       [[maybe_unused]] auto&& even = *py_arg_even;
-#line 143 "sampler.yaml"
+#line 148 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.distribute");
-#line 630 "glue/classes/Sampler.cpp"
-#line 140 "sampler.yaml"
+#line 645 "glue/classes/Sampler.cpp"
+#line 145 "sampler.yaml"
       py_record.add("rank", std::as_const(*py_arg_rank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 633 "glue/classes/Sampler.cpp"
-#line 141 "sampler.yaml"
+#line 648 "glue/classes/Sampler.cpp"
+#line 146 "sampler.yaml"
       py_record.add("world_size", std::as_const(*py_arg_world_size), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(1)));
-#line 636 "glue/classes/Sampler.cpp"
-#line 142 "sampler.yaml"
+#line 651 "glue/classes/Sampler.cpp"
+#line 147 "sampler.yaml"
       py_record.add("even", std::as_const(*py_arg_even), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(2)));
-#line 639 "glue/classes/Sampler.cpp"
+#line 654 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 324 "sampler.yaml"
+#line 335 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::distribute(call, self.stage(), rank, world_size, even)))), "torchdataxx.Sampler.distribute(): self");
-#line 643 "glue/classes/Sampler.cpp"
+#line 658 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 144 "sampler.yaml"
+#line 149 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::distribute(call, self.stage(), rank, world_size, even))), py_self);
-#line 647 "glue/classes/Sampler.cpp"
+#line 662 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -662,20 +677,20 @@ PyObject* py_call_skip_errors(PyObject* py_self, PyObject* const* py_args, Py_ss
     if (py_call.load(0, py_arg_max_errors)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& max_errors = *py_arg_max_errors;
-#line 149 "sampler.yaml"
+#line 154 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.skip_errors");
-#line 668 "glue/classes/Sampler.cpp"
-#line 148 "sampler.yaml"
+#line 683 "glue/classes/Sampler.cpp"
+#line 153 "sampler.yaml"
       py_record.add("max_errors", std::as_const(*py_arg_max_errors), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(0)));
-#line 671 "glue/classes/Sampler.cpp"
+#line 686 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 330 "sampler.yaml"
+#line 341 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (like(self, stages::skip_errors(call, self.stage(), max_errors)))), "torchdataxx.Sampler.skip_errors(): self");
-#line 675 "glue/classes/Sampler.cpp"
+#line 690 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 150 "sampler.yaml"
+#line 155 "sampler.yaml"
       return declared::Sampler_t::wrap((like(self, stages::skip_errors(call, self.stage(), max_errors))), py_self);
-#line 679 "glue/classes/Sampler.cpp"
+#line 694 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -691,17 +706,17 @@ PyObject* py_call_pin_memory(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.Sampler.pin_memory", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 341 "sampler.yaml"
+#line 352 "sampler.yaml"
     Call py_record("torchdataxx", "Sampler.pin_memory");
-#line 697 "glue/classes/Sampler.cpp"
+#line 712 "glue/classes/Sampler.cpp"
     [[maybe_unused]] auto& call = py_record;
-#line 336 "sampler.yaml"
+#line 347 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(python::pin_memory(call, self.stage())))), "torchdataxx.Sampler.pin_memory(): self");
-#line 701 "glue/classes/Sampler.cpp"
+#line 716 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 342 "sampler.yaml"
+#line 353 "sampler.yaml"
     return declared::Sampler_t::wrap((sampler_of(python::pin_memory(call, self.stage()))), py_self);
-#line 705 "glue/classes/Sampler.cpp"
+#line 720 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -719,17 +734,17 @@ PyObject* py_call_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_
     if (py_call.load(0, py_arg_device)) {
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
       [[maybe_unused]] auto&& device = *py_arg_device;
-#line 350 "sampler.yaml"
+#line 361 "sampler.yaml"
       Call py_record("torchdataxx", "Sampler.to");
-#line 725 "glue/classes/Sampler.cpp"
+#line 740 "glue/classes/Sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
-#line 343 "sampler.yaml"
+#line 354 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, (sampler_of(python::to_device(call, self.stage(), device)))), "torchdataxx.Sampler.to(): self");
-#line 729 "glue/classes/Sampler.cpp"
+#line 744 "glue/classes/Sampler.cpp"
       CWRAPXX_ALLOW_NARROWING
-#line 351 "sampler.yaml"
+#line 362 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(python::to_device(call, self.stage(), device))), py_self);
-#line 733 "glue/classes/Sampler.cpp"
+#line 748 "glue/classes/Sampler.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -745,15 +760,15 @@ PyObject* py_call___iter__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__iter__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 352 "sampler.yaml"
+#line 363 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, std::make_shared<Iterator<Sampler>>(self)), "torchdataxx.Sampler.__iter__(): self");
-#line 751 "glue/classes/Sampler.cpp"
+#line 766 "glue/classes/Sampler.cpp"
     const cwrapxx::Busy py_busy(py_self);
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 355 "sampler.yaml"
+#line 366 "sampler.yaml"
     cwrapxx::Ref py_wrapped(declared::SamplerIterator_t::wrap(py_gil.take_back(std::make_shared<Iterator<Sampler>>(self)), py_self));
-#line 757 "glue/classes/Sampler.cpp"
+#line 772 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
     cwrapxx::depend_on(py_wrapped.get(), py_self);
     return py_wrapped.release();
@@ -770,13 +785,13 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Sampler.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
-#line 357 "sampler.yaml"
+#line 368 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.describe("Sampler")), "torchdataxx.Sampler.__repr__(): self");
-#line 776 "glue/classes/Sampler.cpp"
+#line 791 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 359 "sampler.yaml"
+#line 370 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.describe("Sampler"), py_self);
-#line 780 "glue/classes/Sampler.cpp"
+#line 795 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -793,20 +808,20 @@ PyObject* py_call___len__(PyObject* py_self, PyObject* const* py_args, Py_ssize_
     auto&& self = declared::Sampler_t::self(py_self);
 #line 56 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.length()), "torchdataxx.Sampler.__len__(): self");
-#line 797 "glue/classes/Sampler.cpp"
+#line 812 "glue/classes/Sampler.cpp"
 #line 56 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, length);
-#line 800 "glue/classes/Sampler.cpp"
+#line 815 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 56 "sampler.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(py_gil.take_back(self.length()), py_self);
-#line 806 "glue/classes/Sampler.cpp"
+#line 821 "glue/classes/Sampler.cpp"
     };
 #line 56 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.length()), py_finish);
-#line 810 "glue/classes/Sampler.cpp"
+#line 825 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -823,7 +838,7 @@ PyObject* py_call___bool__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     CWRAPXX_ALLOW_NARROWING
 #line 61 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(true, py_self);
-#line 827 "glue/classes/Sampler.cpp"
+#line 842 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -854,22 +869,22 @@ PyObject* py_call___exit__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Sampler_t::self(py_self);
 #line 63 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.Sampler.__exit__(): self");
-#line 858 "glue/classes/Sampler.cpp"
+#line 873 "glue/classes/Sampler.cpp"
 #line 63 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, close);
-#line 861 "glue/classes/Sampler.cpp"
+#line 876 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 63 "sampler.yaml"
       static_cast<void>(self.close());
-#line 867 "glue/classes/Sampler.cpp"
+#line 882 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     };
 #line 63 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
-#line 873 "glue/classes/Sampler.cpp"
+#line 888 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -885,22 +900,22 @@ PyObject* py_call_close(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 64 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.close()), "torchdataxx.Sampler.close(): self");
-#line 889 "glue/classes/Sampler.cpp"
+#line 904 "glue/classes/Sampler.cpp"
 #line 64 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, close);
-#line 892 "glue/classes/Sampler.cpp"
+#line 907 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 64 "sampler.yaml"
       static_cast<void>(self.close());
-#line 898 "glue/classes/Sampler.cpp"
+#line 913 "glue/classes/Sampler.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     };
 #line 64 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.close()), py_finish);
-#line 904 "glue/classes/Sampler.cpp"
+#line 919 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -918,22 +933,22 @@ PyObject* py_call_set_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssiz
       auto&& self = declared::Sampler_t::self(py_self);
 #line 70 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), "torchdataxx.Sampler.set_epoch(): self");
-#line 922 "glue/classes/Sampler.cpp"
+#line 937 "glue/classes/Sampler.cpp"
 #line 70 "sampler.yaml"
       constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, set_epoch);
-#line 925 "glue/classes/Sampler.cpp"
+#line 940 "glue/classes/Sampler.cpp"
       const auto py_finish = [&](auto& self) -> PyObject* {
         const cwrapxx::Busy py_busy(py_self);
         cwrapxx::ReleasedGil py_gil;
 #line 70 "sampler.yaml"
         static_cast<void>(self.set_epoch(py_arg_epoch.take()));
-#line 931 "glue/classes/Sampler.cpp"
+#line 946 "glue/classes/Sampler.cpp"
         py_gil.take_back();
         Py_RETURN_NONE;
       };
 #line 70 "sampler.yaml"
       return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.set_epoch(py_arg_epoch.take())), py_finish);
-#line 937 "glue/classes/Sampler.cpp"
+#line 952 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -950,10 +965,10 @@ PyObject* py_call_state_dict(PyObject* py_self, PyObject* const* py_args, Py_ssi
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 79 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self)), "torchdataxx.Sampler.state_dict(): self");
-#line 954 "glue/classes/Sampler.cpp"
+#line 969 "glue/classes/Sampler.cpp"
 #line 79 "sampler.yaml"
     return declared::State_t::wrap(python::state_dict(self), py_self);
-#line 957 "glue/classes/Sampler.cpp"
+#line 972 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -971,10 +986,10 @@ PyObject* py_call_load_state_dict(PyObject* py_self, PyObject* const* py_args, P
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 83 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::load_state_dict(self, py_arg_state_dict.take())), "torchdataxx.Sampler.load_state_dict(): self");
-#line 975 "glue/classes/Sampler.cpp"
+#line 990 "glue/classes/Sampler.cpp"
 #line 83 "sampler.yaml"
       static_cast<void>(python::load_state_dict(self, py_arg_state_dict.take()));
-#line 978 "glue/classes/Sampler.cpp"
+#line 993 "glue/classes/Sampler.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -993,7 +1008,7 @@ PyObject* py_call___reduce__(PyObject* py_self, PyObject* const* py_args, Py_ssi
     CWRAPXX_ALLOW_NARROWING
 #line 96 "sampler.yaml"
     static_cast<void>(python::refuse_to_pickle());
-#line 997 "glue/classes/Sampler.cpp"
+#line 1012 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
     Py_RETURN_NONE;
   }
@@ -1011,20 +1026,20 @@ PyObject* py_call__checkpoint(PyObject* py_self, PyObject* const* py_args, Py_ss
     auto&& self = declared::Sampler_t::self(py_self);
 #line 97 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), "torchdataxx.Sampler._checkpoint(): self");
-#line 1015 "glue/classes/Sampler.cpp"
+#line 1030 "glue/classes/Sampler.cpp"
 #line 97 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, checkpoint);
-#line 1018 "glue/classes/Sampler.cpp"
+#line 1033 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 97 "sampler.yaml"
       return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint()), py_self);
-#line 1024 "glue/classes/Sampler.cpp"
+#line 1039 "glue/classes/Sampler.cpp"
     };
 #line 97 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint()), py_finish);
-#line 1028 "glue/classes/Sampler.cpp"
+#line 1043 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1040,20 +1055,20 @@ PyObject* py_call__checkpoint_at_loop_start(PyObject* py_self, PyObject* const* 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 102 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), "torchdataxx.Sampler._checkpoint_at_loop_start(): self");
-#line 1044 "glue/classes/Sampler.cpp"
+#line 1059 "glue/classes/Sampler.cpp"
 #line 102 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, checkpoint_at_loop_start);
-#line 1047 "glue/classes/Sampler.cpp"
+#line 1062 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
       const cwrapxx::Busy py_busy(py_self);
       cwrapxx::ReleasedGil py_gil;
 #line 102 "sampler.yaml"
       return declared::_Checkpoint_t::wrap(py_gil.take_back(self.checkpoint_at_loop_start()), py_self);
-#line 1053 "glue/classes/Sampler.cpp"
+#line 1068 "glue/classes/Sampler.cpp"
     };
 #line 102 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.checkpoint_at_loop_start()), py_finish);
-#line 1057 "glue/classes/Sampler.cpp"
+#line 1072 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1071,25 +1086,25 @@ PyObject* py_call__return_to(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::Sampler_t::self(py_self);
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), "torchdataxx.Sampler._return_to(): self");
-#line 1075 "glue/classes/Sampler.cpp"
+#line 1090 "glue/classes/Sampler.cpp"
 #line 103 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, self.return_to(py_probe)), "torchdataxx.Sampler._return_to(): argument 'checkpoint'");
-#line 1078 "glue/classes/Sampler.cpp"
+#line 1093 "glue/classes/Sampler.cpp"
 #line 103 "sampler.yaml"
       constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, return_to);
-#line 1081 "glue/classes/Sampler.cpp"
+#line 1096 "glue/classes/Sampler.cpp"
       const auto py_finish = [&](auto& self) -> PyObject* {
         const cwrapxx::Busy py_busy(py_self);
         cwrapxx::ReleasedGil py_gil;
 #line 103 "sampler.yaml"
         static_cast<void>(self.return_to(py_arg_checkpoint.take()));
-#line 1087 "glue/classes/Sampler.cpp"
+#line 1102 "glue/classes/Sampler.cpp"
         py_gil.take_back();
         Py_RETURN_NONE;
       };
 #line 103 "sampler.yaml"
       return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.return_to(py_arg_checkpoint.take())), py_finish);
-#line 1093 "glue/classes/Sampler.cpp"
+#line 1108 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -1108,13 +1123,13 @@ PyObject* py_call__state_dict_at(PyObject* py_self, PyObject* const* py_args, Py
       [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, python::state_dict(self, py_arg_checkpoint.take())), "torchdataxx.Sampler._state_dict_at(): self");
-#line 1112 "glue/classes/Sampler.cpp"
+#line 1127 "glue/classes/Sampler.cpp"
 #line 104 "sampler.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_checkpoint, CWRAPXX_PROBE(py_probe, python::state_dict(self, py_probe)), "torchdataxx.Sampler._state_dict_at(): argument 'checkpoint'");
-#line 1115 "glue/classes/Sampler.cpp"
+#line 1130 "glue/classes/Sampler.cpp"
 #line 104 "sampler.yaml"
       return declared::State_t::wrap(python::state_dict(self, py_arg_checkpoint.take()), py_self);
-#line 1118 "glue/classes/Sampler.cpp"
+#line 1133 "glue/classes/Sampler.cpp"
     }
   }
   return py_call.fail();
@@ -1131,18 +1146,18 @@ PyObject* py_call_stats(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
     auto&& self = declared::Sampler_t::self(py_self);
 #line 105 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stats()), "torchdataxx.Sampler.stats(): self");
-#line 1135 "glue/classes/Sampler.cpp"
+#line 1150 "glue/classes/Sampler.cpp"
 #line 105 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, stats);
-#line 1138 "glue/classes/Sampler.cpp"
+#line 1153 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 105 "sampler.yaml"
       return declared::Stats_t::wrap(self.stats(), py_self);
-#line 1142 "glue/classes/Sampler.cpp"
+#line 1157 "glue/classes/Sampler.cpp"
     };
 #line 105 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.stats()), py_finish);
-#line 1146 "glue/classes/Sampler.cpp"
+#line 1161 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1158,18 +1173,18 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
     auto&& self = declared::Sampler_t::self(py_self);
 #line 109 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch()), "torchdataxx.Sampler.epoch(): self");
-#line 1162 "glue/classes/Sampler.cpp"
+#line 1177 "glue/classes/Sampler.cpp"
 #line 109 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Sampler_t::Type, epoch);
-#line 1165 "glue/classes/Sampler.cpp"
+#line 1180 "glue/classes/Sampler.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
 #line 109 "sampler.yaml"
       return cwrapxx::Int<std::int64_t>::wrap(self.epoch(), py_self);
-#line 1169 "glue/classes/Sampler.cpp"
+#line 1184 "glue/classes/Sampler.cpp"
     };
 #line 109 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.epoch()), py_finish);
-#line 1173 "glue/classes/Sampler.cpp"
+#line 1188 "glue/classes/Sampler.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -1186,7 +1201,7 @@ PyObject* py_get_sampler(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     CWRAPXX_ALLOW_NARROWING
 #line 115 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::reinterpret_borrow<py::object>(py_self), py_self);
-#line 1190 "glue/classes/Sampler.cpp"
+#line 1205 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1204,7 +1219,7 @@ PyObject* py_get_batch_sampler(PyObject* py_self, PyObject* const* py_args, Py_s
     CWRAPXX_ALLOW_NARROWING
 #line 119 "sampler.yaml"
     return cwrapxx::Object<py::object>::wrap(py::module_::import("types").attr("SimpleNamespace")(py::arg("batch_size") = 1), py_self);
-#line 1208 "glue/classes/Sampler.cpp"
+#line 1223 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1221,11 +1236,11 @@ PyObject* py_get__is_finite(PyObject* py_self, PyObject* const* py_args, Py_ssiz
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 120 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.finite), "torchdataxx.Sampler._is_finite(): self");
-#line 1225 "glue/classes/Sampler.cpp"
+#line 1240 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 120 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.finite, py_self);
-#line 1229 "glue/classes/Sampler.cpp"
+#line 1244 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1242,11 +1257,11 @@ PyObject* py_get__is_distributed(PyObject* py_self, PyObject* const* py_args, Py
     [[maybe_unused]] auto&& self = declared::Sampler_t::self(py_self);
 #line 121 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.stage()->traits.is_distributed()), "torchdataxx.Sampler._is_distributed(): self");
-#line 1246 "glue/classes/Sampler.cpp"
+#line 1261 "glue/classes/Sampler.cpp"
     CWRAPXX_ALLOW_NARROWING
 #line 121 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.stage()->traits.is_distributed(), py_self);
-#line 1250 "glue/classes/Sampler.cpp"
+#line 1265 "glue/classes/Sampler.cpp"
     CWRAPXX_END_NARROWING
   }
   return py_call.fail();
@@ -1261,7 +1276,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_Sampler_t() {
   using namespace py_classes__Sampler;
-#line 153 "sampler.yaml"
+#line 158 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Sampler_t>(cwrapxx::Module("torchdataxx._C"), "Sampler", {
       .doc = "A stream of items.\n\n"
       "Each method that adds a stage returns a new sampler at the start of its stream, and leaves this one as it is.\n\n"
@@ -1275,11 +1290,11 @@ void cwrapxx_add_Sampler_t() {
       .final = true,
       .release_gil_in_destructor = true,
       .visit = py_visit,
-#line 153 "sampler.yaml"
+#line 158 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::Sampler_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
-#line 1281 "glue/classes/Sampler.cpp"
+#line 1296 "glue/classes/Sampler.cpp"
   });
-#line 1283 "glue/classes/Sampler.cpp"
+#line 1298 "glue/classes/Sampler.cpp"
   py_class.add_method("sample", py_call_sample,
       "sample($self, /)\n"
       "--\n\n"
@@ -1287,11 +1302,12 @@ void cwrapxx_add_Sampler_t() {
       ">>> numbers.iterate().sample()\n"
       "{'n': 1, 'odd': 1, 'x': tensor([0]), 'key': '1'}");
   py_class.add_method("map", py_call_map,
-      "map($self, /, func, *, rng=False)\n"
+      "map($self, /, func, *, rng=False, processes=0)\n"
       "--\n\n"
       "Applies `func` to each item. A Python callable may run early, on any thread, and again after a restore.\n\n"
       "Args:\n"
-      "    rng: Whether to pass a NumPy generator seeded for the item as well.\n\n"
+      "    rng: Whether to pass a NumPy generator seeded for the item as well.\n"
+      "    processes: The worker processes to run a Python callable in, each with a copy of it as it is now. The stream stays the same.\n\n"
       ">>> noisy = numbers.iterate(seed=0).map(lambda item, rng: {\"n\": item[\"n\"] + rng.random()}, rng=True)\n"
       ">>> [int(item[\"n\"]) for item in noisy]\n"
       "[1, 2, 3, 4, 5]");
@@ -1329,13 +1345,15 @@ void cwrapxx_add_Sampler_t() {
       ">>> [[item[\"n\"] for item in batch] for batch in numbers.iterate().bucket(\"n\", [(0, 4, 3), (4, 9, 2)])]\n"
       "[[3, 2, 1], [5, 4]]");
   py_class.add_method("bucket_by_duration", py_call_bucket_by_duration,
-      "bucket_by_duration($self, /, max_total, key='duration')\n"
+      "bucket_by_duration($self, /, max_total, key='duration', *, quadratic_duration=None, max_batch_size=None)\n"
       "--\n\n"
       "Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.\n\n"
       "It holds 70 batches' worth of items or more, so put it before the stage that reads the audio. A batch is sorted\n"
       "longest first, and never has a clip twice. An item longer than `max_total` is an error.\n\n"
       "Args:\n"
-      "    key: A number, or a tensor whose length counts.\n\n"
+      "    key: A number, or a tensor whose length counts.\n"
+      "    quadratic_duration: Counts a length `d` as `d + d * d / quadratic_duration`, since the cost of attention grows so.\n"
+      "    max_batch_size: The most items in a batch, however short they are.\n\n"
       ">>> batches = numbers.iterate().bucket_by_duration(6, key=\"n\")\n"
       ">>> max(len(batch) * batch[0][\"n\"] for batch in batches) <= 6\n"
       "True");

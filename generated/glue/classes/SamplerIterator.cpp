@@ -47,15 +47,15 @@ PyObject* py_call___next__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::SamplerIterator_t::self(py_self);
     CWRAPXX_ALLOW_NARROWING
-#line 425 "sampler.yaml"
+#line 436 "sampler.yaml"
     python::check_signals();
 #line 53 "glue/classes/SamplerIterator.cpp"
     CWRAPXX_END_NARROWING
-#line 425 "sampler.yaml"
+#line 436 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.next()), "torchdataxx.SamplerIterator.__next__(): self");
 #line 57 "glue/classes/SamplerIterator.cpp"
     cwrapxx::ReleasedGil py_gil;
-#line 425 "sampler.yaml"
+#line 436 "sampler.yaml"
     return cwrapxx::Next<declared::Item_t>::wrap(py_gil.take_back(self.next()), py_self);
 #line 61 "glue/classes/SamplerIterator.cpp"
   }
@@ -71,7 +71,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_SamplerIterator_t() {
   using namespace py_classes__SamplerIterator;
-#line 417 "sampler.yaml"
+#line 428 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::SamplerIterator_t>(cwrapxx::Module("torchdataxx._C"), "SamplerIterator", {
       .doc = "One loop over a `Sampler`. It goes on after an error.",
       .final = true,

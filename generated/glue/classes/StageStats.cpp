@@ -32,7 +32,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.StageStats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 451 "sampler.yaml"
+#line 462 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"stage", "items", "drops", "seconds"})), py_self);
 #line 38 "glue/classes/StageStats.cpp"
   }
@@ -48,7 +48,7 @@ PyObject* py_get_stage(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.stage", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 453 "sampler.yaml"
+#line 464 "sampler.yaml"
     return cwrapxx::Str<std::string>::wrap(self.stage, py_self);
 #line 54 "glue/classes/StageStats.cpp"
   }
@@ -64,7 +64,7 @@ PyObject* py_get_items(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.items", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 454 "sampler.yaml"
+#line 465 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.items, py_self);
 #line 70 "glue/classes/StageStats.cpp"
   }
@@ -80,7 +80,7 @@ PyObject* py_get_drops(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.StageStats.drops", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 455 "sampler.yaml"
+#line 466 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.drops, py_self);
 #line 86 "glue/classes/StageStats.cpp"
   }
@@ -96,7 +96,7 @@ PyObject* py_get_seconds(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.StageStats.seconds", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::StageStats_t::self(py_self);
-#line 456 "sampler.yaml"
+#line 467 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.seconds, py_self);
 #line 102 "glue/classes/StageStats.cpp"
   }
@@ -112,11 +112,11 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_StageStats_t() {
   using namespace py_classes__StageStats;
-#line 447 "sampler.yaml"
+#line 458 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::StageStats_t>(cwrapxx::Module("torchdataxx._C"), "StageStats", {
       .doc = "One row of `Stats`.",
       .final = true,
-#line 447 "sampler.yaml"
+#line 458 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::StageStats_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
 #line 122 "glue/classes/StageStats.cpp"
   });

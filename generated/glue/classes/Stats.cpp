@@ -38,18 +38,18 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.Stats.__repr__", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 474 "sampler.yaml"
+#line 485 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.table()), "torchdataxx.Stats.__repr__(): self");
 #line 44 "glue/classes/Stats.cpp"
-#line 474 "sampler.yaml"
+#line 485 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Stats_t::Type, table);
 #line 47 "glue/classes/Stats.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
-#line 474 "sampler.yaml"
+#line 485 "sampler.yaml"
       return cwrapxx::Str<std::string>::wrap(self.table(), py_self);
 #line 51 "glue/classes/Stats.cpp"
     };
-#line 474 "sampler.yaml"
+#line 485 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.table()), py_finish);
 #line 55 "glue/classes/Stats.cpp"
   }
@@ -65,7 +65,7 @@ PyObject* py_get_stages(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.stages", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 468 "sampler.yaml"
+#line 479 "sampler.yaml"
     return cwrapxx::frozen(cwrapxx::List<declared::StageStats_t>::wrap(self.stages, py_self));
 #line 71 "glue/classes/Stats.cpp"
   }
@@ -81,7 +81,7 @@ PyObject* py_get_waited(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.Stats.waited", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 469 "sampler.yaml"
+#line 480 "sampler.yaml"
     return cwrapxx::Float<double>::wrap(self.waited, py_self);
 #line 87 "glue/classes/Stats.cpp"
   }
@@ -97,7 +97,7 @@ PyObject* py_get_padding(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.Stats.padding", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::Stats_t::self(py_self);
-#line 470 "sampler.yaml"
+#line 481 "sampler.yaml"
     return cwrapxx::Optional<cwrapxx::Float<double>>::wrap(self.padding, py_self);
 #line 103 "glue/classes/Stats.cpp"
   }
@@ -113,18 +113,18 @@ PyObject* py_get_bottleneck(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.Stats.bottleneck", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     auto&& self = declared::Stats_t::self(py_self);
-#line 472 "sampler.yaml"
+#line 483 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.bottleneck()), "torchdataxx.Stats.bottleneck(): self");
 #line 119 "glue/classes/Stats.cpp"
-#line 472 "sampler.yaml"
+#line 483 "sampler.yaml"
     constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Stats_t::Type, bottleneck);
 #line 122 "glue/classes/Stats.cpp"
     const auto py_finish = [&](auto& self) -> PyObject* {
-#line 472 "sampler.yaml"
+#line 483 "sampler.yaml"
       return cwrapxx::Str<std::string>::wrap(self.bottleneck(), py_self);
 #line 126 "glue/classes/Stats.cpp"
     };
-#line 472 "sampler.yaml"
+#line 483 "sampler.yaml"
     return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.bottleneck()), py_finish);
 #line 130 "glue/classes/Stats.cpp"
   }
@@ -140,7 +140,7 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add_Stats_t() {
   using namespace py_classes__Stats;
-#line 458 "sampler.yaml"
+#line 469 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::Stats_t>(cwrapxx::Module("torchdataxx._C"), "Stats", {
       .doc = "Where a pipeline's time went.\n\n"
       ">>> batches = numbers.iterate().batch(5).stack()\n"
@@ -148,7 +148,7 @@ void cwrapxx_add_Stats_t() {
       ">>> batches.stats().padding, [row.items for row in batches.stats().stages]\n"
       "(0.4, [5, 1, 1])",
       .final = true,
-#line 458 "sampler.yaml"
+#line 469 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::Stats_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
 #line 154 "glue/classes/Stats.cpp"
   });

@@ -33,7 +33,7 @@ PyObject* py_get_epoch(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx._Checkpoint.epoch", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
-#line 442 "sampler.yaml"
+#line 453 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.epoch, py_self);
 #line 39 "glue/classes/_Checkpoint.cpp"
   }
@@ -49,7 +49,7 @@ PyObject* py_get_n_moves(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx._Checkpoint.n_moves", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
-#line 443 "sampler.yaml"
+#line 454 "sampler.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.n_moves, py_self);
 #line 55 "glue/classes/_Checkpoint.cpp"
   }
@@ -65,11 +65,11 @@ PyObject* py_get_is_at_beginning(PyObject* py_self, PyObject* const* py_args, Py
   cwrapxx::Call py_call("torchdataxx._Checkpoint.is_at_beginning", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_Checkpoint_t::self(py_self);
-#line 445 "sampler.yaml"
+#line 456 "sampler.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.epoch == 0 && self.is_at_epoch_start()), "torchdataxx._Checkpoint.is_at_beginning(): self");
 #line 71 "glue/classes/_Checkpoint.cpp"
     CWRAPXX_ALLOW_NARROWING
-#line 445 "sampler.yaml"
+#line 456 "sampler.yaml"
     return cwrapxx::Bool<bool>::wrap(self.epoch == 0 && self.is_at_epoch_start(), py_self);
 #line 75 "glue/classes/_Checkpoint.cpp"
     CWRAPXX_END_NARROWING
@@ -86,11 +86,11 @@ CWRAPXX_END_NARROWING
 
 void cwrapxx_add__Checkpoint_t() {
   using namespace py_classes___Checkpoint;
-#line 437 "sampler.yaml"
+#line 448 "sampler.yaml"
   [[maybe_unused]] const auto py_class = cwrapxx::Class::declare<declared::_Checkpoint_t>(cwrapxx::Module("torchdataxx._C"), "_Checkpoint", {
       .doc = nullptr,
       .final = true,
-#line 437 "sampler.yaml"
+#line 448 "sampler.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::_Checkpoint_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
 #line 96 "glue/classes/_Checkpoint.cpp"
   });

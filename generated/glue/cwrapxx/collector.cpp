@@ -138,7 +138,11 @@ PyObject* after_collection(PyObject*, PyObject* arguments) try {
     if (!is_living(ties)) continue;
     const bool is_revived = Py_REFCNT(ties.object) > ties.references_when_condemned;
     const Ref held(Py_NewRef(ties.object));
-    is_revived ? pardon(ties) : destroy(ties);
+    if (is_revived) {
+      pardon(ties);
+    } else {
+      destroy(ties);
+    }
   }
   sweep_bequests();
   Py_RETURN_NONE;

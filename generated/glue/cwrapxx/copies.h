@@ -29,8 +29,9 @@ void require_value_result(Result (Owner::*)(Parameters...) const);
 enum class Copying { kIfTrivial, kIfPossible, kAlways };
 
 // If this fails to compile, C++ claims that the class can be copied when it can't: declare `copy: false`.
+// It isn't constexpr, since clang's error would then name neither it nor the declaration.
 template <class Class, Copying kCopying, class... Trampoline>
-constexpr auto copier_unless_copy_is_false() -> void* (*)(const void*) {
+auto copier_unless_copy_is_false() -> void* (*)(const void*) {
   using T = typename Class::Type;
   constexpr bool kIsTrivial = std::is_trivially_copy_constructible_v<T>;
   // A destructor that frees what a bitwise copy shares would free it twice.

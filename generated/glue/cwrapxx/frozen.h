@@ -6,8 +6,8 @@
 
 namespace cwrapxx {
 
-// Takes the value of an attribute. Its new lists, dicts, sets and arrays come back as ones that refuse changes, since
-// those would never reach C++.
+// Takes the value of an attribute or of a callback's parameter. Its new lists, dicts, sets and arrays come back as ones
+// that refuse changes, since those would never reach C++.
 PyObject* frozen(PyObject* value);
 
 }  // namespace cwrapxx

@@ -11,9 +11,6 @@
 
 namespace cwrapxx {
 
-template <class T>
-inline constexpr Access kAccessOf = std::is_const_v<T> ? Access::kReadOnly : Access::kWritable;
-
 // What classes and opaque handles have in common. The tag is complete even where the type is not.
 template <class T, class Tag>
 struct Bound {

@@ -50,6 +50,7 @@ class Slot {
 
   PyObject* object() const { return reinterpret_cast<PyObject*>(place_.inst); }
   PyTypeObject* type() const { return place_.type->type; }
+  std::size_t size() const { return place_.type->type_size; }
   void*& value() const { return place_.value_ptr(); }
 
   // Whether Python may use the value.
@@ -186,7 +187,8 @@ inline PyObject* allocate_exact(PyTypeObject* type) {
   return object;
 }
 inline void free_exact(PyObject* object) {
-  spare_objects.is_full() ? PyObject_GC_Del(object) : spare_objects.put(std::move(object));
+  if (spare_objects.is_full()) return PyObject_GC_Del(object);
+  spare_objects.put(std::move(object));
 }
 inline bool has_plain_size(PyTypeObject* type) {
   return type->tp_basicsize == sizeof(instance) && !type->tp_dictoffset;

@@ -104,6 +104,15 @@ bool is_native(const ArraySource& source, const ArrayRequest& request) {
   return is_aligned && source.dtype == request.dtype && !source.is_swapped;
 }
 
+constexpr std::size_t kStrictestAlignment = 64;  // That any of Eigen's types asks for.
+
+char* hold_bytes(std::size_t count, Held& held) {
+  struct alignas(kStrictestAlignment) Block {
+    char bytes[kStrictestAlignment];
+  };
+  return reinterpret_cast<char*>(held.make<std::vector<Block>>(count / sizeof(Block) + 1).data());
+}
+
 bool refuse(Loading& loading, PyObject* error, const std::string& reason) {
   if (loading.convert) loading.explain(error, reason);
   return false;
@@ -160,12 +169,9 @@ bool load_array(PyObject* object, Loading& loading, const ArrayRequest& request,
     return refuse(loading, PyExc_TypeError, std::string("is written to, so it can't be copied, and must be ") + wanted);
   }
 
-  struct alignas(64) Block {  // As aligned as any of Eigen's types asks.
-    char bytes[64];
-  };
   const Layout dense = Layout::dense(layout.shape, request.order);
   const Shape size{layout.shape.count(), request.dtype.size};
-  data = loading.held->make<std::vector<Block>>(static_cast<std::size_t>(size.count()) / sizeof(Block) + 1).data();
+  data = hold_bytes(static_cast<std::size_t>(size.count()), *loading.held);
   if (!request.shows(data, dense)) return refuse(loading, PyExc_TypeError, "doesn't have the strides that C++ needs");
   const bool is_exact = convert_numbers(source, request.dtype, static_cast<char*>(data), dense);
   layout = dense;
@@ -182,6 +188,13 @@ PyObject* copy_to_ndarray(DType dtype, const void* data, const Layout& layout, b
   copy_bytes(dtype.size, original, theirs, copy->data(), ours);
   if (lent) when_loan_ends(lent, [=] { copy_bytes(dtype.size, copy->data(), ours, original, theirs); });
   return new_ndarray(dtype, copy->data(), dense, writable, Ref(own(new auto(copy))));
+}
+
+char* hold_copy(std::span<const char> memory, Held& held) {
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) % kStrictestAlignment;
+  char* copy = hold_bytes(offset + memory.size(), held) + offset;
+  std::copy(memory.begin(), memory.end(), copy);
+  return copy;
 }
 
 std::span<const char> footprint(DType dtype, const void* data, const Layout& layout) {

@@ -84,7 +84,11 @@ void destroy_with_care(Slot slot, const ClassInfo& info) {
 
 inline void clear_value(Slot& slot, const ClassInfo& info) {
   if (slot.is_holding()) {
-    info.release_gil_in_destructor || PyErr_Occurred() ? destroy_with_care(slot, info) : destroy_holder(slot, info);
+    if (info.release_gil_in_destructor || PyErr_Occurred()) {
+      destroy_with_care(slot, info);
+    } else {
+      destroy_holder(slot, info);
+    }
     slot.set_holding(false);
   }
   slot.value() = nullptr;
@@ -96,6 +100,10 @@ PyObject* find_owning_wrapper(Located object) {
     const bool same_access = is_read_only(candidate) == (object.access == Access::kReadOnly);
     return internals::first_slot(candidate).is_holding() && (same_access || is_of_subclass(candidate));
   });
+}
+
+PyObject* find_holder(Located object) {
+  return find_wrapper(object, [](PyObject* candidate) { return internals::first_slot(candidate).is_holding(); });
 }
 
 PyObject* find_borrowed_wrapper(Located object, PyObject* owner) {
@@ -240,9 +248,7 @@ PyObject* wrap_owned(Located object, std::shared_ptr<void> holder) {
     }
   }
   // A second owner of what Python alone owns would free it twice.
-  if (!holder && find_wrapper(object, [](PyObject* other) { return internals::first_slot(other).is_holding(); })) {
-    return wrap_borrowed(object, nullptr);
-  }
+  if (!holder && find_holder(object)) return wrap_borrowed(object, nullptr);
   return wrap_new(object, std::move(holder));
 }
 
@@ -251,10 +257,7 @@ PyObject* wrap_borrowed(Located object, PyObject* owner) {
   if (owner && is_read_only(owner)) object.access = Access::kReadOnly;
   if (PyObject* existing = find_owning_wrapper(object)) return Py_NewRef(existing);
   // Where Python owns the object itself, that is the surest owner.
-  if (PyObject* holder =
-          find_wrapper(object, [](PyObject* other) { return internals::first_slot(other).is_holding(); })) {
-    owner = holder;
-  }
+  if (PyObject* holder = find_holder(object)) owner = holder;
   if (PyObject* existing = find_borrowed_wrapper(object, owner)) {
     Ref same(Py_NewRef(existing));
     if (owner) confirm_owner(existing, owner);

@@ -17,6 +17,7 @@
 #include "../types/TensorLike_t.h"
 #include "../types/TorchDType_t.h"
 
+#include <audio/loudness.h>
 #include <audio/read.h>
 #include <audio/resample.h>
 #include <audio/write.h>
@@ -42,7 +43,7 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         cwrapxx::ReleasedGil py_gil;
 #line 50 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(Bytes{path.text()})), nullptr);
-#line 46 "glue/modules/audio.cpp"
+#line 47 "glue/modules/audio.cpp"
       }
     }
     if (py_call.bind(1, 1, 1)) {
@@ -52,7 +53,7 @@ PyObject* py_call_info(PyObject*, PyObject* const* py_args, Py_ssize_t py_count,
         cwrapxx::ReleasedGil py_gil;
 #line 51 "audio.yaml"
         return declared::Info_t::wrap(py_gil.take_back(info(path.native())), nullptr);
-#line 56 "glue/modules/audio.cpp"
+#line 57 "glue/modules/audio.cpp"
       }
     }
   } while (py_call.next_round());
@@ -82,11 +83,11 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto&& dtype = *py_arg_dtype;
 #line 19 "audio.yaml"
         cwrapxx::forbid_narrowing(*py_arg_duration, CWRAPXX_PROBE(py_probe, read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_probe)));
-#line 86 "glue/modules/audio.cpp"
+#line 87 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 65 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(Bytes{path.text()}, dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 90 "glue/modules/audio.cpp"
+#line 91 "glue/modules/audio.cpp"
       }
     }
     if (py_call.bind(1)) {
@@ -102,11 +103,11 @@ PyObject* py_call_read_audio(PyObject*, PyObject* const* py_args, Py_ssize_t py_
         [[maybe_unused]] auto&& dtype = *py_arg_dtype;
 #line 19 "audio.yaml"
         cwrapxx::forbid_narrowing(*py_arg_duration, CWRAPXX_PROBE(py_probe, read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_probe)));
-#line 106 "glue/modules/audio.cpp"
+#line 107 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 66 "audio.yaml"
         return cwrapxx::Tuple<declared::TensorLike_t, cwrapxx::Float<double>>::wrap(py_gil.take_back(read_audio(path.native(), dtype.value_or(DType::int32), py_arg_offset.take(), py_arg_duration.take())), nullptr);
-#line 110 "glue/modules/audio.cpp"
+#line 111 "glue/modules/audio.cpp"
       }
     }
   } while (py_call.next_round());
@@ -139,11 +140,11 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
         [[maybe_unused]] auto& target = cwrapxx::unwrap(py_out);
 #line 82 "audio.yaml"
         if (!(fits_resampled(in_wave, in_rate, out_rate, target))) cwrapxx::throw_error(PyExc_ValueError, "resample(): the output 'target' has the wrong shape or type");
-#line 143 "glue/modules/audio.cpp"
+#line 144 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 69 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
-#line 147 "glue/modules/audio.cpp"
+#line 148 "glue/modules/audio.cpp"
         py_gil.take_back();
         return Py_NewRef(py_call.object(3));
       }
@@ -162,18 +163,38 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
         [[maybe_unused]] auto&& out_rate = *py_arg_out_rate;
 #line 82 "audio.yaml"
         cwrapxx::ValueOf<declared::TensorLike_t> target = allocate_resampled(in_wave, in_rate, out_rate);
-#line 166 "glue/modules/audio.cpp"
+#line 167 "glue/modules/audio.cpp"
         cwrapxx::ReleasedGil py_gil;
 #line 69 "audio.yaml"
         static_cast<void>(resample(in_wave, in_rate, out_rate, target));
-#line 170 "glue/modules/audio.cpp"
+#line 171 "glue/modules/audio.cpp"
         py_gil.take_back();
 #line 69 "audio.yaml"
         return declared::TensorLike_t::wrap(std::move(target), nullptr);
-#line 174 "glue/modules/audio.cpp"
+#line 175 "glue/modules/audio.cpp"
       }
     }
   } while (py_call.next_round());
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_loudness(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], sample_rate: float) -> float"},
+  };
+  cwrapxx::Call py_call("torchdataxx.audio.loudness", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<declared::TensorLike_t> py_arg_wave;
+    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_sample_rate;
+    if (py_call.load(0, py_arg_wave) && py_call.load(1, py_arg_sample_rate)) {
+      cwrapxx::ReleasedGil py_gil;
+#line 89 "audio.yaml"
+      return cwrapxx::Float<double>::wrap(py_gil.take_back(loudness(py_arg_wave.take(), py_arg_sample_rate.take())), nullptr);
+#line 196 "glue/modules/audio.cpp"
+    }
+  }
   return py_call.fail();
 } catch (...) {
   return cwrapxx::raise_current();
@@ -194,9 +215,9 @@ PyObject* py_call_wav_save_pcm(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(2, py_arg_sr) &&
         py_call.load(3, py_arg_bits)) {
       cwrapxx::ReleasedGil py_gil;
-#line 89 "audio.yaml"
+#line 101 "audio.yaml"
       static_cast<void>(wav_save_pcm(py_arg_wave.take(), py_arg_path.take(), py_arg_sr.take(), py_arg_bits.take()));
-#line 200 "glue/modules/audio.cpp"
+#line 221 "glue/modules/audio.cpp"
       py_gil.take_back();
       Py_RETURN_NONE;
     }
@@ -215,9 +236,9 @@ PyObject* py_call__durations(PyObject*, PyObject* const* py_args, Py_ssize_t py_
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Str<std::string>>> py_arg_paths;
     if (py_call.load(0, py_arg_paths)) {
       cwrapxx::ReleasedGil py_gil;
-#line 103 "audio.yaml"
+#line 115 "audio.yaml"
       return declared::TensorLike_t::wrap(py_gil.take_back(durations(py_arg_paths.take())), nullptr);
-#line 221 "glue/modules/audio.cpp"
+#line 242 "glue/modules/audio.cpp"
     }
   }
   return py_call.fail();
@@ -245,9 +266,9 @@ PyObject* py_call__encode_wav(PyObject*, PyObject* const* py_args, Py_ssize_t py
       [[maybe_unused]] auto&& as_float = *py_arg_as_float;
       cwrapxx::ReleasedGil py_gil;
       CWRAPXX_ALLOW_NARROWING
-#line 113 "audio.yaml"
+#line 125 "audio.yaml"
       return cwrapxx::Bytes<std::string>::wrap(py_gil.take_back((std::string(encode_wav(wave, sr, bits, as_float).view))), nullptr);
-#line 251 "glue/modules/audio.cpp"
+#line 272 "glue/modules/audio.cpp"
       CWRAPXX_END_NARROWING
     }
   }
@@ -303,6 +324,15 @@ void cwrapxx_functions_audio() {
       "    out: A writable tensor of the result's shape and dtype.\n\n"
       ">>> audio.resample(torch.zeros(22050, 2), 22050, 16000).shape\n"
       "torch.Size([16000, 2])");
+  py_module.add_function("loudness", py_call_loudness,
+      "loudness(wave, sample_rate)\n"
+      "--\n\n"
+      "The integrated loudness of ITU-R BS.1770, in LUFS. All channels count alike, and silence gives `-inf`.\n\n"
+      "Args:\n"
+      "    wave: int16, int32 or float32; `[samples]` or `[samples, channels]`.\n\n"
+      ">>> tone = torch.sin(2 * torch.pi * 997 * torch.arange(48000) / 48000)\n"
+      ">>> round(audio.loudness(tone, 48000), 1)\n"
+      "-3.0");
   py_module.add_function("wav_save_pcm", py_call_wav_save_pcm,
       "wav_save_pcm(wave, path, sr, bits=16)\n"
       "--\n\n"

@@ -3,12 +3,14 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/errors.h"
 #include "../cwrapxx/gil.h"
+#include "../cwrapxx/numbers.h"
 #include "../cwrapxx/pybind.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 
 #include <python/errors.h>
 #include <python/hooks.h>
+#include <python/processes.h>
 #include <support/cpu.h>
 #include <support/errors.h>
 
@@ -26,7 +28,7 @@ PyObject* py_call_simd_target(PyObject*, PyObject* const* py_args, Py_ssize_t py
   if (py_call.bind(0, 0, 0)) {
 #line 73 "core.yaml"
     return cwrapxx::Str<std::string>::wrap(simd_target(), nullptr);
-#line 30 "glue/modules/core.cpp"
+#line 32 "glue/modules/core.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -43,7 +45,29 @@ PyObject* py_call__install_hooks(PyObject*, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_table)) {
 #line 82 "core.yaml"
       static_cast<void>(python::install_hooks(py_arg_table.take()));
-#line 47 "glue/modules/core.cpp"
+#line 49 "glue/modules/core.cpp"
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call__serve_parent(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(descriptor: int, parent: int) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx._serve_parent", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 2, 2)) {
+    cwrapxx::Arg<cwrapxx::Int<std::int32_t>> py_arg_descriptor;
+    cwrapxx::Arg<cwrapxx::Int<std::int32_t>> py_arg_parent;
+    if (py_call.load(0, py_arg_descriptor) && py_call.load(1, py_arg_parent)) {
+      cwrapxx::ReleasedGil py_gil;
+#line 85 "core.yaml"
+      static_cast<void>(python::serve_parent(py_arg_descriptor.take(), py_arg_parent.take()));
+#line 70 "glue/modules/core.cpp"
+      py_gil.take_back();
       Py_RETURN_NONE;
     }
   }
@@ -60,9 +84,9 @@ PyObject* py_call__prepare_for_exit(PyObject*, PyObject* const* py_args, Py_ssiz
   if (py_call.bind(0, 0, 0)) {
     cwrapxx::ReleasedGil py_gil;
     CWRAPXX_ALLOW_NARROWING
-#line 86 "core.yaml"
+#line 90 "core.yaml"
     static_cast<void>(python::prepare_for_exit());
-#line 66 "glue/modules/core.cpp"
+#line 90 "glue/modules/core.cpp"
     CWRAPXX_END_NARROWING
     py_gil.take_back();
     Py_RETURN_NONE;
@@ -82,7 +106,7 @@ void cwrapxx_map_KeyError_core() {
   PyObject* py_type = PyExc_KeyError;
 #line 65 "core.yaml"
   cwrapxx::translate<KeyError>(py_type, []([[maybe_unused]] const KeyError& error) { return std::string(error.what()); });
-#line 86 "glue/modules/core.cpp"
+#line 110 "glue/modules/core.cpp"
 }
 
 void cwrapxx_map_TypeError_core() {
@@ -90,7 +114,7 @@ void cwrapxx_map_TypeError_core() {
   PyObject* py_type = PyExc_TypeError;
 #line 66 "core.yaml"
   cwrapxx::translate<TypeError>(py_type, []([[maybe_unused]] const TypeError& error) { return std::string(error.what()); });
-#line 94 "glue/modules/core.cpp"
+#line 118 "glue/modules/core.cpp"
 }
 
 void cwrapxx_on_import_core() {
@@ -99,7 +123,7 @@ void cwrapxx_on_import_core() {
 #line 69 "core.yaml"
   limit_simd_from_environment();
   python::register_translator();
-#line 103 "glue/modules/core.cpp"
+#line 127 "glue/modules/core.cpp"
 }
 
 void cwrapxx_functions_core() {
@@ -116,6 +140,10 @@ void cwrapxx_functions_core() {
       "_install_hooks(table)\n"
       "--\n\n"
       "_install_hooks(table: object) -> None");
+  py_module.add_function("_serve_parent", py_call__serve_parent,
+      "_serve_parent(descriptor, parent)\n"
+      "--\n\n"
+      "_serve_parent(descriptor: int, parent: int) -> None");
   py_module.add_function("_prepare_for_exit", py_call__prepare_for_exit,
       "_prepare_for_exit()\n"
       "--\n\n"

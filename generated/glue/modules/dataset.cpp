@@ -30,15 +30,15 @@ PyObject* py_call_immediate_dataset(PyObject*, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.immediate_dataset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 209 "dataset.yaml"
+#line 233 "dataset.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, declared::Item_t, tdx::Entries>> py_arg_items;
 #line 36 "glue/modules/dataset.cpp"
     if (
-#line 209 "dataset.yaml"
+#line 233 "dataset.yaml"
   py_call.load(0, py_arg_items)
 #line 40 "glue/modules/dataset.cpp"
   ) {
-#line 202 "dataset.yaml"
+#line 226 "dataset.yaml"
       return declared::Dataset_t::wrap(immediate_dataset(py_arg_items.take()), nullptr);
 #line 44 "glue/modules/dataset.cpp"
     }
@@ -57,10 +57,10 @@ PyObject* py_call__subset(PyObject*, PyObject* const* py_args, Py_ssize_t py_cou
     cwrapxx::Arg<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>> py_arg_dataset;
     cwrapxx::Arg<cwrapxx::List<cwrapxx::Int<std::int64_t>>> py_arg_indices;
     if (py_call.load(0, py_arg_dataset) && py_call.load(1, py_arg_indices)) {
-#line 211 "dataset.yaml"
+#line 235 "dataset.yaml"
       cwrapxx::require_access(py_call.object(0), *py_arg_dataset, CWRAPXX_PROBE(py_probe, subset(py_probe, py_arg_indices.take())), "torchdataxx._subset(): argument 'dataset'");
 #line 63 "glue/modules/dataset.cpp"
-#line 211 "dataset.yaml"
+#line 235 "dataset.yaml"
       return declared::Dataset_t::wrap(subset(py_arg_dataset.take(), py_arg_indices.take()), py_call.object(0));
 #line 66 "glue/modules/dataset.cpp"
     }

@@ -24,7 +24,7 @@ CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(key: str = 'mel', *, freq_masks: int = 2, freq_width: int = 27, time_masks: int = 2, time_width: int = 100, time_fraction: float = 0.2, value: float | None = None) -> ItemTransform"},
+      {"(key: str = 'mel', *, freq_masks: int = 2, freq_width: int = 27, time_masks: int = 2, time_width: int = 100, time_fraction: float = 0.2, value: float | None = None, total_time_fraction: float | None = None, time_warp: int = 0, probability: float = 1.0) -> ItemTransform"},
   };
   cwrapxx::Call py_call("torchdataxx.features.spec_augment", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
@@ -35,43 +35,61 @@ PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t p
     cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_time_width;
     cwrapxx::Arg<cwrapxx::Float<double>> py_arg_time_fraction;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_value;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_total_time_fraction;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_time_warp;
+    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_probability;
     if (py_call.load(0, py_arg_key) &&
         py_call.load(1, py_arg_freq_masks) &&
         py_call.load(2, py_arg_freq_width) &&
         py_call.load(3, py_arg_time_masks) &&
         py_call.load(4, py_arg_time_width) &&
         py_call.load(5, py_arg_time_fraction) &&
-        py_call.load(6, py_arg_value)) {
-#line 49 "features.yaml"
+        py_call.load(6, py_arg_value) &&
+        py_call.load(7, py_arg_total_time_fraction) &&
+        py_call.load(8, py_arg_time_warp) &&
+        py_call.load(9, py_arg_probability)) {
+#line 52 "features.yaml"
       Call py_record("torchdataxx.features", "spec_augment");
-#line 48 "glue/modules/features.cpp"
+#line 54 "glue/modules/features.cpp"
 #line 42 "features.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 51 "glue/modules/features.cpp"
+#line 57 "glue/modules/features.cpp"
 #line 43 "features.yaml"
       py_record.add("freq_masks", std::as_const(*py_arg_freq_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
-#line 54 "glue/modules/features.cpp"
+#line 60 "glue/modules/features.cpp"
 #line 44 "features.yaml"
       py_record.add("freq_width", std::as_const(*py_arg_freq_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
-#line 57 "glue/modules/features.cpp"
+#line 63 "glue/modules/features.cpp"
 #line 45 "features.yaml"
       py_record.add("time_masks", std::as_const(*py_arg_time_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
-#line 60 "glue/modules/features.cpp"
+#line 66 "glue/modules/features.cpp"
 #line 46 "features.yaml"
       py_record.add("time_width", std::as_const(*py_arg_time_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(4)));
-#line 63 "glue/modules/features.cpp"
+#line 69 "glue/modules/features.cpp"
 #line 47 "features.yaml"
       py_record.add("time_fraction", std::as_const(*py_arg_time_fraction), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(5)));
-#line 66 "glue/modules/features.cpp"
+#line 72 "glue/modules/features.cpp"
 #line 48 "features.yaml"
       py_record.add("value", std::as_const(*py_arg_value), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(6)));
-#line 69 "glue/modules/features.cpp"
-#line 48 "features.yaml"
-      cwrapxx::forbid_narrowing(*py_arg_value, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_probe)));
-#line 72 "glue/modules/features.cpp"
-#line 35 "features.yaml"
-      return declared::ItemTransform_t::wrap(spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take()), nullptr);
 #line 75 "glue/modules/features.cpp"
+#line 49 "features.yaml"
+      py_record.add("total_time_fraction", std::as_const(*py_arg_total_time_fraction), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(7)));
+#line 78 "glue/modules/features.cpp"
+#line 50 "features.yaml"
+      py_record.add("time_warp", std::as_const(*py_arg_time_warp), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(8)));
+#line 81 "glue/modules/features.cpp"
+#line 51 "features.yaml"
+      py_record.add("probability", std::as_const(*py_arg_probability), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(9)));
+#line 84 "glue/modules/features.cpp"
+#line 48 "features.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_value, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_probe, py_arg_total_time_fraction.take(), py_arg_time_warp.take(), py_arg_probability.take())));
+#line 87 "glue/modules/features.cpp"
+#line 49 "features.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_total_time_fraction, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take(), py_probe, py_arg_time_warp.take(), py_arg_probability.take())));
+#line 90 "glue/modules/features.cpp"
+#line 35 "features.yaml"
+      return declared::ItemTransform_t::wrap(spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take(), py_arg_total_time_fraction.take(), py_arg_time_warp.take(), py_arg_probability.take()), nullptr);
+#line 93 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -89,12 +107,12 @@ PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ss
     cwrapxx::Arg<declared::Item_t> py_arg_arguments;
     cwrapxx::Arg<cwrapxx::Reference<declared::_SpectralOptions_t>> py_arg_options;
     if (py_call.load(0, py_arg_name) && py_call.load(1, py_arg_arguments) && py_call.load(2, py_arg_options)) {
-#line 52 "features.yaml"
+#line 55 "features.yaml"
       cwrapxx::require_access(py_call.object(2), *py_arg_options, CWRAPXX_PROBE(py_probe, spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_probe)), "torchdataxx.features._spectral_transform(): argument 'options'");
-#line 95 "glue/modules/features.cpp"
-#line 52 "features.yaml"
+#line 113 "glue/modules/features.cpp"
+#line 55 "features.yaml"
       return declared::ItemTransform_t::wrap(spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_arg_options.take()), py_call.object(2));
-#line 98 "glue/modules/features.cpp"
+#line 116 "glue/modules/features.cpp"
     }
   }
   return py_call.fail();
@@ -111,14 +129,17 @@ void cwrapxx_functions_features() {
   using namespace py_modules__features;
   const auto py_module = cwrapxx::Module("torchdataxx._C.features");
   py_module.add_function("spec_augment", py_call_spec_augment,
-      "spec_augment(key='mel', *, freq_masks=2, freq_width=27, time_masks=2, time_width=100, time_fraction=0.2, value=None)\n"
+      "spec_augment(key='mel', *, freq_masks=2, freq_width=27, time_masks=2, time_width=100, time_fraction=0.2, value=None, total_time_fraction=None, time_warp=0, probability=1.0)\n"
       "--\n\n"
-      "Masks random bands and stretches of time in a float32 `[frames, bins]` field. Each width is drawn evenly from 0 up.\n\n"
+      "Warps time in a float32 `[frames, bins]` field if asked to, and masks random bands and stretches of time.\n\n"
       "Args:\n"
       "    freq_width: The most bins in one mask.\n"
       "    time_width: The most frames in one mask.\n"
       "    time_fraction: The largest share of the frames in one mask.\n"
-      "    value: What a mask holds. `None` means the mean of the field.\n\n"
+      "    value: What a mask holds. `None` means the mean of the field.\n"
+      "    total_time_fraction: The largest share of the frames in all masks together.\n"
+      "    time_warp: The most frames by which a random point in time moves.\n"
+      "    probability: The share of items that are changed.\n\n"
       ">>> clips = tdx.immediate_dataset({\"a\": {\"mel\": torch.ones(500, 80)}})\n"
       ">>> clips.sample(seed=0).map(tdx.features.spec_augment(value=0)).sample()[\"mel\"].unique()\n"
       "tensor([0., 1.])");

@@ -292,7 +292,7 @@ PyObject* py_call_select(PyObject*, PyObject* const* py_args, Py_ssize_t py_coun
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
 #line 93 "functional.yaml"
-      return declared::ItemTransform_t::wrap((select(call, keys, audio::speed_fields_of(keys))), nullptr);
+      return declared::ItemTransform_t::wrap((select(call, keys, audio::companions_of(keys))), nullptr);
 #line 297 "glue/modules/functional.cpp"
       CWRAPXX_END_NARROWING
     }
@@ -430,7 +430,7 @@ void cwrapxx_functions_functional() {
   py_module.add_function("select", py_call_select,
       "select(keys)\n"
       "--\n\n"
-      "Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set.\n\n"
+      "Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set, and a paired wave stays paired.\n\n"
       ">>> F.select([\"a\", \"c\"])({\"a\": 1, \"b\": 2, \"c\": 3})\n"
       "{'a': 1, 'c': 3}");
   py_module.add_function("rename", py_call_rename,

@@ -18,6 +18,7 @@
 #include <audio/read.h>
 #include <audio/transforms.h>
 #include <features/npy.h>
+#include <features/standardize.h>
 
 namespace tdx::audio {
 namespace {
@@ -27,7 +28,7 @@ CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(path_key: str = 'path', wave_key: str = 'wave', sr_key: str = 'sr', as_float32: bool = True, *, mono: bool = False, sample_rate: float | None = None, crop: int | None = None, keep_bytes: bool = False) -> ItemTransform", "pathKey=path_key waveKey=wave_key srKey=sr_key asFloat32=as_float32"},
+      {"(path_key: str = 'path', wave_key: str = 'wave', sr_key: str = 'sr', as_float32: bool = True, *, mono: bool = False, sample_rate: float | None = None, crop: int | None = None, keep_bytes: bool = False, channel: int | str | None = None, paired: Mapping[str, str] | None = None) -> ItemTransform", "pathKey=path_key waveKey=wave_key srKey=sr_key asFloat32=as_float32"},
   };
   cwrapxx::Call py_call("torchdataxx.functional.read_audio_transform", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
@@ -39,6 +40,8 @@ PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_s
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_sample_rate;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_crop;
     cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_keep_bytes;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_channel;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Str<std::string>>>> py_arg_paired;
     if (py_call.load(0, py_arg_path_key) &&
         py_call.load(1, py_arg_wave_key) &&
         py_call.load(2, py_arg_sr_key) &&
@@ -46,43 +49,51 @@ PyObject* py_call_read_audio_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(4, py_arg_mono) &&
         py_call.load(5, py_arg_sample_rate) &&
         py_call.load(6, py_arg_crop) &&
-        py_call.load(7, py_arg_keep_bytes)) {
+        py_call.load(7, py_arg_keep_bytes) &&
+        py_call.load(8, py_arg_channel) &&
+        py_call.load(9, py_arg_paired)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "read_audio_transform");
-#line 53 "glue/modules/functional_audio.cpp"
+#line 58 "glue/modules/functional_audio.cpp"
 #line 23 "functional_audio.yaml"
       py_record.add("path_key", std::as_const(*py_arg_path_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 56 "glue/modules/functional_audio.cpp"
+#line 61 "glue/modules/functional_audio.cpp"
 #line 24 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 59 "glue/modules/functional_audio.cpp"
+#line 64 "glue/modules/functional_audio.cpp"
 #line 25 "functional_audio.yaml"
       py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 62 "glue/modules/functional_audio.cpp"
+#line 67 "glue/modules/functional_audio.cpp"
 #line 26 "functional_audio.yaml"
       py_record.add("as_float32", std::as_const(*py_arg_as_float32), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(3)));
-#line 65 "glue/modules/functional_audio.cpp"
+#line 70 "glue/modules/functional_audio.cpp"
 #line 27 "functional_audio.yaml"
       py_record.add("mono", std::as_const(*py_arg_mono), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
-#line 68 "glue/modules/functional_audio.cpp"
+#line 73 "glue/modules/functional_audio.cpp"
 #line 28 "functional_audio.yaml"
       py_record.add("sample_rate", std::as_const(*py_arg_sample_rate), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(5)));
-#line 71 "glue/modules/functional_audio.cpp"
+#line 76 "glue/modules/functional_audio.cpp"
 #line 29 "functional_audio.yaml"
       py_record.add("crop", std::as_const(*py_arg_crop), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(6)));
-#line 74 "glue/modules/functional_audio.cpp"
+#line 79 "glue/modules/functional_audio.cpp"
 #line 34 "functional_audio.yaml"
       py_record.add("keep_bytes", std::as_const(*py_arg_keep_bytes), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(7)));
-#line 77 "glue/modules/functional_audio.cpp"
+#line 82 "glue/modules/functional_audio.cpp"
+#line 38 "functional_audio.yaml"
+      py_record.add("channel", std::as_const(*py_arg_channel), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>>(8)));
+#line 85 "glue/modules/functional_audio.cpp"
+#line 42 "functional_audio.yaml"
+      py_record.add("paired", std::as_const(*py_arg_paired), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Str<std::string>>>>(9)));
+#line 88 "glue/modules/functional_audio.cpp"
 #line 28 "functional_audio.yaml"
-      cwrapxx::forbid_narrowing(*py_arg_sample_rate, CWRAPXX_PROBE(py_probe, read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_probe, py_arg_crop.take(), py_arg_keep_bytes.take())));
-#line 80 "glue/modules/functional_audio.cpp"
+      cwrapxx::forbid_narrowing(*py_arg_sample_rate, CWRAPXX_PROBE(py_probe, read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_probe, py_arg_crop.take(), py_arg_keep_bytes.take(), py_arg_channel.take(), py_arg_paired.take())));
+#line 91 "glue/modules/functional_audio.cpp"
 #line 29 "functional_audio.yaml"
-      cwrapxx::forbid_narrowing(*py_arg_crop, CWRAPXX_PROBE(py_probe, read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_probe, py_arg_keep_bytes.take())));
-#line 83 "glue/modules/functional_audio.cpp"
+      cwrapxx::forbid_narrowing(*py_arg_crop, CWRAPXX_PROBE(py_probe, read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_probe, py_arg_keep_bytes.take(), py_arg_channel.take(), py_arg_paired.take())));
+#line 94 "glue/modules/functional_audio.cpp"
 #line 11 "functional_audio.yaml"
-      return declared::ItemTransform_t::wrap(read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_arg_crop.take(), py_arg_keep_bytes.take()), nullptr);
-#line 86 "glue/modules/functional_audio.cpp"
+      return declared::ItemTransform_t::wrap(read_audio_transform(std::move(py_record), py_arg_path_key.take(), py_arg_wave_key.take(), py_arg_sr_key.take(), py_arg_as_float32.take(), py_arg_mono.take(), py_arg_sample_rate.take(), py_arg_crop.take(), py_arg_keep_bytes.take(), py_arg_channel.take(), py_arg_paired.take()), nullptr);
+#line 97 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -100,13 +111,13 @@ PyObject* py_call_audio_pcm16_as_float32(PyObject*, PyObject* const* py_args, Py
     if (py_call.load(0, py_arg_wave_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "audio_pcm16_as_float32");
-#line 104 "glue/modules/functional_audio.cpp"
-#line 47 "functional_audio.yaml"
+#line 115 "glue/modules/functional_audio.cpp"
+#line 57 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 107 "glue/modules/functional_audio.cpp"
-#line 40 "functional_audio.yaml"
+#line 118 "glue/modules/functional_audio.cpp"
+#line 50 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(audio_pcm16_as_float32(std::move(py_record), py_arg_wave_key.take()), nullptr);
-#line 110 "glue/modules/functional_audio.cpp"
+#line 121 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -126,19 +137,19 @@ PyObject* py_call_resample(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_sample_rate) && py_call.load(1, py_arg_wave_key) && py_call.load(2, py_arg_sr_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "resample");
-#line 130 "glue/modules/functional_audio.cpp"
-#line 57 "functional_audio.yaml"
+#line 141 "glue/modules/functional_audio.cpp"
+#line 67 "functional_audio.yaml"
       py_record.add("sample_rate", std::as_const(*py_arg_sample_rate));
-#line 133 "glue/modules/functional_audio.cpp"
-#line 57 "functional_audio.yaml"
+#line 144 "glue/modules/functional_audio.cpp"
+#line 67 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 136 "glue/modules/functional_audio.cpp"
-#line 57 "functional_audio.yaml"
+#line 147 "glue/modules/functional_audio.cpp"
+#line 67 "functional_audio.yaml"
       py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 139 "glue/modules/functional_audio.cpp"
-#line 50 "functional_audio.yaml"
+#line 150 "glue/modules/functional_audio.cpp"
+#line 60 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(resample_transform(std::move(py_record), py_arg_sample_rate.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
-#line 142 "glue/modules/functional_audio.cpp"
+#line 153 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -157,16 +168,154 @@ PyObject* py_call_normalize_peak(PyObject*, PyObject* const* py_args, Py_ssize_t
     if (py_call.load(0, py_arg_peak) && py_call.load(1, py_arg_wave_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "normalize_peak");
-#line 161 "glue/modules/functional_audio.cpp"
-#line 66 "functional_audio.yaml"
+#line 172 "glue/modules/functional_audio.cpp"
+#line 76 "functional_audio.yaml"
       py_record.add("peak", std::as_const(*py_arg_peak), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(0)));
-#line 164 "glue/modules/functional_audio.cpp"
-#line 67 "functional_audio.yaml"
+#line 175 "glue/modules/functional_audio.cpp"
+#line 77 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 167 "glue/modules/functional_audio.cpp"
-#line 60 "functional_audio.yaml"
+#line 178 "glue/modules/functional_audio.cpp"
+#line 70 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(normalize_peak(std::move(py_record), py_arg_peak.take(), py_arg_wave_key.take()), nullptr);
-#line 170 "glue/modules/functional_audio.cpp"
+#line 181 "glue/modules/functional_audio.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_normalize_loudness(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(lufs: float = -23.0, *, peak: float | None = 1.0, wave_key: str = 'wave', sr_key: str = 'sr') -> ItemTransform"},
+  };
+  cwrapxx::Call py_call("torchdataxx.functional.normalize_loudness", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0)) {
+    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_lufs;
+    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Float<double>>> py_arg_peak;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_sr_key;
+    if (py_call.load(0, py_arg_lufs) &&
+        py_call.load(1, py_arg_peak) &&
+        py_call.load(2, py_arg_wave_key) &&
+        py_call.load(3, py_arg_sr_key)) {
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "normalize_loudness");
+#line 205 "glue/modules/functional_audio.cpp"
+#line 87 "functional_audio.yaml"
+      py_record.add("lufs", std::as_const(*py_arg_lufs), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(0)));
+#line 208 "glue/modules/functional_audio.cpp"
+#line 88 "functional_audio.yaml"
+      py_record.add("peak", std::as_const(*py_arg_peak), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(1)));
+#line 211 "glue/modules/functional_audio.cpp"
+#line 93 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 214 "glue/modules/functional_audio.cpp"
+#line 94 "functional_audio.yaml"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
+#line 217 "glue/modules/functional_audio.cpp"
+#line 88 "functional_audio.yaml"
+      cwrapxx::forbid_narrowing(*py_arg_peak, CWRAPXX_PROBE(py_probe, normalize_loudness(std::move(py_record), py_arg_lufs.take(), py_probe, py_arg_wave_key.take(), py_arg_sr_key.take())));
+#line 220 "glue/modules/functional_audio.cpp"
+#line 80 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(normalize_loudness(std::move(py_record), py_arg_lufs.take(), py_arg_peak.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
+#line 223 "glue/modules/functional_audio.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_standardize_wave(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(wave_key: str = 'wave') -> ItemTransform"},
+  };
+  cwrapxx::Call py_call("torchdataxx.functional.standardize_wave", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 1)) {
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
+    if (py_call.load(0, py_arg_wave_key)) {
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "standardize_wave");
+#line 241 "glue/modules/functional_audio.cpp"
+#line 102 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 244 "glue/modules/functional_audio.cpp"
+#line 97 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(standardize_wave(std::move(py_record), py_arg_wave_key.take()), nullptr);
+#line 247 "glue/modules/functional_audio.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_standardize_features(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(key: str = 'mel', *, variance: bool = True) -> ItemTransform"},
+  };
+  cwrapxx::Call py_call("torchdataxx.functional.standardize_features", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0)) {
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_key;
+    cwrapxx::Arg<cwrapxx::Bool<bool>> py_arg_variance;
+    if (py_call.load(0, py_arg_key) && py_call.load(1, py_arg_variance)) {
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "standardize_features");
+#line 266 "glue/modules/functional_audio.cpp"
+#line 112 "functional_audio.yaml"
+      py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
+#line 269 "glue/modules/functional_audio.cpp"
+#line 113 "functional_audio.yaml"
+      py_record.add("variance", std::as_const(*py_arg_variance), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(1)));
+#line 272 "glue/modules/functional_audio.cpp"
+#line 105 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(features::standardize_features(std::move(py_record), py_arg_key.take(), py_arg_variance.take()), nullptr);
+#line 275 "glue/modules/functional_audio.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_trim_silence(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(top_db: float = 60.0, *, frame_length: int = 2048, hop_length: int = 512, wave_key: str = 'wave', sr_key: str = 'sr') -> ItemTransform"},
+  };
+  cwrapxx::Call py_call("torchdataxx.functional.trim_silence", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0)) {
+    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_top_db;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_frame_length;
+    cwrapxx::Arg<cwrapxx::Int<std::int64_t>> py_arg_hop_length;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_sr_key;
+    if (py_call.load(0, py_arg_top_db) &&
+        py_call.load(1, py_arg_frame_length) &&
+        py_call.load(2, py_arg_hop_length) &&
+        py_call.load(3, py_arg_wave_key) &&
+        py_call.load(4, py_arg_sr_key)) {
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "trim_silence");
+#line 301 "glue/modules/functional_audio.cpp"
+#line 123 "functional_audio.yaml"
+      py_record.add("top_db", std::as_const(*py_arg_top_db), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(0)));
+#line 304 "glue/modules/functional_audio.cpp"
+#line 124 "functional_audio.yaml"
+      py_record.add("frame_length", std::as_const(*py_arg_frame_length), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
+#line 307 "glue/modules/functional_audio.cpp"
+#line 125 "functional_audio.yaml"
+      py_record.add("hop_length", std::as_const(*py_arg_hop_length), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
+#line 310 "glue/modules/functional_audio.cpp"
+#line 126 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
+#line 313 "glue/modules/functional_audio.cpp"
+#line 127 "functional_audio.yaml"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
+#line 316 "glue/modules/functional_audio.cpp"
+#line 116 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(trim_silence(std::move(py_record), py_arg_top_db.take(), py_arg_frame_length.take(), py_arg_hop_length.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), nullptr);
+#line 319 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -186,19 +335,19 @@ PyObject* py_call_change_speed(PyObject*, PyObject* const* py_args, Py_ssize_t p
     if (py_call.load(0, py_arg_factors) && py_call.load(1, py_arg_wave_key) && py_call.load(2, py_arg_path_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "change_speed");
-#line 190 "glue/modules/functional_audio.cpp"
-#line 82 "functional_audio.yaml"
+#line 339 "glue/modules/functional_audio.cpp"
+#line 142 "functional_audio.yaml"
       py_record.add("factors", std::as_const(*py_arg_factors), std::as_const(*py_call.load_default<cwrapxx::List<cwrapxx::Float<double>>>(0)));
-#line 193 "glue/modules/functional_audio.cpp"
-#line 83 "functional_audio.yaml"
+#line 342 "glue/modules/functional_audio.cpp"
+#line 143 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 196 "glue/modules/functional_audio.cpp"
-#line 84 "functional_audio.yaml"
+#line 345 "glue/modules/functional_audio.cpp"
+#line 144 "functional_audio.yaml"
       py_record.add("path_key", std::as_const(*py_arg_path_key), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Str<std::string>>>(2)));
-#line 199 "glue/modules/functional_audio.cpp"
-#line 70 "functional_audio.yaml"
+#line 348 "glue/modules/functional_audio.cpp"
+#line 130 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(change_speed(std::move(py_record), py_arg_factors.take(), py_arg_wave_key.take(), py_arg_path_key.take()), nullptr);
-#line 202 "glue/modules/functional_audio.cpp"
+#line 351 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -224,28 +373,70 @@ PyObject* py_call_add_noise(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
         py_call.load(4, py_arg_sr_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "add_noise");
-#line 228 "glue/modules/functional_audio.cpp"
-#line 99 "functional_audio.yaml"
+#line 377 "glue/modules/functional_audio.cpp"
+#line 159 "functional_audio.yaml"
       py_record.add("snr_db", std::as_const(*py_arg_snr_db));
-#line 231 "glue/modules/functional_audio.cpp"
-#line 100 "functional_audio.yaml"
+#line 380 "glue/modules/functional_audio.cpp"
+#line 160 "functional_audio.yaml"
       py_record.add("noise", std::as_const(*py_arg_noise), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>>>(1)));
-#line 234 "glue/modules/functional_audio.cpp"
-#line 104 "functional_audio.yaml"
+#line 383 "glue/modules/functional_audio.cpp"
+#line 164 "functional_audio.yaml"
       py_record.add("probability", std::as_const(*py_arg_probability), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(2)));
-#line 237 "glue/modules/functional_audio.cpp"
-#line 105 "functional_audio.yaml"
+#line 386 "glue/modules/functional_audio.cpp"
+#line 165 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
-#line 240 "glue/modules/functional_audio.cpp"
-#line 106 "functional_audio.yaml"
+#line 389 "glue/modules/functional_audio.cpp"
+#line 166 "functional_audio.yaml"
       py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
-#line 243 "glue/modules/functional_audio.cpp"
-#line 91 "functional_audio.yaml"
+#line 392 "glue/modules/functional_audio.cpp"
+#line 151 "functional_audio.yaml"
       cwrapxx::require_access(py_call.object(1), *py_arg_noise, CWRAPXX_PROBE(py_probe, add_noise(std::move(py_record), py_arg_snr_db.take(), py_probe, py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take())), "torchdataxx.functional.add_noise(): argument 'noise'");
-#line 246 "glue/modules/functional_audio.cpp"
-#line 91 "functional_audio.yaml"
+#line 395 "glue/modules/functional_audio.cpp"
+#line 151 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(add_noise(std::move(py_record), py_arg_snr_db.take(), py_arg_noise.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), cwrapxx::unless_none(py_call.object(1)));
-#line 249 "glue/modules/functional_audio.cpp"
+#line 398 "glue/modules/functional_audio.cpp"
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_call_add_reverb(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(responses: Dataset, *, probability: float = 1.0, wave_key: str = 'wave', sr_key: str = 'sr') -> ItemTransform"},
+  };
+  cwrapxx::Call py_call("torchdataxx.functional.add_reverb", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0)) {
+    cwrapxx::Arg<cwrapxx::Unchecked<cwrapxx::Shared<declared::Dataset_t>>> py_arg_responses;
+    cwrapxx::Arg<cwrapxx::Float<double>> py_arg_probability;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_wave_key;
+    cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_sr_key;
+    if (py_call.load(0, py_arg_responses) &&
+        py_call.load(1, py_arg_probability) &&
+        py_call.load(2, py_arg_wave_key) &&
+        py_call.load(3, py_arg_sr_key)) {
+#line 4 "functional_audio.yaml"
+      Call py_record("torchdataxx.functional", "add_reverb");
+#line 422 "glue/modules/functional_audio.cpp"
+#line 177 "functional_audio.yaml"
+      py_record.add("responses", std::as_const(*py_arg_responses));
+#line 425 "glue/modules/functional_audio.cpp"
+#line 180 "functional_audio.yaml"
+      py_record.add("probability", std::as_const(*py_arg_probability), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(1)));
+#line 428 "glue/modules/functional_audio.cpp"
+#line 181 "functional_audio.yaml"
+      py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
+#line 431 "glue/modules/functional_audio.cpp"
+#line 182 "functional_audio.yaml"
+      py_record.add("sr_key", std::as_const(*py_arg_sr_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
+#line 434 "glue/modules/functional_audio.cpp"
+#line 169 "functional_audio.yaml"
+      cwrapxx::require_access(py_call.object(0), *py_arg_responses, CWRAPXX_PROBE(py_probe, add_reverb(std::move(py_record), py_probe, py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take())), "torchdataxx.functional.add_reverb(): argument 'responses'");
+#line 437 "glue/modules/functional_audio.cpp"
+#line 169 "functional_audio.yaml"
+      return declared::ItemTransform_t::wrap(add_reverb(std::move(py_record), py_arg_responses.take(), py_arg_probability.take(), py_arg_wave_key.take(), py_arg_sr_key.take()), py_call.object(0));
+#line 440 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -269,22 +460,22 @@ PyObject* py_call_aligned_crop(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(3, py_arg_wave_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "aligned_crop");
-#line 273 "glue/modules/functional_audio.cpp"
-#line 117 "functional_audio.yaml"
+#line 464 "glue/modules/functional_audio.cpp"
+#line 193 "functional_audio.yaml"
       py_record.add("size", std::as_const(*py_arg_size));
-#line 276 "glue/modules/functional_audio.cpp"
-#line 118 "functional_audio.yaml"
+#line 467 "glue/modules/functional_audio.cpp"
+#line 194 "functional_audio.yaml"
       py_record.add("hop_length", std::as_const(*py_arg_hop_length));
-#line 279 "glue/modules/functional_audio.cpp"
-#line 119 "functional_audio.yaml"
+#line 470 "glue/modules/functional_audio.cpp"
+#line 195 "functional_audio.yaml"
       py_record.add("frames_key", std::as_const(*py_arg_frames_key), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Str<std::string>>>>, cwrapxx::Member<0, cwrapxx::Str<std::string>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Str<std::string>>>>>(2)));
-#line 282 "glue/modules/functional_audio.cpp"
-#line 120 "functional_audio.yaml"
+#line 473 "glue/modules/functional_audio.cpp"
+#line 196 "functional_audio.yaml"
       py_record.add("wave_key", std::as_const(*py_arg_wave_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(3)));
-#line 285 "glue/modules/functional_audio.cpp"
-#line 109 "functional_audio.yaml"
+#line 476 "glue/modules/functional_audio.cpp"
+#line 185 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(aligned_crop(std::move(py_record), py_arg_size.take(), py_arg_hop_length.take(), py_arg_frames_key.take(), py_arg_wave_key.take()), nullptr);
-#line 288 "glue/modules/functional_audio.cpp"
+#line 479 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -303,16 +494,16 @@ PyObject* py_call_read_npy(PyObject*, PyObject* const* py_args, Py_ssize_t py_co
     if (py_call.load(0, py_arg_path_key) && py_call.load(1, py_arg_tensor_key)) {
 #line 4 "functional_audio.yaml"
       Call py_record("torchdataxx.functional", "read_npy");
-#line 307 "glue/modules/functional_audio.cpp"
-#line 131 "functional_audio.yaml"
+#line 498 "glue/modules/functional_audio.cpp"
+#line 207 "functional_audio.yaml"
       py_record.add("path_key", std::as_const(*py_arg_path_key));
-#line 310 "glue/modules/functional_audio.cpp"
-#line 131 "functional_audio.yaml"
+#line 501 "glue/modules/functional_audio.cpp"
+#line 207 "functional_audio.yaml"
       py_record.add("tensor_key", std::as_const(*py_arg_tensor_key));
-#line 313 "glue/modules/functional_audio.cpp"
-#line 123 "functional_audio.yaml"
+#line 504 "glue/modules/functional_audio.cpp"
+#line 199 "functional_audio.yaml"
       return declared::ItemTransform_t::wrap(features::read_npy(std::move(py_record), py_arg_path_key.take(), py_arg_tensor_key.take()), nullptr);
-#line 316 "glue/modules/functional_audio.cpp"
+#line 507 "glue/modules/functional_audio.cpp"
     }
   }
   return py_call.fail();
@@ -329,7 +520,7 @@ void cwrapxx_functions_functional_audio() {
   using namespace py_modules__functional_audio;
   const auto py_module = cwrapxx::Module("torchdataxx._C.functional");
   py_module.add_function("read_audio_transform", py_call_read_audio_transform,
-      "read_audio_transform(path_key='path', wave_key='wave', sr_key='sr', as_float32=True, *, mono=False, sample_rate=None, crop=None, keep_bytes=False)\n"
+      "read_audio_transform(path_key='path', wave_key='wave', sr_key='sr', as_float32=True, *, mono=False, sample_rate=None, crop=None, keep_bytes=False, channel=None, paired=None)\n"
       "--\n\n"
       "Decodes the file that a field names or holds, and adds the wave as `[samples, channels]` and its rate as a float.\n\n"
       "An item with the field `offset` gives its `duration` seconds from there. One with the field `read_speed`, which\n"
@@ -340,7 +531,9 @@ void cwrapxx_functions_functional_audio() {
       "    mono: Gives the mean of the channels, as `[samples]`.\n"
       "    sample_rate: Resamples to this rate.\n"
       "    crop: Reads only a random window of this many output samples, and adds its start as `<wave_key>_start`. A shorter clip stays short.\n"
-      "    keep_bytes: Leaves a file's bytes in their field. Otherwise they become `None`, so that batches don't carry them.\n\n"
+      "    keep_bytes: Leaves a file's bytes in their field. Otherwise they become `None`, so that batches don't carry them.\n"
+      "    channel: Reads only this channel, counted from 0. A string names the field that holds each item's channel.\n"
+      "    paired: Further files to read with the same segment, speed, rate and window, as `{\"wave_clean\": \"path_clean\"}`. A file of another length is an error. Later changes of timing or level apply to all these waves.\n\n"
       ">>> item = F.read_audio_transform(mono=True, sample_rate=16000)({\"path\": \"speech.wav\"})\n"
       ">>> item[\"wave\"].ndim, item[\"wave\"].dtype, item[\"sr\"]\n"
       "(1, torch.float32, 16000.0)");
@@ -365,6 +558,40 @@ void cwrapxx_functions_functional_audio() {
       "Scales the wave so that its largest magnitude is `peak`, as a share of full scale. Silence stays as it is.\n\n"
       ">>> F.normalize_peak(1.0)({\"wave\": torch.tensor([0.125, -0.25])})\n"
       "{'wave': tensor([ 0.5000, -1.0000])}");
+  py_module.add_function("normalize_loudness", py_call_normalize_loudness,
+      "normalize_loudness(lufs=-23.0, *, peak=1.0, wave_key='wave', sr_key='sr')\n"
+      "--\n\n"
+      "Scales the wave to a loudness, as `audio.loudness` measures it. Silence stays as it is.\n\n"
+      "Args:\n"
+      "    peak: A wave that would pass this share of full scale is left that much quieter. `None` sets no limit.\n\n"
+      ">>> item = F.normalize_loudness(-23)(F.read_audio_transform()({\"path\": \"speech.wav\"}))\n"
+      ">>> round(audio.loudness(item[\"wave\"], item[\"sr\"]), 2)\n"
+      "-23.0");
+  py_module.add_function("standardize_wave", py_call_standardize_wave,
+      "standardize_wave(wave_key='wave')\n"
+      "--\n\n"
+      "Gives the wave zero mean and unit variance, as wav2vec 2.0 expects. The result is float32.\n\n"
+      ">>> F.standardize_wave()({\"wave\": torch.tensor([0.0, 0.5])})\n"
+      "{'wave': tensor([-1.0000,  1.0000])}");
+  py_module.add_function("standardize_features", py_call_standardize_features,
+      "standardize_features(key='mel', *, variance=True)\n"
+      "--\n\n"
+      "Gives each bin of a float32 `[frames, bins]` field zero mean and unit variance over the clip's own frames.\n\n"
+      "Args:\n"
+      "    variance: If false, it only subtracts the mean.\n\n"
+      ">>> F.standardize_features()({\"mel\": torch.tensor([[1.0, 5.0], [3.0, 5.0]])})[\"mel\"].tolist()\n"
+      "[[-1.0, 0.0], [1.0, 0.0]]");
+  py_module.add_function("trim_silence", py_call_trim_silence,
+      "trim_silence(top_db=60.0, *, frame_length=2048, hop_length=512, wave_key='wave', sr_key='sr')\n"
+      "--\n\n"
+      "Cuts the silence from both ends of the wave, as `librosa.effects.trim` does, and updates its `duration`.\n\n"
+      "Args:\n"
+      "    top_db: A frame this many decibels below the loudest one is silent.\n"
+      "    frame_length: In samples.\n"
+      "    hop_length: Samples from one frame to the next.\n\n"
+      ">>> wave = torch.cat([torch.zeros(8192), torch.ones(8192), torch.zeros(8192)])\n"
+      ">>> len(F.trim_silence()({\"wave\": wave})[\"wave\"])\n"
+      "9728");
   py_module.add_function("change_speed", py_call_change_speed,
       "change_speed(factors=[0.9, 1.0, 1.1], wave_key='wave', *, path_key=None)\n"
       "--\n\n"
@@ -390,6 +617,17 @@ void cwrapxx_functions_functional_audio() {
       ">>> noisy = clips.sample(seed=0).map(F.add_noise(20)).sample()[\"wave\"]\n"
       ">>> round((noisy - 1).square().mean().item(), 4)\n"
       "0.01");
+  py_module.add_function("add_reverb", py_call_add_reverb,
+      "add_reverb(responses, *, probability=1.0, wave_key='wave', sr_key='sr')\n"
+      "--\n\n"
+      "Convolves the wave with a random impulse response. It keeps its length, its timing and its power.\n\n"
+      "Args:\n"
+      "    responses: Impulse responses to draw from, each with a `path` or with a wave and its rate.\n"
+      "    probability: The share of items that get reverberation.\n\n"
+      ">>> rooms = tdx.immediate_dataset({\"echo\": {\"wave\": torch.tensor([0.0, 0.8, 0.0, 0.6]), \"sr\": 16000}})\n"
+      ">>> clips = tdx.immediate_dataset({\"a\": {\"wave\": torch.tensor([1.0, 0.0, 0.0]), \"sr\": 16000}})\n"
+      ">>> clips.sample(seed=0).map(F.add_reverb(rooms)).sample()[\"wave\"].abs().round(decimals=4)\n"
+      "tensor([0.8000, 0.0000, 0.6000])");
   py_module.add_function("aligned_crop", py_call_aligned_crop,
       "aligned_crop(size, hop_length, frames_key='mel', wave_key='wave')\n"
       "--\n\n"

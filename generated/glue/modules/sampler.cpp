@@ -31,28 +31,28 @@ PyObject* py_call_mix(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, 
   };
   cwrapxx::Call py_call("torchdataxx.mix", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
-#line 488 "sampler.yaml"
+#line 499 "sampler.yaml"
     cwrapxx::Arg<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Shared<declared::Sampler_t>, std::vector<std::pair<std::string, std::shared_ptr<Sampler>>>>> py_arg_samplers;
 #line 37 "glue/modules/sampler.cpp"
     cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::List<cwrapxx::Float<double>>>, cwrapxx::Member<1, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Float<double>>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_weights;
     cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_seed;
     if (
-#line 488 "sampler.yaml"
+#line 499 "sampler.yaml"
   py_call.load(0, py_arg_samplers)
 #line 43 "glue/modules/sampler.cpp"
    && py_call.load(1, py_arg_weights) && py_call.load(2, py_arg_seed)) {
       [[maybe_unused]] auto&& samplers = *py_arg_samplers;
       [[maybe_unused]] auto&& weights = *py_arg_weights;
       [[maybe_unused]] auto&& seed = *py_arg_seed;
-#line 495 "sampler.yaml"
+#line 506 "sampler.yaml"
       Call py_record("torchdataxx", "mix");
 #line 50 "glue/modules/sampler.cpp"
-#line 493 "sampler.yaml"
+#line 504 "sampler.yaml"
       py_record.add("seed", std::as_const(*py_arg_seed), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(2)));
 #line 53 "glue/modules/sampler.cpp"
       [[maybe_unused]] auto& call = py_record;
       CWRAPXX_ALLOW_NARROWING
-#line 496 "sampler.yaml"
+#line 507 "sampler.yaml"
       return declared::Sampler_t::wrap((sampler_of(stages::mix(call, stages_by_name(samplers), weights, seed, keep_speakers_apart))), nullptr);
 #line 58 "glue/modules/sampler.cpp"
       CWRAPXX_END_NARROWING

@@ -4,10 +4,8 @@
 #include "../cwrapxx/call.h"
 #include "../cwrapxx/containers.h"
 #include "../cwrapxx/errors.h"
-#include "../cwrapxx/filled.h"
 #include "../cwrapxx/gil.h"
 #include "../cwrapxx/numbers.h"
-#include "../cwrapxx/probes.h"
 #include "../cwrapxx/scope.h"
 #include "../cwrapxx/text.h"
 #include "../cwrapxx/unions.h"
@@ -37,7 +35,7 @@ PyObject* py_call_phonemize(PyObject*, PyObject* const* py_args, Py_ssize_t py_c
       cwrapxx::ReleasedGil py_gil;
 #line 47 "text.yaml"
       return cwrapxx::Str<std::string>::wrap(py_gil.take_back(phonemize(py_arg_text.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
-#line 41 "glue/modules/text.cpp"
+#line 39 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -61,23 +59,23 @@ PyObject* py_call_phonemize_transform(PyObject*, PyObject* const* py_args, Py_ss
         py_call.load(3, py_arg_lower)) {
 #line 71 "text.yaml"
       Call py_record("torchdataxx.text", "phonemize_transform");
-#line 65 "glue/modules/text.cpp"
+#line 63 "glue/modules/text.cpp"
 #line 67 "text.yaml"
       py_record.add("text_key", std::as_const(*py_arg_text_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
-#line 68 "glue/modules/text.cpp"
+#line 66 "glue/modules/text.cpp"
 #line 68 "text.yaml"
       py_record.add("ipa_key", std::as_const(*py_arg_ipa_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(1)));
-#line 71 "glue/modules/text.cpp"
+#line 69 "glue/modules/text.cpp"
 #line 69 "text.yaml"
       py_record.add("language", std::as_const(*py_arg_language), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(2)));
-#line 74 "glue/modules/text.cpp"
+#line 72 "glue/modules/text.cpp"
 #line 70 "text.yaml"
       py_record.add("lower", std::as_const(*py_arg_lower), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Bool<bool>>>(3)));
-#line 77 "glue/modules/text.cpp"
+#line 75 "glue/modules/text.cpp"
       cwrapxx::ReleasedGil py_gil;
 #line 61 "text.yaml"
       return declared::ItemTransform_t::wrap(py_gil.take_back(phonemize_transform(std::move(py_record), py_arg_text_key.take(), py_arg_ipa_key.take(), py_arg_language.take(), py_arg_lower.take())), nullptr);
-#line 81 "glue/modules/text.cpp"
+#line 79 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -98,7 +96,7 @@ PyObject* py_call_encode_ipa(PyObject*, PyObject* const* py_args, Py_ssize_t py_
       cwrapxx::ReleasedGil py_gil;
 #line 74 "text.yaml"
       return cwrapxx::Tuple<declared::TensorLike_t, declared::TensorLike_t>::wrap(py_gil.take_back(encode_ipa(py_arg_ipa.take(), py_arg_diphthongs.take(), py_arg_unknown.take())), nullptr);
-#line 102 "glue/modules/text.cpp"
+#line 100 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -126,28 +124,28 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
         py_call.load(5, py_arg_unknown)) {
 #line 109 "text.yaml"
       Call py_record("torchdataxx.text", "encode_ipa_transform");
-#line 130 "glue/modules/text.cpp"
+#line 128 "glue/modules/text.cpp"
 #line 103 "text.yaml"
       py_record.add("ipa_key", std::as_const(*py_arg_ipa_key));
-#line 133 "glue/modules/text.cpp"
+#line 131 "glue/modules/text.cpp"
 #line 104 "text.yaml"
       py_record.add("phone_id_key", std::as_const(*py_arg_phone_id_key));
-#line 136 "glue/modules/text.cpp"
+#line 134 "glue/modules/text.cpp"
 #line 105 "text.yaml"
       py_record.add("extra_key", std::as_const(*py_arg_extra_key));
-#line 139 "glue/modules/text.cpp"
+#line 137 "glue/modules/text.cpp"
 #line 106 "text.yaml"
       py_record.add("n_phone_key", std::as_const(*py_arg_n_phone_key));
-#line 142 "glue/modules/text.cpp"
+#line 140 "glue/modules/text.cpp"
 #line 107 "text.yaml"
       py_record.add("diphthongs", std::as_const(*py_arg_diphthongs), std::as_const(*py_call.load_default<cwrapxx::Bool<bool>>(4)));
-#line 145 "glue/modules/text.cpp"
+#line 143 "glue/modules/text.cpp"
 #line 108 "text.yaml"
       py_record.add("unknown", std::as_const(*py_arg_unknown), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(5)));
-#line 148 "glue/modules/text.cpp"
+#line 146 "glue/modules/text.cpp"
 #line 93 "text.yaml"
       return declared::ItemTransform_t::wrap(encode_ipa_transform(std::move(py_record), py_arg_ipa_key.take(), py_arg_phone_id_key.take(), py_arg_extra_key.take(), py_arg_n_phone_key.take(), py_arg_diphthongs.take(), py_arg_unknown.take()), nullptr);
-#line 151 "glue/modules/text.cpp"
+#line 149 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -157,44 +155,51 @@ PyObject* py_call_encode_ipa_transform(PyObject*, PyObject* const* py_args, Py_s
 
 PyObject* py_call_encode_characters_transform(PyObject*, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
-      {"(text_key: str, id_key: str, symbols: str | Sequence[str], *, blank: int | None = None, unknown: str = 'error') -> ItemTransform"},
+      {"(text_key: str, id_key: str, symbols: str | Sequence[str] | Mapping[str, int | Sequence[int]], *, blank: int | str | None = None, unknown: str = 'error', start: int | str | None = None, end: int | str | None = None) -> ItemTransform"},
   };
   cwrapxx::Call py_call("torchdataxx.text.encode_characters_transform", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0)) {
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_text_key;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_id_key;
-    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Str<std::string>>>>, cwrapxx::Member<0, cwrapxx::Str<std::string>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Str<std::string>>>>> py_arg_symbols;
-    cwrapxx::Arg<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>> py_arg_blank;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Str<std::string>>>, cwrapxx::ValueOf<cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Int<std::int64_t>>>>>>>, cwrapxx::Member<0, cwrapxx::Str<std::string>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Str<std::string>>>, cwrapxx::Member<2, cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::List<cwrapxx::Int<std::int64_t>>>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::List<cwrapxx::Int<std::int64_t>>>>>>>> py_arg_symbols;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_blank;
     cwrapxx::Arg<cwrapxx::Str<std::string>> py_arg_unknown;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_start;
+    cwrapxx::Arg<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>> py_arg_end;
     if (py_call.load(0, py_arg_text_key) &&
         py_call.load(1, py_arg_id_key) &&
         py_call.load(2, py_arg_symbols) &&
         py_call.load(3, py_arg_blank) &&
-        py_call.load(4, py_arg_unknown)) {
-#line 128 "text.yaml"
+        py_call.load(4, py_arg_unknown) &&
+        py_call.load(5, py_arg_start) &&
+        py_call.load(6, py_arg_end)) {
+#line 135 "text.yaml"
       Call py_record("torchdataxx.text", "encode_characters_transform");
-#line 177 "glue/modules/text.cpp"
-#line 117 "text.yaml"
+#line 179 "glue/modules/text.cpp"
+#line 120 "text.yaml"
       py_record.add("text_key", std::as_const(*py_arg_text_key));
-#line 180 "glue/modules/text.cpp"
-#line 118 "text.yaml"
+#line 182 "glue/modules/text.cpp"
+#line 121 "text.yaml"
       py_record.add("id_key", std::as_const(*py_arg_id_key));
-#line 183 "glue/modules/text.cpp"
-#line 119 "text.yaml"
+#line 185 "glue/modules/text.cpp"
+#line 122 "text.yaml"
       py_record.add("symbols", std::as_const(*py_arg_symbols));
-#line 186 "glue/modules/text.cpp"
-#line 122 "text.yaml"
-      py_record.add("blank", std::as_const(*py_arg_blank), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Int<std::int64_t>>>(3)));
-#line 189 "glue/modules/text.cpp"
+#line 188 "glue/modules/text.cpp"
 #line 127 "text.yaml"
+      py_record.add("blank", std::as_const(*py_arg_blank), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>>(3)));
+#line 191 "glue/modules/text.cpp"
+#line 132 "text.yaml"
       py_record.add("unknown", std::as_const(*py_arg_unknown), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(4)));
-#line 192 "glue/modules/text.cpp"
-#line 122 "text.yaml"
-      cwrapxx::forbid_narrowing(*py_arg_blank, CWRAPXX_PROBE(py_probe, encode_characters_transform(std::move(py_record), py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_probe, py_arg_unknown.take())));
-#line 195 "glue/modules/text.cpp"
+#line 194 "glue/modules/text.cpp"
+#line 133 "text.yaml"
+      py_record.add("start", std::as_const(*py_arg_start), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>>(5)));
+#line 197 "glue/modules/text.cpp"
+#line 134 "text.yaml"
+      py_record.add("end", std::as_const(*py_arg_end), std::as_const(*py_call.load_default<cwrapxx::Union<std::variant<cwrapxx::ValueOf<cwrapxx::Int<std::int64_t>>, cwrapxx::ValueOf<cwrapxx::Str<std::string>>, cwrapxx::ValueOf<cwrapxx::None>>, cwrapxx::Member<0, cwrapxx::Int<std::int64_t>>, cwrapxx::Member<1, cwrapxx::Str<std::string>>, cwrapxx::Member<2, cwrapxx::None>>>(6)));
+#line 200 "glue/modules/text.cpp"
 #line 111 "text.yaml"
-      return declared::ItemTransform_t::wrap(encode_characters_transform(std::move(py_record), py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take()), nullptr);
-#line 198 "glue/modules/text.cpp"
+      return declared::ItemTransform_t::wrap(encode_characters_transform(std::move(py_record), py_arg_text_key.take(), py_arg_id_key.take(), py_arg_symbols.take(), py_arg_blank.take(), py_arg_unknown.take(), py_arg_start.take(), py_arg_end.take()), nullptr);
+#line 203 "glue/modules/text.cpp"
     }
   }
   return py_call.fail();
@@ -211,21 +216,21 @@ void cwrapxx_constants_text() {
   using namespace py_modules__text;
 #line 30 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbols", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(symbols(), nullptr));
-#line 215 "glue/modules/text.cpp"
+#line 220 "glue/modules/text.cpp"
 #line 34 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("symbol_to_id", cwrapxx::Dict<cwrapxx::Str<std::string>, cwrapxx::Int<std::int64_t>>::wrap(symbol_to_id(), nullptr));
-#line 218 "glue/modules/text.cpp"
+#line 223 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("symbolToId", "symbol_to_id");
 #line 39 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("extras", cwrapxx::List<cwrapxx::Str<std::string>>::wrap(extras(), nullptr));
-#line 222 "glue/modules/text.cpp"
+#line 227 "glue/modules/text.cpp"
 #line 43 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_symbol", cwrapxx::Int<std::int64_t>::wrap(kSymbolCount, nullptr));
-#line 225 "glue/modules/text.cpp"
+#line 230 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_symbol", "n_symbol");
 #line 44 "text.yaml"
   cwrapxx::Module("torchdataxx._C.text").add("n_extra", cwrapxx::Int<std::int64_t>::wrap(kExtraCount, nullptr));
-#line 229 "glue/modules/text.cpp"
+#line 234 "glue/modules/text.cpp"
   cwrapxx::Module("torchdataxx._C.text").add_alias("N_extra", "n_extra");
 }
 
@@ -279,15 +284,20 @@ void cwrapxx_functions_text() {
       "([1, 89, 39, 1], 4, 1)");
   py_module.add_alias("encodeIPATransform", "encode_ipa_transform");
   py_module.add_function("encode_characters_transform", py_call_encode_characters_transform,
-      "encode_characters_transform(text_key, id_key, symbols, *, blank=None, unknown='error')\n"
+      "encode_characters_transform(text_key, id_key, symbols, *, blank=None, unknown='error', start=None, end=None)\n"
       "--\n\n"
-      "Sets `id_key` to the int64 index in `symbols` of each character of `text_key`.\n\n"
+      "Sets `id_key` to the int64 ids that `symbols` gives the characters or phonemes of `text_key`.\n\n"
       "Args:\n"
-      "    symbols: A longer entry, such as `\"<pad>\"`, only takes up its id. A repeated character gets its last index.\n"
-      "    blank: An id to put before, between and after the characters, as VITS does.\n"
-      "    unknown: What to do with a character that has no id, `\"error\"` or `\"skip\"`.\n\n"
+      "    symbols: A dict gives each symbol its id or ids, and the longest symbol that fits is taken. In a string or a list the id is the last index, and a longer entry, such as `\"<pad>\"`, only takes up its id.\n"
+      "    blank: An id or a symbol to put before, between and after those of the text, as VITS and Piper do.\n"
+      "    unknown: What to do with a character that has no id, `\"error\"` or `\"skip\"`.\n"
+      "    start: An id or a symbol to put first.\n"
+      "    end: An id or a symbol to put last.\n\n"
       ">>> text.encode_characters_transform(\"text\", \"ids\", \"_abc\", blank=0)({\"text\": \"cab\"})[\"ids\"]\n"
-      "tensor([0, 3, 0, 1, 0, 2, 0])");
+      "tensor([0, 3, 0, 1, 0, 2, 0])\n"
+      ">>> ids = {\"^\": 1, \"$\": 2, \"t\": 7, \"tʃ\": 8, \"a\": 9}\n"
+      ">>> text.encode_characters_transform(\"ipa\", \"ids\", ids, start=\"^\", end=\"$\")({\"ipa\": \"tʃat\"})[\"ids\"]\n"
+      "tensor([1, 8, 9, 7, 2])");
 }
 
 }  // namespace tdx::text

@@ -7,7 +7,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 429 "sampler.yaml"
+#line 440 "sampler.yaml"
 using cwrapxx_BatchIterator_t = Iterator<BatchSampler>;
 #line 13 "glue/types/BatchIterator_t.h"
 }  // namespace tdx

@@ -7,7 +7,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 362 "sampler.yaml"
+#line 373 "sampler.yaml"
 using cwrapxx_BatchSampler_t = BatchSampler;
 #line 13 "glue/types/BatchSampler_t.h"
 }  // namespace tdx

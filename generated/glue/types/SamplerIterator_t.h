@@ -7,7 +7,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 419 "sampler.yaml"
+#line 430 "sampler.yaml"
 using cwrapxx_SamplerIterator_t = Iterator<Sampler>;
 #line 13 "glue/types/SamplerIterator_t.h"
 }  // namespace tdx

@@ -7,7 +7,7 @@
 #include <pipeline/sampler.h>
 
 namespace tdx {
-#line 153 "sampler.yaml"
+#line 158 "sampler.yaml"
 using cwrapxx_Sampler_t = Sampler;
 #line 13 "glue/types/Sampler_t.h"
 }  // namespace tdx

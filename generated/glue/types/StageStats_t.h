@@ -7,7 +7,7 @@
 #include <pipeline/engine/stats.h>
 
 namespace tdx {
-#line 447 "sampler.yaml"
+#line 458 "sampler.yaml"
 using cwrapxx_StageStats_t = StageStats;
 #line 13 "glue/types/StageStats_t.h"
 }  // namespace tdx

@@ -7,7 +7,7 @@
 #include <pipeline/engine/stats.h>
 
 namespace tdx {
-#line 458 "sampler.yaml"
+#line 469 "sampler.yaml"
 using cwrapxx_Stats_t = Stats;
 #line 13 "glue/types/Stats_t.h"
 }  // namespace tdx

@@ -7,7 +7,7 @@
 #include <pipeline/engine/checkpoint.h>
 
 namespace tdx {
-#line 438 "sampler.yaml"
+#line 449 "sampler.yaml"
 using cwrapxx__Checkpoint_t = Checkpoint;
 #line 13 "glue/types/_Checkpoint_t.h"
 }  // namespace tdx

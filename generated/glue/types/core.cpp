@@ -9,6 +9,7 @@
 
 #include <python/errors.h>
 #include <python/hooks.h>
+#include <python/processes.h>
 #include <support/cpu.h>
 #include <support/errors.h>
 #include <python/tensors.h>
@@ -21,48 +22,48 @@ std::optional<cwrapxx_TensorLike_t> cwrapxx_load_TensorLike_t(PyObject* object, 
   [[maybe_unused]] const bool convert = loading.convert;
 #line 32 "core.yaml"
   if (!(python::is_tensor_like(object))) return std::nullopt;
-#line 25 "glue/types/core.cpp"
+#line 26 "glue/types/core.cpp"
 #line 33 "core.yaml"
   return std::optional<cwrapxx_TensorLike_t>(std::in_place, python::to_tensor(object));
-#line 28 "glue/types/core.cpp"
+#line 29 "glue/types/core.cpp"
 }
 
 PyObject* cwrapxx_wrap_TensorLike_t(cwrapxx_TensorLike_t&& value, [[maybe_unused]] PyObject* owner) {
 #line 34 "core.yaml"
   return cwrapxx::new_reference(python::to_torch(std::move(value)));
-#line 34 "glue/types/core.cpp"
+#line 35 "glue/types/core.cpp"
 }
 
 std::optional<cwrapxx_TorchDType_t> cwrapxx_load_TorchDType_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 41 "core.yaml"
   if (!(python::is_torch_dtype(object))) return std::nullopt;
-#line 41 "glue/types/core.cpp"
+#line 42 "glue/types/core.cpp"
 #line 42 "core.yaml"
   return std::optional<cwrapxx_TorchDType_t>(std::in_place, python::to_dtype(object));
-#line 44 "glue/types/core.cpp"
+#line 45 "glue/types/core.cpp"
 }
 
 std::optional<cwrapxx_Item_t> cwrapxx_load_Item_t(PyObject* object, cwrapxx::Loading& loading) {
   [[maybe_unused]] const bool convert = loading.convert;
 #line 51 "core.yaml"
   if (!(python::is_mapping(object))) return std::nullopt;
-#line 51 "glue/types/core.cpp"
+#line 52 "glue/types/core.cpp"
 #line 52 "core.yaml"
   return std::optional<cwrapxx_Item_t>(std::in_place, python::to_item(object));
-#line 54 "glue/types/core.cpp"
+#line 55 "glue/types/core.cpp"
 }
 
 PyObject* cwrapxx_wrap_Item_t(cwrapxx_Item_t&& value, [[maybe_unused]] PyObject* owner) {
 #line 53 "core.yaml"
   return cwrapxx::new_reference(python::from_item(std::move(value)));
-#line 60 "glue/types/core.cpp"
+#line 61 "glue/types/core.cpp"
 }
 
 PyObject* cwrapxx_wrap_Reduction_t(cwrapxx_Reduction_t&& value, [[maybe_unused]] PyObject* owner) {
 #line 62 "core.yaml"
   return cwrapxx::new_reference(python::reduce(value));
-#line 66 "glue/types/core.cpp"
+#line 67 "glue/types/core.cpp"
 }
 
 }  // namespace tdx

@@ -226,6 +226,29 @@ class Dataset:
         >>> [item["key"] for item in numbers.iterate()]
         ['a', 'b', 'c']
         """
+    def batch_by_class(
+        self,
+        class_key: str,
+        n_classes: int,
+        per_class: int,
+        *,
+        seed: int | None = None,
+        epochs: int | None = None,
+    ) -> BatchSampler:
+        """Draws batches of `n_classes` different classes with `per_class` items each, and adds the field `key`.
+
+        All classes come equally often, and each gives all its items before it gives any again. The items of a class
+        stand together in a batch, and one comes twice there only if its class has fewer than `per_class`.
+
+        Args:
+            class_key: The field with each item's class, an int or a str.
+            seed: Fixes the stream, random transforms included. Without one, the sampler takes fresh entropy when it is made.
+            epochs: The passes that one loop makes, each with as many items as the dataset, rounded up to whole batches. Without it the stream is endless.
+
+        >>> voices = tdx.immediate_dataset({"a": {"speaker": "x"}, "b": {"speaker": "x"}, "c": {"speaker": "y"}})
+        >>> sorted(item["key"] for item in voices.batch_by_class("speaker", 2, 2, seed=0).sample())
+        ['a', 'b', 'c', 'c']
+        """
     getItem = get_item
     toMap = to_map
     permuteSample = permute_sample
@@ -265,11 +288,12 @@ class Sampler:
         >>> numbers.iterate().sample()
         {'n': 1, 'odd': 1, 'x': tensor([0]), 'key': '1'}
         """
-    def map(self, func: Callable[..., Mapping[str, Any]], *, rng: bool = False) -> Sampler:
+    def map(self, func: Callable[..., Mapping[str, Any]], *, rng: bool = False, processes: int = 0) -> Sampler:
         """Applies `func` to each item. A Python callable may run early, on any thread, and again after a restore.
 
         Args:
             rng: Whether to pass a NumPy generator seeded for the item as well.
+            processes: The worker processes to run a Python callable in, each with a copy of it as it is now. The stream stays the same.
 
         >>> noisy = numbers.iterate(seed=0).map(lambda item, rng: {"n": item["n"] + rng.random()}, rng=True)
         >>> [int(item["n"]) for item in noisy]
@@ -318,7 +342,14 @@ class Sampler:
         >>> [[item["n"] for item in batch] for batch in numbers.iterate().bucket("n", [(0, 4, 3), (4, 9, 2)])]
         [[3, 2, 1], [5, 4]]
         """
-    def bucket_by_duration(self, max_total: float, key: str = 'duration') -> BatchSampler:
+    def bucket_by_duration(
+        self,
+        max_total: float,
+        key: str = 'duration',
+        *,
+        quadratic_duration: float | None = None,
+        max_batch_size: int | None = None,
+    ) -> BatchSampler:
         """Groups items of similar length, so that a batch's size times its longest item stays within `max_total`.
 
         It holds 70 batches' worth of items or more, so put it before the stage that reads the audio. A batch is sorted
@@ -326,6 +357,8 @@ class Sampler:
 
         Args:
             key: A number, or a tensor whose length counts.
+            quadratic_duration: Counts a length `d` as `d + d * d / quadratic_duration`, since the cost of attention grows so.
+            max_batch_size: The most items in a batch, however short they are.
 
         >>> batches = numbers.iterate().bucket_by_duration(6, key="n")
         >>> max(len(batch) * batch[0]["n"] for batch in batches) <= 6
@@ -533,11 +566,12 @@ class BatchSampler:
         >>> [item["n"] for item in numbers.iterate().batch(2).flatten()]
         [1, 2, 3, 4, 5]
         """
-    def map(self, func: Callable[..., Mapping[str, Any]], *, rng: bool = False) -> BatchSampler:
+    def map(self, func: Callable[..., Mapping[str, Any]], *, rng: bool = False, processes: int = 0) -> BatchSampler:
         """Applies `func` to each item. A Python callable may run early, on any thread, and again after a restore.
 
         Args:
             rng: Whether to pass a NumPy generator seeded for the item as well.
+            processes: The worker processes to run a Python callable in, each with a copy of it as it is now. The stream stays the same.
         """
     def queue(self, n_threads: int | None = None, queue_size: int = 4) -> BatchSampler:
         """Runs everything upstream on worker threads. The stream stays the same.
@@ -753,6 +787,8 @@ def simd_target() -> str:
     """
 
 def _install_hooks(table: object) -> None: ...
+
+def _serve_parent(descriptor: int, parent: int) -> None: ...
 
 def _prepare_for_exit() -> None: ...
 

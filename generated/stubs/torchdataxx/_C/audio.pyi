@@ -18,6 +18,7 @@ __all__ = [
     "read_audio",
     "readAudio",
     "resample",
+    "loudness",
     "wav_save_pcm",
     "wavSavePCM",
 ]
@@ -154,6 +155,17 @@ def resample(
 
     >>> audio.resample(torch.zeros(22050, 2), 22050, 16000).shape
     torch.Size([16000, 2])
+    """
+
+def loudness(wave: Tensor | torch.Tensor | numpy.ndarray[Any, Any], sample_rate: float) -> float:
+    """The integrated loudness of ITU-R BS.1770, in LUFS. All channels count alike, and silence gives `-inf`.
+
+    Args:
+        wave: int16, int32 or float32; `[samples]` or `[samples, channels]`.
+
+    >>> tone = torch.sin(2 * torch.pi * 997 * torch.arange(48000) / 48000)
+    >>> round(audio.loudness(tone, 48000), 1)
+    -3.0
     """
 
 def wav_save_pcm(

@@ -102,14 +102,20 @@ def spec_augment(
     time_width: int = 100,
     time_fraction: float = 0.2,
     value: float | None = None,
+    total_time_fraction: float | None = None,
+    time_warp: int = 0,
+    probability: float = 1.0,
 ) -> ItemTransform:
-    """Masks random bands and stretches of time in a float32 `[frames, bins]` field. Each width is drawn evenly from 0 up.
+    """Warps time in a float32 `[frames, bins]` field if asked to, and masks random bands and stretches of time.
 
     Args:
         freq_width: The most bins in one mask.
         time_width: The most frames in one mask.
         time_fraction: The largest share of the frames in one mask.
         value: What a mask holds. `None` means the mean of the field.
+        total_time_fraction: The largest share of the frames in all masks together.
+        time_warp: The most frames by which a random point in time moves.
+        probability: The share of items that are changed.
 
     >>> clips = tdx.immediate_dataset({"a": {"mel": torch.ones(500, 80)}})
     >>> clips.sample(seed=0).map(tdx.features.spec_augment(value=0)).sample()["mel"].unique()

@@ -32,8 +32,13 @@ __all__ = [
     "audioPCM16AsFloat32",
     "resample",
     "normalize_peak",
+    "normalize_loudness",
+    "standardize_wave",
+    "standardize_features",
+    "trim_silence",
     "change_speed",
     "add_noise",
+    "add_reverb",
     "aligned_crop",
     "read_npy",
 ]
@@ -95,7 +100,7 @@ def read_file(path_key: str, text_key: str) -> ItemTransform:
     """
 
 def select(keys: Sequence[str]) -> ItemTransform:
-    """Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set.
+    """Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set, and a paired wave stays paired.
 
     >>> F.select(["a", "c"])({"a": 1, "b": 2, "c": 3})
     {'a': 1, 'c': 3}
@@ -128,6 +133,8 @@ def read_audio_transform(
     sample_rate: float | None = None,
     crop: int | None = None,
     keep_bytes: bool = False,
+    channel: int | str | None = None,
+    paired: Mapping[str, str] | None = None,
 ) -> ItemTransform:
     """Decodes the file that a field names or holds, and adds the wave as `[samples, channels]` and its rate as a float.
 
@@ -141,6 +148,8 @@ def read_audio_transform(
         sample_rate: Resamples to this rate.
         crop: Reads only a random window of this many output samples, and adds its start as `<wave_key>_start`. A shorter clip stays short.
         keep_bytes: Leaves a file's bytes in their field. Otherwise they become `None`, so that batches don't carry them.
+        channel: Reads only this channel, counted from 0. A string names the field that holds each item's channel.
+        paired: Further files to read with the same segment, speed, rate and window, as `{"wave_clean": "path_clean"}`. A file of another length is an error. Later changes of timing or level apply to all these waves.
 
     >>> item = F.read_audio_transform(mono=True, sample_rate=16000)({"path": "speech.wav"})
     >>> item["wave"].ndim, item["wave"].dtype, item["sr"]
@@ -167,6 +176,60 @@ def normalize_peak(peak: float = 0.95, wave_key: str = 'wave') -> ItemTransform:
 
     >>> F.normalize_peak(1.0)({"wave": torch.tensor([0.125, -0.25])})
     {'wave': tensor([ 0.5000, -1.0000])}
+    """
+
+def normalize_loudness(
+    lufs: float = -23.0,
+    *,
+    peak: float | None = 1.0,
+    wave_key: str = 'wave',
+    sr_key: str = 'sr',
+) -> ItemTransform:
+    """Scales the wave to a loudness, as `audio.loudness` measures it. Silence stays as it is.
+
+    Args:
+        peak: A wave that would pass this share of full scale is left that much quieter. `None` sets no limit.
+
+    >>> item = F.normalize_loudness(-23)(F.read_audio_transform()({"path": "speech.wav"}))
+    >>> round(audio.loudness(item["wave"], item["sr"]), 2)
+    -23.0
+    """
+
+def standardize_wave(wave_key: str = 'wave') -> ItemTransform:
+    """Gives the wave zero mean and unit variance, as wav2vec 2.0 expects. The result is float32.
+
+    >>> F.standardize_wave()({"wave": torch.tensor([0.0, 0.5])})
+    {'wave': tensor([-1.0000,  1.0000])}
+    """
+
+def standardize_features(key: str = 'mel', *, variance: bool = True) -> ItemTransform:
+    """Gives each bin of a float32 `[frames, bins]` field zero mean and unit variance over the clip's own frames.
+
+    Args:
+        variance: If false, it only subtracts the mean.
+
+    >>> F.standardize_features()({"mel": torch.tensor([[1.0, 5.0], [3.0, 5.0]])})["mel"].tolist()
+    [[-1.0, 0.0], [1.0, 0.0]]
+    """
+
+def trim_silence(
+    top_db: float = 60.0,
+    *,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    wave_key: str = 'wave',
+    sr_key: str = 'sr',
+) -> ItemTransform:
+    """Cuts the silence from both ends of the wave, as `librosa.effects.trim` does, and updates its `duration`.
+
+    Args:
+        top_db: A frame this many decibels below the loudest one is silent.
+        frame_length: In samples.
+        hop_length: Samples from one frame to the next.
+
+    >>> wave = torch.cat([torch.zeros(8192), torch.ones(8192), torch.zeros(8192)])
+    >>> len(F.trim_silence()({"wave": wave})["wave"])
+    9728
     """
 
 def change_speed(
@@ -209,6 +272,25 @@ def add_noise(
     >>> noisy = clips.sample(seed=0).map(F.add_noise(20)).sample()["wave"]
     >>> round((noisy - 1).square().mean().item(), 4)
     0.01
+    """
+
+def add_reverb(
+    responses: Dataset,
+    *,
+    probability: float = 1.0,
+    wave_key: str = 'wave',
+    sr_key: str = 'sr',
+) -> ItemTransform:
+    """Convolves the wave with a random impulse response. It keeps its length, its timing and its power.
+
+    Args:
+        responses: Impulse responses to draw from, each with a `path` or with a wave and its rate.
+        probability: The share of items that get reverberation.
+
+    >>> rooms = tdx.immediate_dataset({"echo": {"wave": torch.tensor([0.0, 0.8, 0.0, 0.6]), "sr": 16000}})
+    >>> clips = tdx.immediate_dataset({"a": {"wave": torch.tensor([1.0, 0.0, 0.0]), "sr": 16000}})
+    >>> clips.sample(seed=0).map(F.add_reverb(rooms)).sample()["wave"].abs().round(decimals=4)
+    tensor([0.8000, 0.0000, 0.6000])
     """
 
 def aligned_crop(

@@ -5,7 +5,7 @@
 """Text to phonemes, and phonemes or characters to ids. None of it takes the GIL."""
 
 import torch
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from torchdataxx._C import ItemTransform
 from typing import Final
 
@@ -126,20 +126,27 @@ def encode_ipa_transform(
 def encode_characters_transform(
     text_key: str,
     id_key: str,
-    symbols: str | Sequence[str],
+    symbols: str | Sequence[str] | Mapping[str, int | Sequence[int]],
     *,
-    blank: int | None = None,
+    blank: int | str | None = None,
     unknown: str = 'error',
+    start: int | str | None = None,
+    end: int | str | None = None,
 ) -> ItemTransform:
-    """Sets `id_key` to the int64 index in `symbols` of each character of `text_key`.
+    """Sets `id_key` to the int64 ids that `symbols` gives the characters or phonemes of `text_key`.
 
     Args:
-        symbols: A longer entry, such as `"<pad>"`, only takes up its id. A repeated character gets its last index.
-        blank: An id to put before, between and after the characters, as VITS does.
+        symbols: A dict gives each symbol its id or ids, and the longest symbol that fits is taken. In a string or a list the id is the last index, and a longer entry, such as `"<pad>"`, only takes up its id.
+        blank: An id or a symbol to put before, between and after those of the text, as VITS and Piper do.
         unknown: What to do with a character that has no id, `"error"` or `"skip"`.
+        start: An id or a symbol to put first.
+        end: An id or a symbol to put last.
 
     >>> text.encode_characters_transform("text", "ids", "_abc", blank=0)({"text": "cab"})["ids"]
     tensor([0, 3, 0, 1, 0, 2, 0])
+    >>> ids = {"^": 1, "$": 2, "t": 7, "tʃ": 8, "a": 9}
+    >>> text.encode_characters_transform("ipa", "ids", ids, start="^", end="$")({"ipa": "tʃat"})["ids"]
+    tensor([1, 8, 9, 7, 2])
     """
 
 encodeIPA = encode_ipa
