@@ -73,11 +73,11 @@ def _clips_in(item_or_batch: Item | Sequence[Item], most: int) -> list[_Clip]:
     if isinstance(item_or_batch, list | tuple):
         return [_Clip(_with_tensors(item), {}) for item in item_or_batch[:most]]
     batch = _with_tensors(item_or_batch)
-    lengths = {name: batch[f"{name}_lens"] for name in batch if getattr(batch.get(f"{name}_lens"), "ndim", 0) == 1}
+    lengths = {name: batch[f"{name}_lens"] for name in batch if _ndim(batch.get(f"{name}_lens")) == 1}
     if not lengths:
         return [_Clip(batch, {})]
     size = len(next(iter(lengths.values())))
-    columns = {name: value for name, value in batch.items() if isinstance(value, list) or getattr(value, "ndim", 0)}
+    columns = {name: value for name, value in batch.items() if isinstance(value, list) or _ndim(value) > 0}
     return [
         _Clip(
             {name: values[row] for name, values in columns.items() if len(values) == size},
@@ -98,8 +98,12 @@ def _with_tensors(item: object) -> dict[str, Any]:
     }
 
 
+def _ndim(value: object) -> int:
+    return getattr(value, "ndim", 0)
+
+
 def _is_drawn(value: Any) -> bool:
-    return getattr(value, "ndim", 0) in (1, 2) and not value.is_complex()
+    return _ndim(value) in (1, 2) and not value.is_complex()
 
 
 def _is_wave(name: str) -> bool:
