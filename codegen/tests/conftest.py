@@ -35,12 +35,20 @@ def compiled(tmp_path_factory, worker_id):
 
     def build(declarations, *more, finish=None, **options):
         out = shared / f"built-{declarations.stem}"
-        with FileLock(out.with_suffix(".lock")):
-            if not (out / "done").exists():
-                cwrapxx.build([declarations, *more], out, cwrapxx.BuildOptions(**options))
-                if finish:
-                    finish(out)
-                (out / "done").touch()
+
+        def build_once():
+            with FileLock(out.with_suffix(".lock")):
+                if not (out / "done").exists():
+                    cwrapxx.build([declarations, *more], out, cwrapxx.BuildOptions(**options))
+                    if finish:
+                        finish(out)
+                    (out / "done").touch()
+
+        # The first build runs alone, so that the others find the runtime in ccache.
+        with FileLock(shared / "first.lock"):
+            if not any(shared.glob("built-*/done")):
+                build_once()
+        build_once()
         sys.path.insert(0, str(out))
         return out
 

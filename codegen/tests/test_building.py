@@ -51,26 +51,28 @@ def test_a_changed_declaration_changes_module_stub_and_docs(geometry):
         assert "scale" not in text
 
 
-@pytest.mark.parametrize(
-    "declaration",
-    [
-        "{cpp: no_such_function}",
-        "{cpp: min_distance, args: {a: str, b: str}}",
-        "{cpp: min_distance, args: {a: Polygon, b: Polygon}, returns: int}",
-        "{cpp: min_distance, args: {a: Polygon, x: int, y: int}}",
-        "{cpp: toupper, args: {letter: int}}",
-        "{cpp: toupper, args: {letter: int}, before: 'int wide = 1L << letter', after: result = wide}",
-    ],
-)
-def test_a_compiler_error_points_to_the_declaration(geometry, declaration):
+FAULTY = [
+    "{cpp: no_such_function}",
+    "{cpp: min_distance, args: {a: str, b: str}}",
+    "{cpp: min_distance, args: {a: Polygon, b: Polygon}, returns: int}",
+    "{cpp: min_distance, args: {a: Polygon, x: int, y: int}}",
+    "{cpp: toupper, args: {letter: int}}",
+    "{cpp: toupper, args: {letter: int}, before: 'int wide = 1L << letter', after: result = wide}",
+]
+
+
+def test_a_compiler_error_points_to_the_declaration(geometry):
     path = geometry / "geometry.yaml"
     original = path.read_text("utf-8")
-    path.write_text(f"{original}  faulty: {declaration}\n", "utf-8")
+    path.write_text(original + "".join(f"  faulty{n}: {each}\n" for n, each in enumerate(FAULTY)), "utf-8")
     try:
-        with pytest.raises(cwrapxx.UsageError, match=rf"geometry.yaml:{len(original.splitlines()) + 1}:\d+: error"):
+        with pytest.raises(cwrapxx.UsageError) as caught:
             cwrapxx.build([path], geometry / "out dir")
     finally:
         path.write_text(original, "utf-8")
+    first = len(original.splitlines()) + 1
+    blamed = set(map(int, re.findall(r"geometry.yaml:(\d+):\d+: error", str(caught.value))))
+    assert blamed == set(range(first, first + len(FAULTY)))
 
 
 UNSAFE = {
