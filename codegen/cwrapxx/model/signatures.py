@@ -66,6 +66,7 @@ class Argument:
     recorded: bool = True
     effect: Effect = Effect.INFERRED
     inout: bool = False
+    invalidates: bool = False
     """Python gives its first value, C++ changes it, and it is returned."""
     is_allocated: bool = False
     """It is an output that the caller has left out."""

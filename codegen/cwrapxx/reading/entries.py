@@ -75,6 +75,7 @@ class ArgumentEntry(MemberEntry):
     const: bool | None = key("Whether C++ only reads the object, where that can't be inferred.")
     result: bool = key("An out-parameter, which is hidden and returned.", False)
     inout: bool = key("A parameter that C++ changes. It is given, and returned.", False)
+    invalidates: bool = key("What was borrowed from this object can't be used after the call.", False)
     variadic: bool = key("Makes a list into *args.", False)
     sizes: bool = key("A list of whole numbers that may also be given one by one.", False)
     out: bool = key("An output, given as the keyword `out` or allocated.", False)

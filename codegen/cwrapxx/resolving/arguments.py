@@ -71,6 +71,8 @@ def _argument(key: Text, entry: ArgumentEntry, passing: Passing, context: Contex
         type_ = _output_type(type_, entry, context)
     if entry.inout and isinstance(context.types.get(type_.core.name), Class):
         entry.forbid("is not for an object of a class, which C++ changes in place", "inout")
+    if role is not Role.INPUT or not isinstance(context.types.get(type_.core.name), Class):
+        entry.forbid("is for an object of a class that Python gives", "invalidates")
     if entry.variadic:
         entry.forbid("doesn't go with 'variadic'", "default", "aliases", "sizes", "positional_only", "inout")
         if type_.form is not Form.LIST:
@@ -92,6 +94,7 @@ def _argument(key: Text, entry: ArgumentEntry, passing: Passing, context: Contex
         recorded=entry.record,
         effect=names.effect(entry.const),
         inout=entry.inout,
+        invalidates=entry.invalidates,
         sizes=entry.sizes,
         allocate=context.code(entry.allocate),
         fits=context.code(entry.fits),

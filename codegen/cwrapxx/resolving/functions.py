@@ -128,13 +128,14 @@ def _overload(target: Target, entry: SignatureEntry, context: Context) -> Overlo
     if target.kind is FunctionKind.INITIALIZER:
         entry.forbid("is not for a constructor", "returns", "const", "invalidates")
     if not target.receiver:
-        entry.forbid("needs a self; for a function, put it under 'returns'", "keep_alive")
         entry.forbid("needs a self", "const", "invalidates")
     if entry.invalidates:
         entry.forbid("doesn't go with 'invalidates'", "const")
     if entry.returns and entry.returns.type and entry.returns.type not in ("self", *context.statuses):
         context.faults.attempt(context.type, entry.returns.type)  # Reported even if the arguments are faulty too.
     arguments = resolve_arguments(entry.args, context)
+    if not target.receiver and not _begins_with_object(arguments, context):
+        entry.forbid("needs a self, or a first argument of a class; for a result, put it under 'returns'", "keep_alive")
     result = _result(target, entry.returns, arguments, context)
     call, arguments = _call(target, entry, arguments, result, context)
     overload = Overload(
@@ -158,6 +159,11 @@ def _overload(target: Target, entry: SignatureEntry, context: Context) -> Overlo
     if target.is_special:
         overload = special_methods.adapted(target.name, overload)
     return with_record(overload, context.code(entry.record), target.full_name)
+
+
+def _begins_with_object(arguments: tuple[Argument, ...], context: Context) -> bool:
+    first = next((each for each in arguments if each.role is Role.INPUT), None)
+    return first is not None and isinstance(context.types.get(first.type.core.name), Class)
 
 
 def _call(

@@ -168,16 +168,19 @@ class Body:
             yield f"cwrapxx::require_subclass(py_self, {self._receiver}::info);"
         if overload.invalidates:
             yield "cwrapxx::invalidate(py_self);"
+        subject = "py_self" if overload.receiver else "py_call.object(0)"
         for each in overload.parameters:
+            if each.invalidates:
+                yield f"cwrapxx::invalidate({python_object(each.name, overload)});"
             if each.name in overload.stores:
                 yield f"cwrapxx::keep_contents(py_self, {storage(each)});"
             if each.name not in overload.keep_alive:
                 continue
             if any(part.form is Form.CALLABLE for part in self._extension.parts_of(each.type)):
-                yield f"cwrapxx::keep_callbacks(py_self, *{storage(each)});"
+                yield f"cwrapxx::keep_callbacks({subject}, *{storage(each)});"
             # A std::function keeps its own callable alive, and so lets it go when it is replaced.
             if each.type.core.form is not Form.CALLABLE:
-                yield f"cwrapxx::keep_argument(py_self, {python_object(each.name, overload)}, {storage(each)});"
+                yield f"cwrapxx::keep_argument({subject}, {python_object(each.name, overload)}, {storage(each)});"
 
     def _initialize(self) -> Iterator[str]:
         made = self._invocation.expression()

@@ -18,7 +18,7 @@ _USE = re.compile(r"\bcwrapxx::(\w+)|\b(CWRAPXX_\w+)\b")
 _INCLUDE = re.compile(r'^#include "(?:\.\./)*cwrapxx/(\w+)\.h"', re.MULTILINE)
 _IN_CORE = """
     base call complex_numbers containers enums errors filled gil internals numbers paths probes pybind records scope
-    text unions
+    sizes text unions
 """
 _APART = ("ndarrays", "clocks")
 
