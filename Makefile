@@ -20,7 +20,7 @@ PY := "$(BIN)python"
 GENERATE := $(PY) -m cwrapxx generate declarations --out generated
 CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
 
-.PHONY: demo test lint format generate build bench sanitize soak wheel test-install test-generator clean
+.PHONY: demo test lint format generate build bench sanitize soak wheel test-install test-generator test-scan clean
 
 demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
 	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
@@ -63,6 +63,10 @@ test-generator: $(NEEDS_TEST)  ## Tests cwrapxx with the other compiler and pybi
 	$(PY) -m pip install --quiet --upgrade --target build/pybind11-3.0 'pybind11==3.0.*'
 	CC=clang-16 CXX=clang++-16 $(PY) -m pytest codegen/tests
 	PYTHONPATH="$(abspath build/pybind11-3.0)" CWRAPXX_SAMPLES=8 $(PY) -m pytest codegen/tests
+
+test-scan: $(NEEDS_TEST)  ## Scans, builds and uses six libraries, with no edit.
+	scripts/install-packages libre2-dev zlib1g-dev libjsoncpp-dev libcmark-dev
+	CWRAPXX_LIBRARIES=1 $(PY) -m pytest -rP codegen/tests/test_scanned_libraries.py
 
 soak: build
 	$(PY) -m benchmarks.soak

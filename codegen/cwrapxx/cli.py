@@ -7,6 +7,7 @@ import json
 import shlex
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cwrapxx import __version__
@@ -16,6 +17,7 @@ from cwrapxx.faults import DeclarationError, UsageError
 from cwrapxx.generator import load, plugins_for, render
 from cwrapxx.plugins import load_plugin
 from cwrapxx.reading.schema import json_schema
+from cwrapxx.scanning import ScanOptions, scan, update
 from cwrapxx.starter import create_project
 
 _FAULTS_SHOWN = 200
@@ -65,8 +67,38 @@ def _diff(given: argparse.Namespace) -> int:
     return any(change.breaking for change in changes)
 
 
+def _scan_options(given: argparse.Namespace) -> ScanOptions:
+    return ScanOptions(
+        headers=given.headers,
+        namespace=given.namespace,
+        include_dirs=given.I,
+        definitions=given.D,
+        library_dirs=given.L,
+        libraries=given.l,
+        pep8=given.pep8,
+        extern_c=given.extern_c,
+    )
+
+
+def _scan(given: argparse.Namespace) -> None:
+    options = replace(_scan_options(given), module=given.module)
+    if not given.update and not given.check:
+        print(scan(options, given.out))
+        return
+    drift = update(options, given.out, write=given.update)
+    print("\n".join(map(str, drift)) or "no changes")
+    if given.check and drift:
+        raise UsageError(f"{given.out} and the headers have drifted apart; run the same command with --update")
+    if any(each.is_edited for each in drift):
+        raise UsageError(f"{given.out} has edited entries that are out of date; change them, and update again")
+
+
 def _init(given: argparse.Namespace) -> None:
-    create_project(given.name)
+    options = _scan_options(given)
+    if not options.headers and (given.source or any(vars(options).values())):
+        raise UsageError("these options are for a project that is made --from headers")
+    if coverage := create_project(given.name, options, given.source):
+        print(coverage)
     print(f"Created {given.name}. To build it: pip install {shlex.quote(str(given.name.resolve()))}")
 
 
@@ -88,6 +120,20 @@ def _parser() -> argparse.ArgumentParser:
     comparing.add_argument("new", metavar="NEW", help="the same, in the later version")
     starting = command("init", _init, "create a project that `pip install` builds")
     starting.add_argument("name", type=Path, metavar="NAME", help="its folder, which also names the package")
+    starting.add_argument(
+        "--from", dest="headers", nargs="+", type=Path, default=[], metavar="HEADER", help="bind these headers"
+    )
+    scanning = command("scan", _scan, "write declarations from C or C++ headers, or keep them in step")
+    scanning.add_argument("headers", nargs="*", type=Path, metavar="HEADER", help="a file, or a name to #include")
+    scanning.add_argument("--module", default="", metavar="NAME", help="the module's import name")
+    scanning.add_argument("--out", type=Path, required=True, metavar="FILE.yaml", help="the declaration file")
+    mode = scanning.add_mutually_exclusive_group()
+    mode.add_argument("--update", action="store_true", help="bring the file up to date, and keep its edits")
+    mode.add_argument("--check", action="store_true", help="write nothing, and fail if the file is out of date")
+    for each in (scanning, starting):
+        each.add_argument("--namespace", default="", metavar="NS", help="bind only this namespace")
+        each.add_argument("--pep8", action="store_true", help="spell functions, arguments and constants as Python does")
+        each.add_argument("--extern-c", action="store_true", help='the headers are C, and lack extern "C"')
     command("schema", lambda _: print(json.dumps(json_schema(), indent=2)), "print the JSON Schema of declarations")
     command("cmake-dir", lambda _: print(CMAKE_DIR), "print the folder that find_package(cwrapxx) needs")
 
@@ -105,10 +151,11 @@ def _parser() -> argparse.ArgumentParser:
     building.add_argument("-j", "--jobs", type=int, metavar="N", help="compile at most this many files at once")
     for flag, kind, placeholder, summary in (
         ("--source", Path, "FILE", "compile this C or C++ file too"),
-        ("-I", Path, "DIR", "look for headers here, as well as beside the declarations"),
+        ("-I", Path, "DIR", "look for headers here too"),
         ("-L", Path, "DIR", "look for libraries here"),
-        ("-l", str, "LIB", "link this library"),
+        ("-l", str, "LIB", "use this library"),
         ("-D", str, "NAME[=VALUE]", "define a macro"),
     ):
-        building.add_argument(flag, type=kind, action="append", default=[], metavar=placeholder, help=summary)
+        for each in (building, starting) if flag == "--source" else (building, starting, scanning):
+            each.add_argument(flag, type=kind, action="append", default=[], metavar=placeholder, help=summary)
     return parser

@@ -41,3 +41,24 @@ def faults_of(*files):
     except cwrapxx.DeclarationError as error:
         return error.faults
     return []
+
+
+def sanitised(folder):
+    """The environment for modules in a folder that are built with AddressSanitizer.
+
+    Python isn't built with its libraries, so they are loaded ahead of it. clang's glue runs with GCC's too.
+    """
+    names = ("libasan.so", "libstdc++.so")
+    found = (subprocess.check_output(["g++", f"-print-file-name={name}"], text=True) for name in names)
+    return {
+        "PYTHONPATH": str(folder),
+        "PYTHONMALLOC": "malloc",
+        "LD_PRELOAD": " ".join(path.strip() for path in found),
+        "ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=1",
+    }
+
+
+def passes_stubtest(module, folder):
+    """For a module that is built with AddressSanitizer."""
+    environment = sanitised(folder) | {"PYTHONMALLOC": "pymalloc"}
+    return "Success" in python("-m", "mypy.stubtest", module, cwd=folder, **environment).stdout

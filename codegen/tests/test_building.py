@@ -116,15 +116,18 @@ def test_the_build_says_what_to_declare(declare, tmp_path):
 
 
 def test_the_tutorial(tmp_path):
-    """A block after a bold file name is written or appended to that file, and the other blocks are run."""
+    """A block after a bold file name is written to that file, or changes it, and the other blocks are run."""
     blocks = re.findall(r"(?:\*\*`(\S+)`\*\*[^\n]*\n\n)?```(\w+)\n(.*?)```", (MANUAL / "tutorial.md").read_text(), re.S)
     environment = os.environ | {"PYTHONPATH": IMPORT_PATH}
     prelude = f'set -e; python() {{ "{sys.executable}" "$@"; }}; cwrapxx() {{ python -m cwrapxx "$@"; }}\n'
     output, steps = "", 0
     for name, language, text in blocks:
-        if name:
-            with (tmp_path / name).open("a") as file:
-                file.write(text)
+        if language == "diff":
+            for change in text.split("...\n"):
+                sides = (re.findall(rf"^[ {sign}](.*\n)", change, re.M) for sign in "-+")
+                edit(tmp_path / name, *map("".join, sides))
+        elif name:
+            (tmp_path / name).write_text(text)
         elif language == "sh" and not text.startswith("pip"):
             done = subprocess.run(
                 ["bash", "-c", prelude + text], cwd=tmp_path, env=environment, capture_output=True, text=True

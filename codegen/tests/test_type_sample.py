@@ -2,25 +2,15 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 import type_sample
-from support import python
+from support import python, sanitised
 
 import cwrapxx
 
 SEEDS = range(int(os.environ.get("CWRAPXX_SAMPLES", "1")))
 TYPES = 12
-
-
-def sanitiser_libraries():
-    """Python isn't built with them, so they are loaded ahead of it. clang's glue runs with GCC's too."""
-    found = (
-        subprocess.check_output(["g++", f"-print-file-name={name}"], text=True)
-        for name in ("libasan.so", "libstdc++.so")
-    )
-    return " ".join(path.strip() for path in found)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -29,13 +19,5 @@ def test_values_make_the_round_trip(declare, tmp_path, monkeypatch, seed):
     declare(type_sample.header(types), "sample.h")
     monkeypatch.setenv("CXXFLAGS", f"{os.environ['CXXFLAGS']} -O0 -fsanitize=address")
     cwrapxx.build([declare(json.dumps(type_sample.declarations(types), indent=1))], tmp_path / "out")
-    done = python(
-        type_sample.__file__,
-        seed,
-        TYPES,
-        PYTHONPATH=str(tmp_path / "out"),
-        PYTHONMALLOC="malloc",
-        LD_PRELOAD=sanitiser_libraries(),
-        ASAN_OPTIONS="detect_leaks=0:detect_stack_use_after_return=1",
-    )
+    done = python(type_sample.__file__, seed, TYPES, **sanitised(tmp_path / "out"))
     assert int(done.stdout) == TYPES * len(type_sample.POSITIONS) * 10

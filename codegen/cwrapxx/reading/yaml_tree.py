@@ -37,11 +37,14 @@ def is_blank(node: Node) -> bool:
 
 
 def read_tree(path: Path, faults: Faults) -> Node:
-    text = _read_text(path)
+    return parse_tree(_read_text(path), str(path), faults)
+
+
+def parse_tree(text: str, file: str, faults: Faults) -> Node:
     try:
-        return _Builder(str(path), yaml.parse(text, Loader=_LOADER), faults).document()
+        return _Builder(file, yaml.parse(text, Loader=_LOADER), faults).document()
     except yaml.MarkedYAMLError as error:
-        raise _syntax_fault(str(path), text, error) from None
+        raise _syntax_fault(file, text, error) from None
 
 
 def _read_text(path: Path) -> str:

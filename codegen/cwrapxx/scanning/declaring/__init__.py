@@ -1,0 +1,1 @@
+"""From facts to declarations: every decision about what Python sees."""

@@ -1,0 +1,84 @@
+"""Declarations as a tree of maps, before they are text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class Unsupported(Exception):
+    """Why a declaration of the headers is left out."""
+
+
+class TypeName(str):
+    """Text that names declared types."""
+
+
+class Quoted(str):
+    """Text that would mean something else without quotes."""
+
+
+class Map(dict[str, Any]):
+    note = ""
+    """A guess that a person should check."""
+    sources: tuple[str, ...] = ()
+    """What to blame if it doesn't compile."""
+
+    def with_keys(self, **keys: object) -> Map:
+        """Adds those that have a value."""
+        self.update({key.rstrip("_"): value for key, value in keys.items() if value})
+        return self
+
+
+def one_or_list(items: Iterable[str]) -> str | list[str]:
+    listed = list(dict.fromkeys(items))
+    return listed[0] if len(listed) == 1 else listed
+
+
+def shortest(entry: Map) -> Map | str:
+    """A type alone needs no key."""
+    return entry["type"] if list(entry) == ["type"] and not entry.note else entry
+
+
+@dataclass(frozen=True)
+class Item:
+    """The unit that an update adds, replaces or removes. The members of a class are items of their own."""
+
+    path: tuple[str, ...]
+    value: Any
+    signatures: tuple[str, ...]
+    """The C++ that it was made from."""
+
+
+@dataclass
+class Plan:
+    head: Map = field(default_factory=Map)
+    items: list[Item] = field(default_factory=list)
+    covered: set[str] = field(default_factory=set)
+    """The signatures of the functions that Python can call."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The reasons, by signature."""
+    counted: set[str] = field(default_factory=set)
+    """The signatures of all public functions."""
+
+    def add(self, path: tuple[str, ...], value: object, *signatures: str) -> None:
+        self.items.append(Item(path, value, signatures))
+
+    def tree(self) -> Map:
+        return Map(self.head | assembled(self.items))
+
+
+def assembled(items: Iterable[Item], depth: int = 0) -> Map:
+    """The tree of some items, without the first `depth` steps of their paths."""
+    root = Map()
+    for item in items:
+        *steps, key = item.path[depth:]
+        parent = root
+        for step in steps:
+            parent = parent.setdefault(step, Map())
+        parent[key] = item.value
+        if isinstance(item.value, Map):  # Its members must not be added to the item itself.
+            parent[key] = Map(item.value)
+            parent[key].note, parent[key].sources = item.value.note, item.value.sources
+    return root

@@ -1,0 +1,1 @@
+"""From headers to facts. Only this package uses libclang."""

@@ -1,0 +1,1 @@
+"""Keeping a declaration file in step with its headers."""
