@@ -92,9 +92,12 @@ def test_an_edited_entry_is_reported_until_it_is_mended(project):
 
 def test_classes_come_and_go(project):
     edit(project.header, ("struct Box { int width() const; };", "enum Size { big }; struct Bag { Size size; };"))
-    assert project.scan("--update")[0] == 0
+    more = project.header.with_name("more.h")
+    more.write_text("int more();")
+    assert main(["scan", str(project.header), str(more), "--out", str(project.file), "--update"]) == 0
     text = project.file.read_text()
     assert "Box" not in text
+    assert "includes: [api.h, more.h]" in text
     assert "  Bag:\n    init: {}\n    fields:\n      size: Size\n" in text
     assert faults_of(project.file) == []
 
@@ -102,4 +105,4 @@ def test_classes_come_and_go(project):
 def test_a_file_that_was_written_by_hand_gains_what_it_lacks(declare, capsys):
     header, file = declare("int f(); int g();", "api.h"), declare("module: api\nfunctions: {f: {returns: int}}")
     assert main(["scan", str(header), "--out", str(file), "--update"]) == 0
-    assert file.read_text() == "module: api\nfunctions: {g: {returns: int}, f: {returns: int}}"
+    assert file.read_text() == "module: api\nfunctions: {g: {returns: int}, f: {returns: int}}\n\nincludes: [api.h]\n"

@@ -42,7 +42,7 @@ def test_what_is_left_out_has_a_reason(coverage):
         "void garden::log(const char*, ...)": "it takes a variable number of arguments",
         "int garden::Pair<int>::length() const": "its glue doesn't compile",
     }
-    assert (coverage.covered, coverage.total) == (33, 35)
+    assert (coverage.covered, coverage.total) == (35, 37)
 
 
 def test_the_stubs_match(run, folder):
@@ -77,6 +77,7 @@ def test_classes(run):
         bed.add(plant)
         bed[-1] = Plant("iris")
         assert [(each.name, each.height) for each in bed] == [("rose", Bed.Soil.sand), ("iris", 6)]
+        assert Tool() <= Tool() and Tool().mark == "ok"
         pair = Ints()
         pair.second = 4
         assert pair.sum() == 4

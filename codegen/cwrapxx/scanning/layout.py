@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cwrapxx.scanning.declaring.tree import Map, Quoted
 
-SECTIONS = ("enums", "exceptions", "statuses", "classes", "functions", "constants", "methods", "fields")
+SECTIONS = ("enums", "exceptions", "statuses", "classes", "functions", "constants", "methods", "fields", "properties")
 _WIDTH = 120
 _PLAIN = re.compile(r"(?:[\w(/.]|-\d)(?:[^:#\s]|:(?=\S)|(?<! )#| (?=\S))*")
 
@@ -73,7 +73,8 @@ def _is_always_block(path: tuple[str, ...], value: object) -> bool:
         return path[-1] == "overloads"
     is_section = len(path) % 2 == 1 and path[-1] in SECTIONS
     is_class = len(path) % 2 == 0 and path[-2] == "classes"
-    return is_section or is_class or (isinstance(value, dict) and "overloads" in value)
+    is_long = isinstance(value, dict) and ("overloads" in value or {"doc", "args"} <= value.keys())
+    return is_section or is_class or is_long
 
 
 def _scalar(value: object) -> str:

@@ -13,7 +13,7 @@ from cwrapxx.resolving.exceptions import BUILT_IN_EXCEPTIONS
 from cwrapxx.resolving.type_parser import GENERICS
 from cwrapxx.scanning.declaring import wording
 from cwrapxx.scanning.declaring.tree import TypeName, Unsupported
-from cwrapxx.scanning.facts import CppType, Function, Kind, Library, NamedType, Record
+from cwrapxx.scanning.facts import CppType, Enumeration, Function, Kind, Library, NamedType, Record
 from cwrapxx.scanning.options import ScanOptions
 
 _BUILT_IN = {*(record.name for record in BUILTIN_TYPES), *GENERICS, *BUILT_IN_EXCEPTIONS, "self"}
@@ -34,7 +34,7 @@ class Catalog:
         for each in (*library.records.values(), *library.enums.values()):
             # A class that the compiler refuses once gets a second chance, without copies.
             is_refused = len(refusals.get(each.qualified, ())) > isinstance(each, Record)
-            is_empty = not isinstance(each, Record) and not each.values
+            is_empty = isinstance(each, Enumeration) and not each.values
             if not is_refused and not is_empty and self._is_visible(each):
                 self._names[each.qualified] = self._new_name(each)
                 self.types[each.qualified] = each

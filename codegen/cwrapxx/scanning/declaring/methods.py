@@ -10,7 +10,7 @@ from cwrapxx.scanning.declaring.catalog import is_byte_view
 from cwrapxx.scanning.declaring.context import Context
 from cwrapxx.scanning.declaring.functions import Functions
 from cwrapxx.scanning.declaring.tree import Map, TypeName, Unsupported, shortest
-from cwrapxx.scanning.facts import Function, Kind, Record
+from cwrapxx.scanning.facts import CppType, Function, Kind, Record
 
 
 class Methods:
@@ -70,6 +70,9 @@ class Methods:
         ):
             self._iteration(function)
             return
+        if function.name == "operator<=>":
+            self._ordering(function)
+            return
         is_overridable = context.virtuals.is_overridable(record, function)
         signatures = context.signatures.of(function, record, is_overridable=is_overridable)
         name, cpp = self._catalog.member_name(function.name), function.name
@@ -85,6 +88,13 @@ class Methods:
                 virtual=is_overridable and ("pure" if function.is_pure else True),
             )
         self._functions.add(name, function, signatures)
+
+    def _ordering(self, function: Function) -> None:
+        truth = CppType(Kind.BOOL, "bool")
+        for name in ("__lt__", "__le__", "__gt__", "__ge__"):
+            signatures = self._context.signatures.of(replace(function, result=truth), self._record)
+            _as_operator(name, signatures)
+            self._functions.add(name, function, signatures)
 
     def _operator_name(self, symbol: str, function: Function, signatures: list[Map]) -> str:
         name = operators.method_name(symbol, len(function.parameters))

@@ -47,8 +47,13 @@ class Ownership:
     @staticmethod
     def _takes_handle(function: Function, place: int) -> bool:
         types = [each.type.spelling for each in function.parameters]
-        if len(types) == 1:
-            return wording.frees(function)
+        if wording.frees(function):
+            # As in `free(allocator, object)` or `close(object, flags)`, but not in `delete(table, index)`.
+            later = function.parameters[place + 1 :]
+            is_about_an_item = bool(later) and "delete" in function.name.lower()
+            return not is_about_an_item and all(
+                each.type.kind in (Kind.INTEGER, Kind.BOOL, Kind.ENUM) for each in later
+            )
         # The node of a tree that is put into another is freed with that one.
         is_last_of_several = types[place] in types[:place] and types[place] not in types[place + 1 :]
         return is_last_of_several and wording.attaches(function)

@@ -68,6 +68,7 @@ class Signatures:
         if owner and type_.spelling == f"{owner.qualified}&" and _returns_itself(call):
             return Map(type="self")
         status = catalog.record(type_) if type_.spelling in catalog.statuses else None
+        values: list[CppType]
         if status and status is not owner and function.name.lower() != "status":
             result, values = Map(type=status_name(status)), []
         elif type_.kind is Kind.VOID:

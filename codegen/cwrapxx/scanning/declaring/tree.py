@@ -65,6 +65,11 @@ class Plan:
     def add(self, path: tuple[str, ...], value: object, *signatures: str) -> None:
         self.items.append(Item(path, value, signatures))
 
+    def tracked(self) -> list[Item]:
+        """What an update keeps in step."""
+        keys = (key for key in ("includes", "namespace", "one_unit") if key in self.head)
+        return [*(Item((key,), self.head[key], ()) for key in keys), *self.items]
+
     def tree(self) -> Map:
         return Map(self.head | assembled(self.items))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ctypes import c_float
+
 from cwrapxx.scanning.declaring.catalog import Catalog, is_byte_view
 from cwrapxx.scanning.declaring.tree import Map, Quoted, TypeName, Unsupported
 from cwrapxx.scanning.facts import CppType, Default, Enumeration, Kind
@@ -148,7 +150,7 @@ class Types:
         if type_.kind is Kind.BOOL:
             return "true" if value else "false"
         if type_.kind is Kind.REAL and type_.size == 4:
-            return f"{value:.9g}" if default.text.rstrip("fF").strip("-.0123456789") else default.text.rstrip("fF")
+            return _shortest_float32(value)
         return repr(value) if type_.kind in (Kind.INTEGER, Kind.REAL) else None
 
     def members(self, enum: Enumeration) -> dict[str, str]:
@@ -158,6 +160,11 @@ class Types:
 
 def unknown(type_: CppType) -> Unsupported:
     return Unsupported(f"{type_.written or type_.spelling} has no Python type")
+
+
+def _shortest_float32(value: float) -> str:
+    texts = (f"{value:.{digits}g}" for digits in (6, 7, 8))
+    return next((each for each in texts if c_float(float(each)).value == value), repr(value))
 
 
 def _integer(type_: CppType) -> str:

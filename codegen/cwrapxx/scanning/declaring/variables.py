@@ -38,6 +38,9 @@ def write_fields(record: Record, path: tuple[str, ...], context: Context) -> Non
             if is_memory(each.type) and following and _is_size(following[0]) and not is_handle:
                 _write_memory_setter(each, following[0], path, context)
                 continue
+            if each.type.kind is Kind.ARRAY and each.type.target.spelling == "char" and not each.is_static:
+                _write_text(each, "self->" if is_handle else "self.", path, context)
+                continue
             # A size that Python could set would let C++ run past the end of the memory.
             counts_previous = (
                 place > 0 and record.variables[place - 1].type.kind is Kind.POINTER and is_count(each.name)
@@ -109,6 +112,14 @@ def _write_memory_setter(pointer: Variable, size: Variable, path: tuple[str, ...
     )
     entry.note = "buffer stays alive as long as the object"
     _add(context, (*path, "methods", f"set_{context.catalog.member_name(pointer.name)}"), entry, _source(pointer))
+
+
+def _write_text(field: Variable, owner: str, path: tuple[str, ...], context: Context) -> None:
+    """An array of characters may be full, and then has no NUL."""
+    member = owner + field.name
+    entry = Map(type="str", expr=f"std::string_view({member}, strnlen({member}, sizeof {member}))")
+    entry.with_keys(doc=wording.summary(field.doc))
+    _add(context, (*path, "properties", context.catalog.member_name(field.name)), entry, _source(field))
 
 
 def _source(variable: Variable) -> str:

@@ -74,8 +74,11 @@ def creates(function: Function) -> bool:
 
 
 def frees(function: Function) -> bool:
-    ending = r"(free|destroy|close|delete|release|finalize|dispose|unref)(_\w|_v\d)?$"
-    return bool(re.search(ending, function.name.lower())) or _has_word(function.name, "free|destroy")
+    if _has_word(function.name, "is|has|can|get|set|should"):
+        return False
+    ending = r"(free|destroy|close|delete|release|finalize|dispose|unref)(_\w|_ex|_v\d|\d)?$"
+    is_action = function.result.kind is Kind.VOID and _has_word(function.name, "free|destroy")
+    return is_action or bool(re.search(ending, function.name.lower()))
 
 
 def only_removes(function: Function) -> bool:

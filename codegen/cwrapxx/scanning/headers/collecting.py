@@ -78,7 +78,11 @@ class _Collector:
 
     def _instance(self, name: str, typedef: Cursor) -> Record:
         type_ = typedef.underlying_typedef_type.get_canonical()
-        record = self._with_members(name, typedef, type_, [*type_.get_methods(), *type_.get_fields()])
+        # These include what the compiler has added.
+        methods = (
+            each for each in type_.get_methods() if not (each.is_default_constructor() and each.is_default_method())
+        )
+        record = self._with_members(name, typedef, type_, [*methods, *type_.get_fields()])
         return replace(record, doc=record.doc or comment_of(self._survey.templates[name.partition("<")[0]]))
 
     def _record(self, name: str, cursor: Cursor) -> Record:

@@ -21,11 +21,10 @@ def parse(source: str, options: ScanOptions, more_flags: Sequence[str] = (), mod
     flags = ["-std=c++20", "-nostdinc", "-ferror-limit=0", "-DNDEBUG", "-Wno-register", *more_flags]
     flags += [f"-I{folder}" for folder in options.include_dirs]
     flags += [f"-D{definition}" for definition in options.definitions]
-    for folder in system_include_dirs():
-        # A compiler's own headers, such as its intrinsics, suit only itself. So clang's go ahead of them.
-        if (folder / "stddef.h").exists():
-            flags.append(f"-isystem{Config.resource_dir}/include")
-        flags.append(f"-isystem{folder}")
+    # A compiler's own headers, such as its intrinsics, suit only itself. So clang's take their place, and they go last.
+    own = [folder for folder in system_include_dirs() if (folder / "stddef.h").exists()]
+    folders = [f"{Config.resource_dir}/include" if folder in own else folder for folder in system_include_dirs()]
+    flags += [f"-isystem{folder}" for folder in (*folders, *own)]
     unit: TranslationUnit = Index.create().parse(MAIN_FILE, flags, [(MAIN_FILE, source)], mode)
     return unit
 

@@ -48,7 +48,7 @@ class Ledger:
 
     @staticmethod
     def of(plan: Plan, options: ScanOptions) -> Ledger:
-        return Ledger(options, {item.path: Seen.of(item, item.value) for item in plan.items}, plan.left_out)
+        return Ledger(options, {item.path: Seen.of(item, item.value) for item in plan.tracked()}, plan.left_out)
 
     def text(self, file: Path) -> str:
         """JSON with one entry to a line, so that it merges."""

@@ -35,14 +35,14 @@ class Update:
         self.drift: list[Drift] = []
         self.entries = dict(ledger.entries)
         self._document = document
-        self._items = {item.path: item for item in plan.items}
+        self._items = {item.path: item for item in plan.tracked()}
         self._cpp_names = {
             item.path: item.value["cpp"]
             for item in plan.items
             if isinstance(item.value, Map) and isinstance(item.value.get("cpp"), str)
         }
         self._renamed = self._types_of_the_file()
-        for item in plan.items:
+        for item in self._items.values():
             if item.path in ledger.entries:
                 self._refresh(item, ledger.entries[item.path])
             else:
