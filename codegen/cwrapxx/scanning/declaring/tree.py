@@ -68,7 +68,7 @@ class Plan:
     def tracked(self) -> list[Item]:
         """What an update keeps in step."""
         keys = (key for key in ("includes", "namespace", "one_unit") if key in self.head)
-        return [*(Item((key,), self.head[key], ()) for key in keys), *self.items]
+        return [*(Item((key,), self.head[key], (f"the file's {key}",)) for key in keys), *self.items]
 
     def tree(self) -> Map:
         return Map(self.head | assembled(self.items))
