@@ -17,7 +17,12 @@ from cwrapxx.scanning.facts import Function, Kind, Record
 from cwrapxx.scanning.headers.collecting import read_library
 
 HEADER = Path("/usr/include/tinyxml2.h")
-CHECK = "import {} as m; d = m.XMLDocument(); d.Parse('<a>b</a>', *{}); assert d.RootElement().GetText() == 'b'"
+CHECK = """
+import {} as xml
+document = xml.XMLDocument(True, xml.Whitespace.PRESERVE_WHITESPACE)
+document.Parse("<a>b</a>", *{})
+assert document.RootElement().GetText() == "b"
+"""
 
 
 def definition(function: Function, record: Record) -> str:
@@ -65,7 +70,8 @@ def ours(folder: Path) -> None:
 
 
 def peer(folder: Path) -> None:
-    run(*COMPILER, *FLAGS, folder / "by_hand.cpp", "-ltinyxml2", "-o", folder / f"by_hand{SUFFIX}")
+    compiling = run(*COMPILER, *FLAGS, folder / "by_hand.cpp", "-ltinyxml2", "-o", folder / f"by_hand{SUFFIX}")
+    print(f"pybind11 compiles in {compiling:.1f} s")
     run(sys.executable, "-c", CHECK.format("by_hand", [8]), cwd=folder)
 
 
