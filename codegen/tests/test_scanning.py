@@ -160,7 +160,7 @@ def test_pep8_and_a_namespace(declare, tmp_path):
 def test_a_project_from_a_header_installs(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(FIXTURES / "scanning", tmp_path / "work"))
     assert main(["init", "pots", "--from", "pot.h", "--source", "pot.c"]) == 0
-    options = ["--no-build-isolation", "--no-index", "--target", "site", "--config-settings=cmake.build-type=Debug"]
+    options = ["--no-build-isolation", "--no-index", "--target", "site", "--config-settings=cmake.build-type=None"]
     python("-m", "pip", "install", "./pots", *options)
     assert python("-c", "import pots; print(pots.pot_fill(pots.pot_create(), b'ab'))", cwd="site").stdout == "2\n"
     monkeypatch.chdir("pots")
