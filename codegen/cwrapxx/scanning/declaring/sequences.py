@@ -47,7 +47,8 @@ class Sequences:
             self._pair_with_next(place)
         loose = [place for place in pointers if named[place].name not in self.arguments]
         memory = [place for place in loose if is_memory(named[place].type) and not named[place].type.is_c_string]
-        if len(self._sizes) == 1 and len(memory) == 1 and named[memory[0]].type.target.is_byte:
+        is_pair = len(self._sizes) == len(memory) == 1 and named[memory[0]].type.target.is_byte
+        if is_pair and not self._is_size_of_another(named[self._sizes[0]], named[memory[0]]):
             self._pair(memory[0], self._sizes[0])
         elif len(self._sizes) == 1 and self._sizes[0] + 1 in loose and self._is_counted(self._sizes[0] + 1):
             self._pair(self._sizes[0] + 1, self._sizes[0])
