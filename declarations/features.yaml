@@ -15,6 +15,7 @@ classes:
       wave_key: str
       sr_key: str
       out_key: str
+      may_overwrite: bool
       sample_rate: int
       pad_to: int
       n_fft: int

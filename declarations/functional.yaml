@@ -84,7 +84,7 @@ functions:
     cpp: text::read_file
     returns: ItemTransform
   select:
-    doc: Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set, and a paired wave stays paired.
+    doc: Keeps only the named fields. A missing one is an error. With `path`, it also keeps the fields that say what to read of it, such as `offset` and `read_speed`. A paired wave stays paired.
     examples: |
       >>> F.select(["a", "c"])({"a": 1, "b": 2, "c": 3})
       {'a': 1, 'c': 3}

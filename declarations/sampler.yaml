@@ -107,7 +107,7 @@ templates:
       returns: Stats
   stream_properties: &stream_properties
     epoch:
-      doc: The number of the epoch that the next element comes from.
+      doc: The number of the current epoch. After an epoch's last element, it moves on only once a loop has seen the end.
       type: int
     sampler:
       doc: The sampler itself, since trainers call `loader.sampler.set_epoch`.

@@ -112,6 +112,8 @@ def _build(name: str, preset: str, keys: dict[str, str], options: dict[str, Any]
     recipe = replace(_RECIPES[preset], **changes)
     native = _SpectralOptions()
     native.wave_key, native.out_key, native.sr_key = keys["wave_key"], keys["out_key"], keys["sr_key"]
+    # A second wave's features must not silently take the place of the first's.
+    native.may_overwrite = native.wave_key == "wave" or native.out_key not in ("mel", "spectrogram")
     native.sample_rate = recipe.sample_rate
     native.pad_to = recipe.pad_to or 0
     _set_framing(native, preset, recipe)

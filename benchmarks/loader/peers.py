@@ -146,8 +146,8 @@ def dali(workload: Workload, corpus: Corpus) -> Batches:
 
     def graph() -> Any:
         files, _ = fn.readers.file(files=corpus.paths(workload.files), shuffle_after_epoch=True)
-        rate = {"sample_rate": FLAC_RATE} if workload.resamples_from else {}
-        clips, _ = fn.decoders.audio(files, downmix=True, **rate)
+        rate = FLAC_RATE if workload.resamples_from else None
+        clips, _ = fn.decoders.audio(files, downmix=True, sample_rate=rate)
         if workload.name == "mel":
             powers = fn.spectrogram(clips, nfft=N_FFT, window_length=N_FFT, window_step=HOP, layout="tf")
             clips = fn.to_decibels(fn.mel_filter_bank(powers, nfilter=N_MELS, sample_rate=WAV_RATE), reference=1.0)

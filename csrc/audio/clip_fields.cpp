@@ -32,13 +32,18 @@ ClipFields ClipFields::of(const Item& item, std::string_view key, std::string_vi
   return ClipFields(concat("_", key.starts_with(prefix) ? key.substr(prefix.size()) : key));
 }
 
-std::vector<std::string> companions_of(const std::vector<std::string>& keys) {
-  std::vector<std::string> fields;
+std::vector<std::vector<std::string>> companions_of(const std::vector<std::string>& keys) {
+  std::vector<std::vector<std::string>> groups;
   for (const std::string& key : keys) {
-    if (key.starts_with("path")) fields.push_back("read_speed" + key.substr(std::string_view("path").size()));
-    fields.push_back(pairing_field(key));
+    groups.push_back({pairing_field(key)});
+    if (!key.starts_with("path")) continue;
+    const ClipFields fields(key.substr(std::string_view("path").size()));
+    groups.push_back({fields.offset(), fields.duration()});
+    for (const auto& name : {fields.read_speed(), fields.read_channel(), fields.read_gain(), fields.read_rate()}) {
+      groups.push_back({name});
+    }
   }
-  return fields;
+  return groups;
 }
 
 std::optional<DecodedClip> decoded_clip(const Item& clip, std::string_view wave_key, std::string_view sr_key) {

@@ -8,6 +8,7 @@ namespace tdx::audio {
 
 class ClipFields {
  public:
+  explicit ClipFields(std::string_view suffix) : suffix_(suffix) {}
   static ClipFields of_path(const Item& item, std::string_view path_key);
   static ClipFields of_wave(const Item& item, std::string_view wave_key);
   // For a file that is read beside another, which the plain names may belong to.
@@ -26,15 +27,14 @@ class ClipFields {
   std::string sample_rate() const { return "sr" + suffix_; }
 
  private:
-  explicit ClipFields(std::string_view suffix) : suffix_(suffix) {}
   static ClipFields of(const Item& item, std::string_view key, std::string_view usual_key, bool is_second);
 
   std::string suffix_;
 };
 
-// The fields that must stay with `keys`: without them a file would be read at another speed than its duration says, or
-// a wave would lose its pairing.
-std::vector<std::string> companions_of(const std::vector<std::string>& keys);
+// The fields that must stay with `keys`: without them a file would give other audio, or a wave would lose its pairing.
+// The later fields of a group matter only beside its first.
+std::vector<std::vector<std::string>> companions_of(const std::vector<std::string>& keys);
 
 struct DecodedClip {
   Tensor wave;

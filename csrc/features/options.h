@@ -15,6 +15,7 @@ struct Band {
 
 struct SpectralOptions {
   std::string wave_key, sr_key, out_key;
+  bool may_overwrite = true;
   int64_t sample_rate = 0;
   int64_t pad_to = 0;  // the length to which zeros first extend the wave; 0 for none
 

@@ -21,6 +21,10 @@ class SpectralTransform {
   explicit SpectralTransform(const SpectralOptions& options) : options_(options), plan_(options.n_fft) {}
 
   void operator()(Item& item) const {
+    if (!options_.may_overwrite && item.find(options_.out_key)) {
+      throw ValueError("the features of '", options_.wave_key, "' would replace the field '", options_.out_key,
+                       "'; give them a field of their own with out_key");
+    }
     const Tensor clip = mono_wave_of(item);
     const PaddedWave wave(clip, options_);
     const bool is_mel = !options_.bands.empty();

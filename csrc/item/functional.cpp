@@ -75,12 +75,15 @@ TransformPtr add_total_length_with_ref(Call call) {
   });
 }
 
-TransformPtr select(Call call, std::vector<std::string> keys, std::vector<std::string> companions) {
+TransformPtr select(Call call, std::vector<std::string> keys, std::vector<std::vector<std::string>> companions) {
   return make_transform(std::move(call), [=](Item& item) {
     Item selected;
     for (const std::string& key : keys) selected.set(key, item.at(key));
-    for (const std::string& key : companions) {
-      if (const Value* value = item.find(key)) selected.set(key, *value);
+    for (const std::vector<std::string>& group : companions) {
+      if (!item.find(group.front())) continue;
+      for (const std::string& key : group) {
+        if (const Value* value = item.find(key)) selected.set(key, *value);
+      }
     }
     item = std::move(selected);
   });

@@ -18,8 +18,8 @@ TransformPtr add_int64(Call call, std::string key_a, std::string key_b, std::str
 TransformPtr add_total_length(Call call);
 TransformPtr add_total_length_with_ref(Call call);
 
-// `companions` are kept too, where an item has them.
-TransformPtr select(Call call, std::vector<std::string> keys, std::vector<std::string> companions);
+// Each group of `companions` is kept too, where an item has the group's first field.
+TransformPtr select(Call call, std::vector<std::string> keys, std::vector<std::vector<std::string>> companions);
 TransformPtr rename(Call call, std::map<std::string, std::string> names);
 ItemPredicatePtr in_range(Call call, std::string key, std::optional<double> low, std::optional<double> high);
 

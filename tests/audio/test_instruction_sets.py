@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-FILES = ["test_read_transform.py", "test_resample.py", "test_write.py", "test_wave_transforms.py", "test_features.py"]
+SUBJECTS = ["read_transform", "resample", "write", "wave_transforms", "features", "levels", "spec_augment"]
 
 
 @pytest.mark.parametrize("limit", ["avx2", "baseline"])
 def test_the_vector_code_with_fewer_instructions(limit):
-    paths = [Path(__file__).with_name(name) for name in FILES]
+    paths = [Path(__file__).with_name(f"test_{subject}.py") for subject in SUBJECTS]
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *paths],
         env={**os.environ, "TORCHDATAXX_MAX_SIMD": limit},

@@ -180,3 +180,17 @@ def test_a_paired_duration_follows_a_speed_that_was_set_before_reading():
     item = F.change_speed([2.0])({"path": STEREO, "path_clean": STEREO, "duration": 0.5, "duration_clean": 0.5})
     item = F.read_audio_transform(paired={"wave_clean": "path_clean"})(item)
     assert item["duration"] == item["duration_clean"] == 0.25
+
+
+def test_select_keeps_what_says_which_audio_a_path_gives():
+    item = {"path": THREE, "offset": 0.1, "duration": 0.2, "read_channel": 2, "read_gain": 0.5, "read_rate": 8000}
+    assert_array_equal(read(F.select(["path"])(item | {"text": "a"}))["wave"], read(item)["wave"])
+    assert F.select(["path"])({"path": THREE, "duration": 0.5}).keys() == {"path"}
+
+
+def test_the_features_of_a_second_wave_do_not_replace_the_firsts():
+    item = tdx.features.log_mel("lhotse")(read(PAIR, mono=True, paired=PAIRED))
+    with pytest.raises(ValueError, match="out_key"):
+        tdx.features.log_mel("lhotse", wave_key="wave_clean")(item)
+    both = tdx.features.log_mel("lhotse", wave_key="wave_clean", out_key="mel_clean")(item)
+    assert both["mel"].max() > both["mel_clean"].max()
