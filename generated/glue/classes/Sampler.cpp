@@ -1524,7 +1524,7 @@ void cwrapxx_add_Sampler_t() {
       "--\n\n"
       "What each stage has done so far, work done ahead included. Print it for a table.");
   py_class.add_property("epoch", py_get_epoch, nullptr,
-      "The number of the epoch that the next element comes from.");
+      "The number of the current epoch. After an epoch's last element, it moves on only once a loop has seen the end.");
   py_class.add_property("sampler", py_get_sampler, nullptr,
       "The sampler itself, since trainers call `loader.sampler.set_epoch`.");
   py_class.add_property("batch_sampler", py_get_batch_sampler, nullptr,

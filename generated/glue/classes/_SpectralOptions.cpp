@@ -170,6 +170,49 @@ PyObject* py_set_out_key(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   return cwrapxx::raise_current();
 }
 
+PyObject* py_get_may_overwrite(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"() -> bool"},
+  };
+  cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.may_overwrite", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 0, 0)) {
+    [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
+#line 18 "features.yaml"
+    return cwrapxx::Bool<bool>::wrap(self.may_overwrite, py_self);
+#line 183 "glue/classes/_SpectralOptions.cpp"
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
+PyObject* py_set_may_overwrite(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
+  static cwrapxx::Signature py_signatures[] = {
+      {"(value: bool) -> None"},
+  };
+  cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.may_overwrite", py_signatures, py_args, py_count, py_keywords);
+  if (py_call.bind(0, 1, 1)) {
+#line 18 "features.yaml"
+    cwrapxx::Arg<cwrapxx::As<cwrapxx::Bool<bool>, decltype(declared::_SpectralOptions_t::self(py_self).may_overwrite)>> py_arg_value;
+#line 198 "glue/classes/_SpectralOptions.cpp"
+    if (
+#line 18 "features.yaml"
+  py_call.load(0, py_arg_value)
+#line 202 "glue/classes/_SpectralOptions.cpp"
+  ) {
+      [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
+      cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.may_overwrite(): self");
+#line 18 "features.yaml"
+      static_cast<void>(self.may_overwrite = py_arg_value.take());
+#line 208 "glue/classes/_SpectralOptions.cpp"
+      Py_RETURN_NONE;
+    }
+  }
+  return py_call.fail();
+} catch (...) {
+  return cwrapxx::raise_current();
+}
+
 PyObject* py_get_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
   static cwrapxx::Signature py_signatures[] = {
       {"() -> int"},
@@ -177,9 +220,9 @@ PyObject* py_get_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.sample_rate", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 18 "features.yaml"
+#line 19 "features.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.sample_rate, py_self);
-#line 183 "glue/classes/_SpectralOptions.cpp"
+#line 226 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -192,19 +235,19 @@ PyObject* py_set_sample_rate(PyObject* py_self, PyObject* const* py_args, Py_ssi
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.sample_rate", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 18 "features.yaml"
+#line 19 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Int<std::int64_t>, decltype(declared::_SpectralOptions_t::self(py_self).sample_rate)>> py_arg_value;
-#line 198 "glue/classes/_SpectralOptions.cpp"
+#line 241 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 18 "features.yaml"
+#line 19 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 202 "glue/classes/_SpectralOptions.cpp"
+#line 245 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.sample_rate(): self");
-#line 18 "features.yaml"
+#line 19 "features.yaml"
       static_cast<void>(self.sample_rate = py_arg_value.take());
-#line 208 "glue/classes/_SpectralOptions.cpp"
+#line 251 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -220,9 +263,9 @@ PyObject* py_get_pad_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.pad_to", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 19 "features.yaml"
+#line 20 "features.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.pad_to, py_self);
-#line 226 "glue/classes/_SpectralOptions.cpp"
+#line 269 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -235,19 +278,19 @@ PyObject* py_set_pad_to(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.pad_to", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 19 "features.yaml"
+#line 20 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Int<std::int64_t>, decltype(declared::_SpectralOptions_t::self(py_self).pad_to)>> py_arg_value;
-#line 241 "glue/classes/_SpectralOptions.cpp"
+#line 284 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 19 "features.yaml"
+#line 20 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 245 "glue/classes/_SpectralOptions.cpp"
+#line 288 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.pad_to(): self");
-#line 19 "features.yaml"
+#line 20 "features.yaml"
       static_cast<void>(self.pad_to = py_arg_value.take());
-#line 251 "glue/classes/_SpectralOptions.cpp"
+#line 294 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -263,9 +306,9 @@ PyObject* py_get_n_fft(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.n_fft", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 20 "features.yaml"
+#line 21 "features.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.n_fft, py_self);
-#line 269 "glue/classes/_SpectralOptions.cpp"
+#line 312 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -278,19 +321,19 @@ PyObject* py_set_n_fft(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.n_fft", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 20 "features.yaml"
+#line 21 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Int<std::int64_t>, decltype(declared::_SpectralOptions_t::self(py_self).n_fft)>> py_arg_value;
-#line 284 "glue/classes/_SpectralOptions.cpp"
+#line 327 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 20 "features.yaml"
+#line 21 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 288 "glue/classes/_SpectralOptions.cpp"
+#line 331 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.n_fft(): self");
-#line 20 "features.yaml"
+#line 21 "features.yaml"
       static_cast<void>(self.n_fft = py_arg_value.take());
-#line 294 "glue/classes/_SpectralOptions.cpp"
+#line 337 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -306,9 +349,9 @@ PyObject* py_get_hop_length(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.hop_length", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 21 "features.yaml"
+#line 22 "features.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.hop_length, py_self);
-#line 312 "glue/classes/_SpectralOptions.cpp"
+#line 355 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -321,19 +364,19 @@ PyObject* py_set_hop_length(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.hop_length", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 21 "features.yaml"
+#line 22 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Int<std::int64_t>, decltype(declared::_SpectralOptions_t::self(py_self).hop_length)>> py_arg_value;
-#line 327 "glue/classes/_SpectralOptions.cpp"
+#line 370 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 21 "features.yaml"
+#line 22 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 331 "glue/classes/_SpectralOptions.cpp"
+#line 374 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.hop_length(): self");
-#line 21 "features.yaml"
+#line 22 "features.yaml"
       static_cast<void>(self.hop_length = py_arg_value.take());
-#line 337 "glue/classes/_SpectralOptions.cpp"
+#line 380 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -349,9 +392,9 @@ PyObject* py_get_window(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.window", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 22 "features.yaml"
+#line 23 "features.yaml"
     return cwrapxx::frozen(cwrapxx::List<cwrapxx::Float<float>>::wrap(self.window, py_self));
-#line 355 "glue/classes/_SpectralOptions.cpp"
+#line 398 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -364,19 +407,19 @@ PyObject* py_set_window(PyObject* py_self, PyObject* const* py_args, Py_ssize_t 
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.window", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 22 "features.yaml"
+#line 23 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::List<cwrapxx::Float<float>>, decltype(declared::_SpectralOptions_t::self(py_self).window)>> py_arg_value;
-#line 370 "glue/classes/_SpectralOptions.cpp"
+#line 413 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 22 "features.yaml"
+#line 23 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 374 "glue/classes/_SpectralOptions.cpp"
+#line 417 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.window(): self");
-#line 22 "features.yaml"
+#line 23 "features.yaml"
       static_cast<void>(cwrapxx::assign_field(py_self, self.window, py_arg_value));
-#line 380 "glue/classes/_SpectralOptions.cpp"
+#line 423 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -392,9 +435,9 @@ PyObject* py_get_pad_before(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.pad_before", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 23 "features.yaml"
+#line 24 "features.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.pad_before, py_self);
-#line 398 "glue/classes/_SpectralOptions.cpp"
+#line 441 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -407,19 +450,19 @@ PyObject* py_set_pad_before(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.pad_before", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 23 "features.yaml"
+#line 24 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Int<std::int64_t>, decltype(declared::_SpectralOptions_t::self(py_self).pad_before)>> py_arg_value;
-#line 413 "glue/classes/_SpectralOptions.cpp"
+#line 456 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 23 "features.yaml"
+#line 24 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 417 "glue/classes/_SpectralOptions.cpp"
+#line 460 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.pad_before(): self");
-#line 23 "features.yaml"
+#line 24 "features.yaml"
       static_cast<void>(self.pad_before = py_arg_value.take());
-#line 423 "glue/classes/_SpectralOptions.cpp"
+#line 466 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -435,9 +478,9 @@ PyObject* py_get_pad_after(PyObject* py_self, PyObject* const* py_args, Py_ssize
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.pad_after", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 24 "features.yaml"
+#line 25 "features.yaml"
     return cwrapxx::Int<std::int64_t>::wrap(self.pad_after, py_self);
-#line 441 "glue/classes/_SpectralOptions.cpp"
+#line 484 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -450,19 +493,19 @@ PyObject* py_set_pad_after(PyObject* py_self, PyObject* const* py_args, Py_ssize
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.pad_after", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 24 "features.yaml"
+#line 25 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Int<std::int64_t>, decltype(declared::_SpectralOptions_t::self(py_self).pad_after)>> py_arg_value;
-#line 456 "glue/classes/_SpectralOptions.cpp"
+#line 499 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 24 "features.yaml"
+#line 25 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 460 "glue/classes/_SpectralOptions.cpp"
+#line 503 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.pad_after(): self");
-#line 24 "features.yaml"
+#line 25 "features.yaml"
       static_cast<void>(self.pad_after = py_arg_value.take());
-#line 466 "glue/classes/_SpectralOptions.cpp"
+#line 509 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -478,9 +521,9 @@ PyObject* py_get_mirror_repeats_edge(PyObject* py_self, PyObject* const* py_args
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.mirror_repeats_edge", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 25 "features.yaml"
+#line 26 "features.yaml"
     return cwrapxx::Bool<bool>::wrap(self.mirror_repeats_edge, py_self);
-#line 484 "glue/classes/_SpectralOptions.cpp"
+#line 527 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -493,19 +536,19 @@ PyObject* py_set_mirror_repeats_edge(PyObject* py_self, PyObject* const* py_args
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.mirror_repeats_edge", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 25 "features.yaml"
+#line 26 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Bool<bool>, decltype(declared::_SpectralOptions_t::self(py_self).mirror_repeats_edge)>> py_arg_value;
-#line 499 "glue/classes/_SpectralOptions.cpp"
+#line 542 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 25 "features.yaml"
+#line 26 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 503 "glue/classes/_SpectralOptions.cpp"
+#line 546 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.mirror_repeats_edge(): self");
-#line 25 "features.yaml"
+#line 26 "features.yaml"
       static_cast<void>(self.mirror_repeats_edge = py_arg_value.take());
-#line 509 "glue/classes/_SpectralOptions.cpp"
+#line 552 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -521,9 +564,9 @@ PyObject* py_get_remove_offset(PyObject* py_self, PyObject* const* py_args, Py_s
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.remove_offset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 26 "features.yaml"
+#line 27 "features.yaml"
     return cwrapxx::Bool<bool>::wrap(self.remove_offset, py_self);
-#line 527 "glue/classes/_SpectralOptions.cpp"
+#line 570 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -536,19 +579,19 @@ PyObject* py_set_remove_offset(PyObject* py_self, PyObject* const* py_args, Py_s
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.remove_offset", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 26 "features.yaml"
+#line 27 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Bool<bool>, decltype(declared::_SpectralOptions_t::self(py_self).remove_offset)>> py_arg_value;
-#line 542 "glue/classes/_SpectralOptions.cpp"
+#line 585 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 26 "features.yaml"
+#line 27 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 546 "glue/classes/_SpectralOptions.cpp"
+#line 589 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.remove_offset(): self");
-#line 26 "features.yaml"
+#line 27 "features.yaml"
       static_cast<void>(self.remove_offset = py_arg_value.take());
-#line 552 "glue/classes/_SpectralOptions.cpp"
+#line 595 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -564,9 +607,9 @@ PyObject* py_get_preemphasis(PyObject* py_self, PyObject* const* py_args, Py_ssi
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.preemphasis", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 27 "features.yaml"
+#line 28 "features.yaml"
     return cwrapxx::Float<float>::wrap(self.preemphasis, py_self);
-#line 570 "glue/classes/_SpectralOptions.cpp"
+#line 613 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -579,19 +622,19 @@ PyObject* py_set_preemphasis(PyObject* py_self, PyObject* const* py_args, Py_ssi
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.preemphasis", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 27 "features.yaml"
+#line 28 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Float<float>, decltype(declared::_SpectralOptions_t::self(py_self).preemphasis)>> py_arg_value;
-#line 585 "glue/classes/_SpectralOptions.cpp"
+#line 628 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 27 "features.yaml"
+#line 28 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 589 "glue/classes/_SpectralOptions.cpp"
+#line 632 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.preemphasis(): self");
-#line 27 "features.yaml"
+#line 28 "features.yaml"
       static_cast<void>(self.preemphasis = py_arg_value.take());
-#line 595 "glue/classes/_SpectralOptions.cpp"
+#line 638 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -607,9 +650,9 @@ PyObject* py_get_is_power(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.is_power", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 28 "features.yaml"
+#line 29 "features.yaml"
     return cwrapxx::Bool<bool>::wrap(self.is_power, py_self);
-#line 613 "glue/classes/_SpectralOptions.cpp"
+#line 656 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -622,19 +665,19 @@ PyObject* py_set_is_power(PyObject* py_self, PyObject* const* py_args, Py_ssize_
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.is_power", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 28 "features.yaml"
+#line 29 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Bool<bool>, decltype(declared::_SpectralOptions_t::self(py_self).is_power)>> py_arg_value;
-#line 628 "glue/classes/_SpectralOptions.cpp"
+#line 671 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 28 "features.yaml"
+#line 29 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 632 "glue/classes/_SpectralOptions.cpp"
+#line 675 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.is_power(): self");
-#line 28 "features.yaml"
+#line 29 "features.yaml"
       static_cast<void>(self.is_power = py_arg_value.take());
-#line 638 "glue/classes/_SpectralOptions.cpp"
+#line 681 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -650,9 +693,9 @@ PyObject* py_get_epsilon(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.epsilon", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 29 "features.yaml"
+#line 30 "features.yaml"
     return cwrapxx::Float<float>::wrap(self.epsilon, py_self);
-#line 656 "glue/classes/_SpectralOptions.cpp"
+#line 699 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -665,19 +708,19 @@ PyObject* py_set_epsilon(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.epsilon", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 29 "features.yaml"
+#line 30 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Float<float>, decltype(declared::_SpectralOptions_t::self(py_self).epsilon)>> py_arg_value;
-#line 671 "glue/classes/_SpectralOptions.cpp"
+#line 714 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 29 "features.yaml"
+#line 30 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 675 "glue/classes/_SpectralOptions.cpp"
+#line 718 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.epsilon(): self");
-#line 29 "features.yaml"
+#line 30 "features.yaml"
       static_cast<void>(self.epsilon = py_arg_value.take());
-#line 681 "glue/classes/_SpectralOptions.cpp"
+#line 724 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -693,9 +736,9 @@ PyObject* py_get_bands(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.bands", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 30 "features.yaml"
+#line 31 "features.yaml"
     return cwrapxx::frozen(cwrapxx::List<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::List<cwrapxx::Float<float>>>>::wrap(self.bands, py_self));
-#line 699 "glue/classes/_SpectralOptions.cpp"
+#line 742 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -708,19 +751,19 @@ PyObject* py_set_bands(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.bands", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 30 "features.yaml"
+#line 31 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::List<cwrapxx::Tuple<cwrapxx::Int<std::int64_t>, cwrapxx::List<cwrapxx::Float<float>>>>, decltype(declared::_SpectralOptions_t::self(py_self).bands)>> py_arg_value;
-#line 714 "glue/classes/_SpectralOptions.cpp"
+#line 757 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 30 "features.yaml"
+#line 31 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 718 "glue/classes/_SpectralOptions.cpp"
+#line 761 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.bands(): self");
-#line 30 "features.yaml"
+#line 31 "features.yaml"
       static_cast<void>(cwrapxx::assign_field(py_self, self.bands, py_arg_value));
-#line 724 "glue/classes/_SpectralOptions.cpp"
+#line 767 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -736,9 +779,9 @@ PyObject* py_get_floor(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.floor", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 31 "features.yaml"
+#line 32 "features.yaml"
     return cwrapxx::Float<float>::wrap(self.floor, py_self);
-#line 742 "glue/classes/_SpectralOptions.cpp"
+#line 785 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -751,19 +794,19 @@ PyObject* py_set_floor(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.floor", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 31 "features.yaml"
+#line 32 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Float<float>, decltype(declared::_SpectralOptions_t::self(py_self).floor)>> py_arg_value;
-#line 757 "glue/classes/_SpectralOptions.cpp"
+#line 800 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 31 "features.yaml"
+#line 32 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 761 "glue/classes/_SpectralOptions.cpp"
+#line 804 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.floor(): self");
-#line 31 "features.yaml"
+#line 32 "features.yaml"
       static_cast<void>(self.floor = py_arg_value.take());
-#line 767 "glue/classes/_SpectralOptions.cpp"
+#line 810 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -779,9 +822,9 @@ PyObject* py_get_is_whisper(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.is_whisper", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 0, 0)) {
     [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
-#line 32 "features.yaml"
+#line 33 "features.yaml"
     return cwrapxx::Bool<bool>::wrap(self.is_whisper, py_self);
-#line 785 "glue/classes/_SpectralOptions.cpp"
+#line 828 "glue/classes/_SpectralOptions.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -794,19 +837,19 @@ PyObject* py_set_is_whisper(PyObject* py_self, PyObject* const* py_args, Py_ssiz
   };
   cwrapxx::Call py_call("torchdataxx.features._SpectralOptions.is_whisper", py_signatures, py_args, py_count, py_keywords);
   if (py_call.bind(0, 1, 1)) {
-#line 32 "features.yaml"
+#line 33 "features.yaml"
     cwrapxx::Arg<cwrapxx::As<cwrapxx::Bool<bool>, decltype(declared::_SpectralOptions_t::self(py_self).is_whisper)>> py_arg_value;
-#line 800 "glue/classes/_SpectralOptions.cpp"
+#line 843 "glue/classes/_SpectralOptions.cpp"
     if (
-#line 32 "features.yaml"
+#line 33 "features.yaml"
   py_call.load(0, py_arg_value)
-#line 804 "glue/classes/_SpectralOptions.cpp"
+#line 847 "glue/classes/_SpectralOptions.cpp"
   ) {
       [[maybe_unused]] auto&& self = declared::_SpectralOptions_t::self(py_self);
       cwrapxx::require_writable(py_self, "torchdataxx.features._SpectralOptions.is_whisper(): self");
-#line 32 "features.yaml"
+#line 33 "features.yaml"
       static_cast<void>(self.is_whisper = py_arg_value.take());
-#line 810 "glue/classes/_SpectralOptions.cpp"
+#line 853 "glue/classes/_SpectralOptions.cpp"
       Py_RETURN_NONE;
     }
   }
@@ -830,9 +873,9 @@ void cwrapxx_add__SpectralOptions_t() {
       .final = true,
 #line 8 "features.yaml"
       .copy = cwrapxx::copier_unless_copy_is_false<declared::_SpectralOptions_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
-#line 834 "glue/classes/_SpectralOptions.cpp"
+#line 877 "glue/classes/_SpectralOptions.cpp"
   });
-#line 836 "glue/classes/_SpectralOptions.cpp"
+#line 879 "glue/classes/_SpectralOptions.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_initializer<declared::_SpectralOptions_t, py_call___init__>("__init__",
       "__init__($self, /)\n"
@@ -841,6 +884,7 @@ void cwrapxx_add__SpectralOptions_t() {
   py_class.add_property("wave_key", py_get_wave_key, py_set_wave_key, nullptr);
   py_class.add_property("sr_key", py_get_sr_key, py_set_sr_key, nullptr);
   py_class.add_property("out_key", py_get_out_key, py_set_out_key, nullptr);
+  py_class.add_property("may_overwrite", py_get_may_overwrite, py_set_may_overwrite, nullptr);
   py_class.add_property("sample_rate", py_get_sample_rate, py_set_sample_rate, nullptr);
   py_class.add_property("pad_to", py_get_pad_to, py_set_pad_to, nullptr);
   py_class.add_property("n_fft", py_get_n_fft, py_set_n_fft, nullptr);

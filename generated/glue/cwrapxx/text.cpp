@@ -20,4 +20,9 @@ const char* not_null(const char* text) {
   return text;
 }
 
+char only_character(std::string_view text) {
+  if (text.size() != 1) throw_error(PyExc_ValueError, "a C++ char takes exactly one ASCII character");
+  return text.front();
+}
+
 }  // namespace cwrapxx

@@ -48,46 +48,46 @@ PyObject* py_call_spec_augment(PyObject*, PyObject* const* py_args, Py_ssize_t p
         py_call.load(7, py_arg_total_time_fraction) &&
         py_call.load(8, py_arg_time_warp) &&
         py_call.load(9, py_arg_probability)) {
-#line 52 "features.yaml"
+#line 53 "features.yaml"
       Call py_record("torchdataxx.features", "spec_augment");
 #line 54 "glue/modules/features.cpp"
-#line 42 "features.yaml"
+#line 43 "features.yaml"
       py_record.add("key", std::as_const(*py_arg_key), std::as_const(*py_call.load_default<cwrapxx::Str<std::string>>(0)));
 #line 57 "glue/modules/features.cpp"
-#line 43 "features.yaml"
+#line 44 "features.yaml"
       py_record.add("freq_masks", std::as_const(*py_arg_freq_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(1)));
 #line 60 "glue/modules/features.cpp"
-#line 44 "features.yaml"
+#line 45 "features.yaml"
       py_record.add("freq_width", std::as_const(*py_arg_freq_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(2)));
 #line 63 "glue/modules/features.cpp"
-#line 45 "features.yaml"
+#line 46 "features.yaml"
       py_record.add("time_masks", std::as_const(*py_arg_time_masks), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(3)));
 #line 66 "glue/modules/features.cpp"
-#line 46 "features.yaml"
+#line 47 "features.yaml"
       py_record.add("time_width", std::as_const(*py_arg_time_width), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(4)));
 #line 69 "glue/modules/features.cpp"
-#line 47 "features.yaml"
+#line 48 "features.yaml"
       py_record.add("time_fraction", std::as_const(*py_arg_time_fraction), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(5)));
 #line 72 "glue/modules/features.cpp"
-#line 48 "features.yaml"
+#line 49 "features.yaml"
       py_record.add("value", std::as_const(*py_arg_value), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(6)));
 #line 75 "glue/modules/features.cpp"
-#line 49 "features.yaml"
+#line 50 "features.yaml"
       py_record.add("total_time_fraction", std::as_const(*py_arg_total_time_fraction), std::as_const(*py_call.load_default<cwrapxx::Optional<cwrapxx::Float<double>>>(7)));
 #line 78 "glue/modules/features.cpp"
-#line 50 "features.yaml"
+#line 51 "features.yaml"
       py_record.add("time_warp", std::as_const(*py_arg_time_warp), std::as_const(*py_call.load_default<cwrapxx::Int<std::int64_t>>(8)));
 #line 81 "glue/modules/features.cpp"
-#line 51 "features.yaml"
+#line 52 "features.yaml"
       py_record.add("probability", std::as_const(*py_arg_probability), std::as_const(*py_call.load_default<cwrapxx::Float<double>>(9)));
 #line 84 "glue/modules/features.cpp"
-#line 48 "features.yaml"
+#line 49 "features.yaml"
       cwrapxx::forbid_narrowing(*py_arg_value, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_probe, py_arg_total_time_fraction.take(), py_arg_time_warp.take(), py_arg_probability.take())));
 #line 87 "glue/modules/features.cpp"
-#line 49 "features.yaml"
+#line 50 "features.yaml"
       cwrapxx::forbid_narrowing(*py_arg_total_time_fraction, CWRAPXX_PROBE(py_probe, spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take(), py_probe, py_arg_time_warp.take(), py_arg_probability.take())));
 #line 90 "glue/modules/features.cpp"
-#line 35 "features.yaml"
+#line 36 "features.yaml"
       return declared::ItemTransform_t::wrap(spec_augment(std::move(py_record), py_arg_key.take(), py_arg_freq_masks.take(), py_arg_freq_width.take(), py_arg_time_masks.take(), py_arg_time_width.take(), py_arg_time_fraction.take(), py_arg_value.take(), py_arg_total_time_fraction.take(), py_arg_time_warp.take(), py_arg_probability.take()), nullptr);
 #line 93 "glue/modules/features.cpp"
     }
@@ -107,10 +107,10 @@ PyObject* py_call__spectral_transform(PyObject*, PyObject* const* py_args, Py_ss
     cwrapxx::Arg<declared::Item_t> py_arg_arguments;
     cwrapxx::Arg<cwrapxx::Reference<declared::_SpectralOptions_t>> py_arg_options;
     if (py_call.load(0, py_arg_name) && py_call.load(1, py_arg_arguments) && py_call.load(2, py_arg_options)) {
-#line 55 "features.yaml"
+#line 56 "features.yaml"
       cwrapxx::require_access(py_call.object(2), *py_arg_options, CWRAPXX_PROBE(py_probe, spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_probe)), "torchdataxx.features._spectral_transform(): argument 'options'");
 #line 113 "glue/modules/features.cpp"
-#line 55 "features.yaml"
+#line 56 "features.yaml"
       return declared::ItemTransform_t::wrap(spectral_transform(py_arg_name.take(), py_arg_arguments.take(), py_arg_options.take()), py_call.object(2));
 #line 116 "glue/modules/features.cpp"
     }

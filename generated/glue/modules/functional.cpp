@@ -430,7 +430,7 @@ void cwrapxx_functions_functional() {
   py_module.add_function("select", py_call_select,
       "select(keys)\n"
       "--\n\n"
-      "Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set, and a paired wave stays paired.\n\n"
+      "Keeps only the named fields. A missing one is an error. With `path`, it also keeps the fields that say what to read of it, such as `offset` and `read_speed`. A paired wave stays paired.\n\n"
       ">>> F.select([\"a\", \"c\"])({\"a\": 1, \"b\": 2, \"c\": 3})\n"
       "{'a': 1, 'c': 3}");
   py_module.add_function("rename", py_call_rename,

@@ -45,7 +45,7 @@ struct Shape {
   // Whether it has the rank of `pattern`, and each size of it that isn't kAny.
   bool matches(const Shape& pattern) const {
     const auto agree = [](std::ptrdiff_t own, std::ptrdiff_t wanted) { return wanted == kAny || own == wanted; };
-    return rank == pattern.rank && std::equal(sizes.begin(), sizes.end(), pattern.sizes.begin(), agree);
+    return rank == pattern.rank && std::equal(sizes.begin(), sizes.begin() + rank, pattern.sizes.begin(), agree);
   }
 
   // As Python shows it.

@@ -21,6 +21,8 @@ namespace tdx::jit {
 namespace {
 namespace py_classes__Method {
 
+constexpr bool py_lends_nothing = true;
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -34,11 +36,19 @@ PyObject* py_call___call__(PyObject* py_self, PyObject* const* py_args, Py_ssize
       auto&& self = declared::Method_t::self(py_self);
 #line 70 "script.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_inputs.take())), "torchdataxx.jit.Method.__call__(): self");
-#line 38 "glue/classes/Method.cpp"
-      cwrapxx::ReleasedGil py_gil;
+#line 40 "glue/classes/Method.cpp"
 #line 70 "script.yaml"
-      return declared::Value_t::wrap(py_gil.take_back(self.operator()(py_arg_inputs.take())), py_self);
-#line 42 "glue/classes/Method.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Method_t::Type, operator());
+#line 43 "glue/classes/Method.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        cwrapxx::ReleasedGil py_gil;
+#line 70 "script.yaml"
+        return declared::Value_t::wrap(py_gil.take_back(self.operator()(py_arg_inputs.take())), py_self);
+#line 48 "glue/classes/Method.cpp"
+      };
+#line 70 "script.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.operator()(py_arg_inputs.take())), py_finish);
+#line 52 "glue/classes/Method.cpp"
     }
   }
   return py_call.fail();
@@ -55,7 +65,7 @@ PyObject* py_call___repr__(PyObject* py_self, PyObject* const* py_args, Py_ssize
     [[maybe_unused]] auto&& self = declared::Method_t::self(py_self);
 #line 64 "script.yaml"
     return cwrapxx::Str<std::string>::wrap((cwrapxx::repr_of(py_self, {"name", "arguments"})), py_self);
-#line 59 "glue/classes/Method.cpp"
+#line 69 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -71,10 +81,18 @@ PyObject* py_get_name(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py
     auto&& self = declared::Method_t::self(py_self);
 #line 66 "script.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.name()), "torchdataxx.jit.Method.name(): self");
-#line 75 "glue/classes/Method.cpp"
+#line 85 "glue/classes/Method.cpp"
 #line 66 "script.yaml"
-    return cwrapxx::Str<std::string>::wrap(self.name(), py_self);
-#line 78 "glue/classes/Method.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Method_t::Type, name);
+#line 88 "glue/classes/Method.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 66 "script.yaml"
+      return cwrapxx::Str<std::string>::wrap(self.name(), py_self);
+#line 92 "glue/classes/Method.cpp"
+    };
+#line 66 "script.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.name()), py_finish);
+#line 96 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -90,10 +108,18 @@ PyObject* py_get_arguments(PyObject* py_self, PyObject* const* py_args, Py_ssize
     auto&& self = declared::Method_t::self(py_self);
 #line 67 "script.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.arguments()), "torchdataxx.jit.Method.arguments(): self");
-#line 94 "glue/classes/Method.cpp"
+#line 112 "glue/classes/Method.cpp"
 #line 67 "script.yaml"
-    return cwrapxx::List<declared::Argument_t>::wrap(self.arguments(), py_self);
-#line 97 "glue/classes/Method.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Method_t::Type, arguments);
+#line 115 "glue/classes/Method.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 67 "script.yaml"
+      return cwrapxx::List<declared::Argument_t>::wrap(self.arguments(), py_self);
+#line 119 "glue/classes/Method.cpp"
+    };
+#line 67 "script.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.arguments()), py_finish);
+#line 123 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -109,10 +135,18 @@ PyObject* py_get_returns(PyObject* py_self, PyObject* const* py_args, Py_ssize_t
     auto&& self = declared::Method_t::self(py_self);
 #line 68 "script.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.returns()), "torchdataxx.jit.Method.returns(): self");
-#line 113 "glue/classes/Method.cpp"
+#line 139 "glue/classes/Method.cpp"
 #line 68 "script.yaml"
-    return cwrapxx::List<declared::Argument_t>::wrap(self.returns(), py_self);
-#line 116 "glue/classes/Method.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Method_t::Type, returns);
+#line 142 "glue/classes/Method.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 68 "script.yaml"
+      return cwrapxx::List<declared::Argument_t>::wrap(self.returns(), py_self);
+#line 146 "glue/classes/Method.cpp"
+    };
+#line 68 "script.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.returns()), py_finish);
+#line 150 "glue/classes/Method.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -131,10 +165,10 @@ void cwrapxx_add_Method_t() {
       .doc = "A method of a module. Several threads may run it at once.",
       .final = true,
 #line 61 "script.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Method_t, cwrapxx::Copying::kIfPossible>(),
-#line 136 "glue/classes/Method.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Method_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 170 "glue/classes/Method.cpp"
   });
-#line 138 "glue/classes/Method.cpp"
+#line 172 "glue/classes/Method.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("__call__", py_call___call__,
       "__call__($self, /, *inputs)\n"

@@ -21,6 +21,8 @@ namespace tdx::jit {
 namespace {
 namespace py_classes__Module {
 
+constexpr bool py_lends_nothing = CWRAPXX_GIVES_VALUE(declared::Module_t::Type, get_method);
+
 CWRAPXX_FORBID_NARROWING
 
 PyObject* py_call_method_names(PyObject* py_self, PyObject* const* py_args, Py_ssize_t py_count, PyObject* py_keywords) try {
@@ -32,10 +34,18 @@ PyObject* py_call_method_names(PyObject* py_self, PyObject* const* py_args, Py_s
     auto&& self = declared::Module_t::self(py_self);
 #line 41 "script.yaml"
     cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.method_names()), "torchdataxx.jit.Module.method_names(): self");
-#line 36 "glue/classes/Module.cpp"
+#line 38 "glue/classes/Module.cpp"
 #line 41 "script.yaml"
-    return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.method_names(), py_self);
-#line 39 "glue/classes/Module.cpp"
+    constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Module_t::Type, method_names);
+#line 41 "glue/classes/Module.cpp"
+    const auto py_finish = [&](auto& self) -> PyObject* {
+#line 41 "script.yaml"
+      return cwrapxx::List<cwrapxx::Str<std::string>>::wrap(self.method_names(), py_self);
+#line 45 "glue/classes/Module.cpp"
+    };
+#line 41 "script.yaml"
+    return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.method_names()), py_finish);
+#line 49 "glue/classes/Module.cpp"
   }
   return py_call.fail();
 } catch (...) {
@@ -53,10 +63,18 @@ PyObject* py_call_get_method(PyObject* py_self, PyObject* const* py_args, Py_ssi
       auto&& self = declared::Module_t::self(py_self);
 #line 47 "script.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.get_method(py_arg_name.take())), "torchdataxx.jit.Module.get_method(): self");
-#line 57 "glue/classes/Module.cpp"
+#line 67 "glue/classes/Module.cpp"
 #line 47 "script.yaml"
-      return declared::Method_t::wrap(self.get_method(py_arg_name.take()), py_self);
-#line 60 "glue/classes/Module.cpp"
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Module_t::Type, get_method);
+#line 70 "glue/classes/Module.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+#line 47 "script.yaml"
+        return declared::Method_t::wrap(self.get_method(py_arg_name.take()), py_self);
+#line 74 "glue/classes/Module.cpp"
+      };
+#line 47 "script.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.get_method(py_arg_name.take())), py_finish);
+#line 78 "glue/classes/Module.cpp"
     }
   }
   return py_call.fail();
@@ -75,13 +93,21 @@ PyObject* py_call_save(PyObject* py_self, PyObject* const* py_args, Py_ssize_t p
       auto&& self = declared::Module_t::self(py_self);
 #line 54 "script.yaml"
       cwrapxx::require_access(py_self, self, CWRAPXX_PROBE(self, self.save(py_arg_path.take())), "torchdataxx.jit.Module.save(): self");
-#line 79 "glue/classes/Module.cpp"
-      cwrapxx::ReleasedGil py_gil;
+#line 97 "glue/classes/Module.cpp"
 #line 54 "script.yaml"
-      static_cast<void>(self.save(py_arg_path.take()));
-#line 83 "glue/classes/Module.cpp"
-      py_gil.take_back();
-      Py_RETURN_NONE;
+      constexpr bool py_is_overloaded = CWRAPXX_IS_OVERLOADED(declared::Module_t::Type, save);
+#line 100 "glue/classes/Module.cpp"
+      const auto py_finish = [&](auto& self) -> PyObject* {
+        cwrapxx::ReleasedGil py_gil;
+#line 54 "script.yaml"
+        static_cast<void>(self.save(py_arg_path.take()));
+#line 105 "glue/classes/Module.cpp"
+        py_gil.take_back();
+        Py_RETURN_NONE;
+      };
+#line 54 "script.yaml"
+      return cwrapxx::with_access<py_is_overloaded>(py_self, self, CWRAPXX_PROBE(self, self.save(py_arg_path.take())), py_finish);
+#line 111 "glue/classes/Module.cpp"
     }
   }
   return py_call.fail();
@@ -101,10 +127,10 @@ void cwrapxx_add_Module_t() {
       .doc = "Methods and the weights that they use. `compile` and `load` make one.",
       .final = true,
 #line 37 "script.yaml"
-      .copy = cwrapxx::copier_unless_copy_is_false<declared::Module_t, cwrapxx::Copying::kIfTrivial>(),
-#line 106 "glue/classes/Module.cpp"
+      .copy = cwrapxx::copier_unless_copy_is_false<declared::Module_t, py_lends_nothing ? cwrapxx::Copying::kIfPossible : cwrapxx::Copying::kIfTrivial>(),
+#line 132 "glue/classes/Module.cpp"
   });
-#line 108 "glue/classes/Module.cpp"
+#line 134 "glue/classes/Module.cpp"
   cwrapxx::add_copy_methods(py_class);
   py_class.add_method("method_names", py_call_method_names,
       "method_names($self, /)\n"

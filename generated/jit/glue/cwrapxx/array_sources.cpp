@@ -8,12 +8,12 @@ namespace cwrapxx {
 namespace {
 
 struct ArraySource {
-  char* data;
-  Layout in_bytes;
+  Layout& in_bytes;
+  char* data = nullptr;
   DType dtype = {DType::kComplex, 0};  // Of no size where it isn't numbers that we know.
-  std::string other_dtype;
+  std::string other_dtype = {};
   bool is_swapped = false;
-  bool is_read_only;
+  bool is_read_only = false;
 
   std::string describe_dtype() const { return dtype.size > 0 ? name_of(dtype) : other_dtype; }
 };
@@ -44,7 +44,8 @@ bool check_rank(std::ptrdiff_t rank, Loading& loading) {
 }
 
 struct OpenBuffer {
-  Py_buffer view = {};
+  OpenBuffer() { view.obj = nullptr; }
+  Py_buffer view;
   ~OpenBuffer() { PyBuffer_Release(&view); }
 };
 
@@ -63,10 +64,11 @@ bool open_buffer(PyObject* object, Loading& loading, ArraySource& source) {
   source.data = static_cast<char*>(view.buf);
   source.is_read_only = view.readonly != 0;
   source.in_bytes.shape.rank = static_cast<std::size_t>(view.ndim);
-  std::copy_n(view.shape, view.ndim, source.in_bytes.shape.sizes.begin());
-  if (view.strides) {
-    std::copy_n(view.strides, view.ndim, source.in_bytes.strides.begin());
-  } else {
+  for (std::size_t axis = 0; axis < source.in_bytes.shape.rank; ++axis) {
+    source.in_bytes.shape.sizes[axis] = view.shape[axis];
+    source.in_bytes.strides[axis] = view.strides ? view.strides[axis] : 0;
+  }
+  if (!view.strides) {
     PyBuffer_FillContiguousStrides(view.ndim, view.shape, source.in_bytes.strides.data(),
                                    static_cast<int>(view.itemsize), 'C');
   }

@@ -122,7 +122,7 @@ struct Loading {
   bool explained = false;            // `explain` has been called.
   const char* overflowed = nullptr;  // The type that a number didn't fit.
   PyTypeObject* misfit = nullptr;    // The type of the innermost item that a container refused.
-  Held* held = nullptr;              // Set for a converter that `Views`.
+  Held* held;                        // Set for a converter that `Views`.
 
   // The value being loaded points into this object.
   void view(PyObject* object) {

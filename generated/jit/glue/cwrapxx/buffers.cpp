@@ -19,6 +19,19 @@ struct ViewStorage {
   Ref pin;
 };
 
+std::optional<DType::Kind> kind_of(char code) {
+  // clang-format off
+  switch (code) {
+    case '?': return DType::kBool;
+    case 'B': case 'H': case 'I': case 'L': case 'Q': case 'N': case 'c': return DType::kUnsigned;
+    case 'b': case 'h': case 'i': case 'l': case 'q': case 'n': return DType::kSigned;
+    case 'e': case 'f': case 'd': return DType::kReal;
+    case 'F': case 'D': return DType::kComplex;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
 bool has(int flags, int wanted) { return (flags & wanted) == wanted; }
 
 void make_row_major(Py_buffer& view) {
@@ -39,18 +52,15 @@ void check_request(const Py_buffer& view, int flags) {
 }  // namespace
 
 std::optional<Format> format_in(const Py_buffer& view) {
-  std::string_view code = view.format ? view.format : "B";
-  const char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
-  const bool is_swapped = code.starts_with(foreign_order) || (foreign_order == '>' && code.starts_with('!'));
-  code.remove_prefix(std::min(code.size(), code.find_first_not_of("@=<>!")));
-  const auto of_kind = [&](DType::Kind kind) { return Format{{kind, static_cast<int>(view.itemsize)}, is_swapped}; };
-  if (code == "Zf" || code == "Zd" || code == "F" || code == "D") return of_kind(DType::kComplex);
-  if (code.size() != 1) return std::nullopt;
-  const auto is_in = [&](std::string_view letters) { return letters.find(code[0]) != letters.npos; };
-  if (is_in("efd")) return of_kind(DType::kReal);
-  if (is_in("bhilqn")) return of_kind(DType::kSigned);
-  if (is_in("BHILQNc")) return of_kind(DType::kUnsigned);
-  return code == "?" ? std::optional(of_kind(DType::kBool)) : std::nullopt;
+  const char* code = view.format ? view.format : "B";
+  const bool is_big = *code == '>' || *code == '!', is_little = *code == '<';
+  if (is_big || is_little || *code == '@' || *code == '=') ++code;
+  const bool is_swapped = std::endian::native == std::endian::little ? is_big : is_little;
+  const bool is_complex = *code == 'Z';
+  if (is_complex) ++code;
+  const auto kind = code[0] && !code[1] ? kind_of(code[0]) : std::nullopt;
+  if (!kind) return std::nullopt;
+  return Format{{is_complex ? DType::kComplex : *kind, static_cast<int>(view.itemsize)}, is_swapped};
 }
 
 std::span<const char> footprint(const void* data, std::size_t item_size, std::span<const Py_ssize_t> shape,

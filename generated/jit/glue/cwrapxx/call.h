@@ -2,6 +2,7 @@
 // One call from Python: matches its arguments to each signature in turn, and explains a failure.
 #pragma once
 
+#include <new>
 #include <span>
 #include <string>
 
@@ -35,28 +36,53 @@ auto& unwrap(T& value) {
 
 // The converted value of one argument, with what it points into.
 template <class Converter>
-struct Arg {
+class Arg {
+ public:
+  using Value = ValueOf<Converter>;
   struct Nothing {};
   [[no_unique_address]] std::conditional_t<Views<Converter>, Held, Nothing> held;
-  std::optional<ValueOf<Converter>> value;
+
+  Arg() {}
+  Arg(Arg&& other) : held(std::move(other.held)) {
+    store(std::move(other.value_));  // Only one that is loaded is ever moved.
+  }
+  ~Arg() {
+    if constexpr (kHasDestructor) {
+      if (is_loaded_) value_.~Value();
+    }
+  }
 
   bool load(PyObject* object, Loading& loading) {
     if constexpr (Views<Converter>) loading.held = &held;
     auto loaded = Converter::load(object, loading);
-    if (loaded) value.emplace(std::move(*loaded));
+    if (loaded) store(std::move(*loaded));
     return loaded.has_value();
   }
 
-  auto& operator*() { return unwrap(*value); }
+  auto& operator*() { return unwrap(value_); }
 
   // A value is moved into the call. An object that Python owns is only lent.
   decltype(auto) take() {
-    if constexpr (std::is_same_v<std::unwrap_reference_t<ValueOf<Converter>>, ValueOf<Converter>>) {
-      return std::move(*value);
+    if constexpr (std::is_same_v<std::unwrap_reference_t<Value>, Value>) {
+      return std::move(value_);
     } else {
       return **this;
     }
   }
+
+ private:
+  static constexpr bool kHasDestructor = !std::is_trivially_destructible_v<Value>;
+
+  void store(Value&& value) {
+    new (static_cast<void*>(__builtin_addressof(value_))) Value(std::move(value));
+    if constexpr (kHasDestructor) is_loaded_ = true;
+  }
+
+  // A std::optional would fill all of this with zeroes first, which for an array takes a tenth of the call.
+  union {
+    Value value_;
+  };
+  [[no_unique_address]] std::conditional_t<kHasDestructor, bool, std::false_type> is_loaded_ = {};
 };
 
 // The error of the last `Loading::explain` on this thread.

@@ -8,6 +8,7 @@
 #include "call.h"
 #include "collector.h"
 #include "containers.h"
+#include "frozen.h"
 #include "gil.h"
 #include "numbers.h"
 
@@ -88,11 +89,18 @@ auto* address_of_filled(T& parameter) {
   }
 }
 
+// A container through which C++ may expect to see changes, although Python gets a copy.
+template <class Converter, class Value>
+concept IsOpenToChanges =
+    Converter::kIsContainer && std::is_lvalue_reference_v<Value> && !std::is_const_v<std::remove_reference_t<Value>>;
+
 template <class Converter, class Value>
 PyObject* wrap_parameter(Value&& value, PyObject* owner) {
   if constexpr (IsFilled<Converter>) {
     const auto* variable = address_of_filled(value);
     return variable ? Converter::wrap(*variable, owner) : Py_NewRef(Py_None);
+  } else if constexpr (IsOpenToChanges<Converter, Value>) {
+    return frozen(Converter::wrap(value, owner));
   } else {
     return Converter::wrap(std::forward<Value>(value), owner);
   }

@@ -37,6 +37,19 @@ bool shows_contents(const Ties& ties) {
   return is_living(ties) && !is_shared_with_cpp(ties.object);
 }
 
+void visit_contents(const Ties& ties, Visitor& visitor) {
+  for (const auto& [field, patient] : ties.kept) visitor(patient);
+  visitor(ties.results.get());
+  visit_values(ties, visitor);
+}
+
+// Whether it holds anything that the collector could clear.
+bool has_fragile_contents(const Ties& ties) {
+  Visitor finder([](PyObject* object, void*) { return PyObject_GC_IsTracked(object); }, nullptr);
+  visit_contents(ties, finder);
+  return finder.status() != 0;
+}
+
 int visit_anchor(PyObject* anchor, visitproc visit, void* argument) {
   Visitor visitor(visit, argument);
   visitor(reinterpret_cast<PyObject*>(Py_TYPE(anchor)));
@@ -46,9 +59,7 @@ int visit_anchor(PyObject* anchor, visitproc visit, void* argument) {
     visitor(ties->owners);
   } else if (shows_contents(*ties)) {
     visitor(ties->owners);
-    for (const auto& [field, patient] : ties->kept) visitor(patient);
-    visitor(ties->results.get());
-    visit_values(*ties, visitor);
+    visit_contents(*ties, visitor);
   }
   return visitor.status();
 }
@@ -127,7 +138,11 @@ PyObject* after_collection(PyObject*, PyObject* arguments) try {
     if (!is_living(ties)) continue;
     const bool is_revived = Py_REFCNT(ties.object) > ties.references_when_condemned;
     const Ref held(Py_NewRef(ties.object));
-    is_revived ? pardon(ties) : destroy(ties);
+    if (is_revived) {
+      pardon(ties);
+    } else {
+      destroy(ties);
+    }
   }
   sweep_bequests();
   Py_RETURN_NONE;
@@ -144,7 +159,7 @@ void follow_collector() {
 
 void condemn(PyObject* anchor) {
   Ties* ties = reinterpret_cast<Anchor*>(anchor)->ties;
-  if (!ties || ties->is_borrowed || !shows_contents(*ties)) return;
+  if (!ties || ties->is_borrowed || !shows_contents(*ties) || !has_fragile_contents(*ties)) return;
   ties->is_condemned = true;
   ties->references_when_condemned = Py_REFCNT(ties->object);
   registry().condemned.insert(ties);

@@ -70,7 +70,7 @@ class Visitor {
   // class, or any container of these.
   template <class T>
   void operator()(const T& value) {
-    const auto action = [this](const auto& part) { visit_part(part); };
+    const auto action = [this](const auto& part) { this->visit_part(part); };
     for_each_part(value, action);
   }
 

@@ -79,6 +79,7 @@ template <Kind kKind, class Item, class Container>
 struct Collection : MadeOf<As<Item, ElementOf<Container, Item>>> {
   using Value = Container;
   using Element = cwrapxx::As<Item, ElementOf<Container, Item>>;
+  static constexpr bool kIsContainer = true;
 
   template <Sequence U>
   using As = std::conditional_t<IsSpan<U>, Span<kKind, Item, U>, Collection<kKind, Item, U>>;
@@ -160,6 +161,7 @@ struct Dict : MadeOf<As<Key, typename Container::value_type::first_type>,
   using Value = Container;
   using LoadedKey = cwrapxx::As<Key, typename Container::value_type::first_type>;
   using LoadedItem = cwrapxx::As<Item, typename Container::value_type::second_type>;
+  static constexpr bool kIsContainer = true;
 
   template <class U>
     requires requires { typename U::value_type::second_type; }
@@ -306,9 +308,5 @@ struct TupleAs : PartsAs<decltype(part_types<Container, Items...>()), Items...> 
 
 template <class... Items>
 using Tuple = TupleAs<std::tuple<ValueOf<Items>...>, Items...>;
-
-// Takes the value of an attribute. Its new lists, dicts, sets and arrays come back as ones that refuse changes, since
-// those would never reach C++.
-PyObject* frozen(PyObject* value);
 
 }  // namespace cwrapxx

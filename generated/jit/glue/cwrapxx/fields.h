@@ -2,6 +2,9 @@
 // Storing an argument in a C++ object, together with what it points into.
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "call.h"
 #include "instances.h"
 
@@ -28,12 +31,26 @@ void assign_field(PyObject* nurse, T& field, Arg<Converter>& arg) {
   }
   invalidate_parts(nurse, field);
   field = arg.take();
+  if constexpr (Views<Converter>) replace_kept(nurse, {std::addressof(field), sizeof(T)}, arg.held);
+}
+
+template <class T, std::size_t kSize, class Converter>
+void assign_field(PyObject*, T (&field)[kSize], Arg<Converter>& arg) {
+  static_assert(std::is_same_v<ValueOf<Converter>, std::array<T, kSize>>,
+                "A field that is a C array must be declared as NDArray[T, 1], or as readonly");
+  std::copy_n(arg.take().begin(), kSize, field);
+}
+
+// `key` tells the property from the others of the C++ object. `pointee` is the value, if that is passed as a pointer.
+template <class Converter>
+void keep_for_property(PyObject* nurse, const void* object, std::size_t key, PyObject* pointee,
+                       const Arg<Converter>& arg) {
+  Held kept;
+  if (pointee) kept.add(pointee);
   if constexpr (Views<Converter>) {
-    const Field place{std::addressof(field), sizeof(T)};
-    const Held former = release_field(nurse, place);
-    keep_alive(nurse, arg.held, place);
-    keep_in_exports(nurse, former);  // They may show what the field pointed to.
+    if (arg.held.is_viewed()) arg.held.for_each([&](PyObject* each) { kept.add(each); });
   }
+  if (pointee || Views<Converter>) replace_kept(nurse, {object, key}, kept);
 }
 
 // Keeps what the C++ value of an argument points into, but not the argument itself.

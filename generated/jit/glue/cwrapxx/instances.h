@@ -11,9 +11,6 @@
 
 namespace cwrapxx {
 
-template <class T>
-inline constexpr Access kAccessOf = std::is_const_v<T> ? Access::kReadOnly : Access::kWritable;
-
 // What classes and opaque handles have in common. The tag is complete even where the type is not.
 template <class T, class Tag>
 struct Bound {
@@ -149,6 +146,7 @@ struct Instance : Bound<T, T> {
   static T& self(PyObject* object) { return *Base::find(object); }
 
   static std::optional<Value> load(PyObject* object, Loading& loading) {
+    static_cast<void>(kIsKnownToBeCopyable);
     const T* value = Base::find(object);
     if (!value) return std::nullopt;
     hold_what_is_kept(object, *loading.held);

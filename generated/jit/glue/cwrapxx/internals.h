@@ -50,6 +50,7 @@ class Slot {
 
   PyObject* object() const { return reinterpret_cast<PyObject*>(place_.inst); }
   PyTypeObject* type() const { return place_.type->type; }
+  std::size_t size() const { return place_.type->type_size; }
   void*& value() const { return place_.value_ptr(); }
 
   // Whether Python may use the value.
@@ -71,11 +72,23 @@ class Slot {
   py::detail::value_and_holder place_;
 };
 
-// Entries of the map from addresses to instances, kept for reuse so that a new object allocates none.
-inline std::vector<py::detail::instance_map::node_type>& spare_entries() {
-  static auto* entries = new std::vector<py::detail::instance_map::node_type>;
-  return *entries;
-}
+// A few things that have been freed, kept so that the next new object needn't allocate them. The GIL guards it.
+template <class T>
+class Spares {
+ public:
+  bool is_empty() const { return count_ == 0; }
+  bool is_full() const { return count_ == std::size(items_); }
+  void put(T&& item) { items_[count_++] = std::move(item); }
+  T take() { return std::move(items_[--count_]); }
+
+ private:
+  std::size_t count_ = 0;
+  T items_[32] = {};
+};
+
+// Never destroyed, since objects may be freed after the static ones.
+inline auto& spare_entries = *new Spares<py::detail::instance_map::node_type>;
+inline Spares<PyObject*> spare_objects;
 
 inline py::detail::internals* all_internals = nullptr;
 
@@ -86,11 +99,11 @@ inline void start() {
 
 inline void Slot::attach(void* value) {
   place_.value_ptr() = value;
-  if (auto& spare = spare_entries(); place_.type->simple_ancestors && !spare.empty()) {
-    spare.back().key() = value;
-    spare.back().mapped() = place_.inst;
-    all_internals->registered_instances.insert(std::move(spare.back()));
-    spare.pop_back();
+  if (place_.type->simple_ancestors && !spare_entries.is_empty()) {
+    auto entry = spare_entries.take();
+    entry.key() = value;
+    entry.mapped() = place_.inst;
+    all_internals->registered_instances.insert(std::move(entry));
   } else {
     py::detail::register_instance(place_.inst, value, place_.type);
   }
@@ -98,13 +111,11 @@ inline void Slot::attach(void* value) {
 }
 
 inline void Slot::detach() {
-  constexpr std::size_t kMostSpare = 64;
   place_.set_instance_registered(false);
-  auto& instances = all_internals->registered_instances;
-  if (place_.type->simple_ancestors && spare_entries().size() < kMostSpare) {
-    if (const auto found = instances.find(value()); found != instances.end() && found->second == place_.inst) {
-      return spare_entries().push_back(instances.extract(found));
-    }
+  if (place_.type->simple_ancestors && !spare_entries.is_full()) {
+    auto entry = all_internals->registered_instances.extract(value());
+    if (entry.mapped() == place_.inst) return spare_entries.put(std::move(entry));
+    all_internals->registered_instances.insert(std::move(entry));  // Another object at the same address.
   }
   py::detail::deregister_instance(place_.inst, value(), place_.type);
 }
@@ -169,11 +180,15 @@ inline void add_patient(PyObject* nurse, PyObject* patient) { py::detail::add_pa
 // An object of exactly a declared class has one value, so pybind11's search for its layout can be skipped.
 // The collector is not told of it until it has ties.
 inline PyObject* allocate_exact(PyTypeObject* type) {
-  instance* made = PyType_IS_GC(type) ? PyObject_GC_New(instance, type) : PyObject_New(instance, type);
-  auto* object = checked(reinterpret_cast<PyObject*>(made));
+  PyObject* object =
+      spare_objects.is_empty() ? checked(PyObject_GC_New(PyObject, type)) : PyObject_Init(spare_objects.take(), type);
   std::memset(static_cast<void*>(object + 1), 0, sizeof(instance) - sizeof(PyObject));
-  made->simple_layout = true;
+  as_instance(object)->simple_layout = true;
   return object;
+}
+inline void free_exact(PyObject* object) {
+  if (spare_objects.is_full()) return PyObject_GC_Del(object);
+  spare_objects.put(std::move(object));
 }
 inline bool has_plain_size(PyTypeObject* type) {
   return type->tp_basicsize == sizeof(instance) && !type->tp_dictoffset;

@@ -94,15 +94,23 @@ bool convert_numbers(const ArraySource& source, DType dtype, char* target, const
   return is_exact;
 }
 
-// The layout in elements, if the memory can be read as C++ objects where it lies.
-bool count_in_elements(const ArraySource& source, const ArrayRequest& request, Layout& layout) {
-  layout = source.in_bytes;
-  const int shift = __builtin_ctz(static_cast<unsigned>(request.dtype.size));
+// Whether the memory can be read as the C++ numbers where it lies.
+bool is_native(const ArraySource& source, const ArrayRequest& request) {
+  const Layout& layout = source.in_bytes;
   for (std::size_t axis = 0; axis < layout.shape.rank; ++axis) {
     if (layout.shape.sizes[axis] > 1 && (layout.strides[axis] & (request.dtype.size - 1)) != 0) return false;
-    layout.strides[axis] >>= shift;
   }
-  return (reinterpret_cast<std::uintptr_t>(source.data) & (request.alignment - 1)) == 0;
+  const bool is_aligned = (reinterpret_cast<std::uintptr_t>(source.data) & (request.alignment - 1)) == 0;
+  return is_aligned && source.dtype == request.dtype && !source.is_swapped;
+}
+
+constexpr std::size_t kStrictestAlignment = 64;  // That any of Eigen's types asks for.
+
+char* hold_bytes(std::size_t count, Held& held) {
+  struct alignas(kStrictestAlignment) Block {
+    char bytes[kStrictestAlignment];
+  };
+  return reinterpret_cast<char*>(held.make<std::vector<Block>>(count / sizeof(Block) + 1).data());
 }
 
 bool refuse(Loading& loading, PyObject* error, const std::string& reason) {
@@ -110,18 +118,19 @@ bool refuse(Loading& loading, PyObject* error, const std::string& reason) {
   return false;
 }
 
-bool check_shape(const Shape& shape, const ArrayRequest& request, Loading& loading) {
-  Shape wanted;
-  if (request.shape && !shape.matches(*request.shape)) {
-    wanted = *request.shape;
-  } else if (request.has_shape(shape, wanted)) {
-    return true;
-  }
+[[gnu::cold]] bool refuse_shape(const Shape& shape, const Shape& wanted, Loading& loading) {
   if (shape.rank != wanted.rank) {
     return refuse(loading, PyExc_TypeError,
                   "must have " + std::to_string(wanted.rank) + " dimension(s), not " + std::to_string(shape.rank));
   }
   return refuse(loading, PyExc_ValueError, "must have the shape " + wanted.text() + ", not " + shape.text());
+}
+
+bool check_shape(const Shape& shape, const ArrayRequest& request, Loading& loading) {
+  if (request.shape && !shape.matches(*request.shape)) return refuse_shape(shape, *request.shape, loading);
+  if (!request.has_shape) return true;
+  Shape wanted;
+  return request.has_shape(shape, wanted) || refuse_shape(shape, wanted, loading);
 }
 
 // Whole numbers convert if each is kept exactly, and others only to a wider type.
@@ -140,30 +149,33 @@ bool check_dtype(const ArraySource& source, const ArrayRequest& request, Loading
 }  // namespace
 
 bool load_array(PyObject* object, Loading& loading, const ArrayRequest& request, void*& data, Layout& layout) {
-  ArraySource source;
+  ArraySource source{layout};
   if (!open_array(object, request.writable, loading, source)) return false;
   if (!check_dtype(source, request, loading) || !check_shape(source.in_bytes.shape, request, loading)) return false;
   if (request.writable && source.is_read_only) return refuse(loading, PyExc_TypeError, "must be writable");
   loading.held->mark_viewed();
   data = source.data;
-  const bool is_native =
-      source.dtype == request.dtype && !source.is_swapped && count_in_elements(source, request, layout);
-  if (is_native && request.shows(data, layout)) return true;
+  const bool is_usable = is_native(source, request);
+  if (is_usable) {
+    const int shift = __builtin_ctz(static_cast<unsigned>(request.dtype.size));
+    for (std::size_t axis = 0; axis < layout.shape.rank; ++axis) layout.strides[axis] >>= shift;
+    if (request.shows(data, layout)) return true;
+    layout = in_bytes(layout, request.dtype);
+  }
   if (request.writable) {
-    const char* wanted = !is_native                   ? "aligned, and in this machine's byte order"
+    const char* wanted = !is_usable                   ? "aligned, and in this machine's byte order"
                          : request.order == Order::kF ? "in Fortran order, with contiguous columns"
                                                       : "contiguous, in C order";
     return refuse(loading, PyExc_TypeError, std::string("is written to, so it can't be copied, and must be ") + wanted);
   }
 
-  struct alignas(64) Block {  // As aligned as any of Eigen's types asks.
-    char bytes[64];
-  };
-  layout = Layout::dense(source.in_bytes.shape, request.order);
+  const Layout dense = Layout::dense(layout.shape, request.order);
   const Shape size{layout.shape.count(), request.dtype.size};
-  data = loading.held->make<std::vector<Block>>(static_cast<std::size_t>(size.count()) / sizeof(Block) + 1).data();
-  if (!request.shows(data, layout)) return refuse(loading, PyExc_TypeError, "doesn't have the strides that C++ needs");
-  if (convert_numbers(source, request.dtype, static_cast<char*>(data), layout)) return true;
+  data = hold_bytes(static_cast<std::size_t>(size.count()), *loading.held);
+  if (!request.shows(data, dense)) return refuse(loading, PyExc_TypeError, "doesn't have the strides that C++ needs");
+  const bool is_exact = convert_numbers(source, request.dtype, static_cast<char*>(data), dense);
+  layout = dense;
+  if (is_exact) return true;
   return refuse(loading, PyExc_OverflowError, std::string("holds a number that doesn't fit ") + name_of(request.dtype));
 }
 
@@ -176,6 +188,13 @@ PyObject* copy_to_ndarray(DType dtype, const void* data, const Layout& layout, b
   copy_bytes(dtype.size, original, theirs, copy->data(), ours);
   if (lent) when_loan_ends(lent, [=] { copy_bytes(dtype.size, copy->data(), ours, original, theirs); });
   return new_ndarray(dtype, copy->data(), dense, writable, Ref(own(new auto(copy))));
+}
+
+char* hold_copy(std::span<const char> memory, Held& held) {
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory.data()) % kStrictestAlignment;
+  char* copy = hold_bytes(offset + memory.size(), held) + offset;
+  std::copy(memory.begin(), memory.end(), copy);
+  return copy;
 }
 
 std::span<const char> footprint(DType dtype, const void* data, const Layout& layout) {

@@ -15,7 +15,7 @@ struct ArrayRequest {
   std::optional<Shape> shape;
   Order order;  // That of a copy.
   bool writable;
-  bool (*has_shape)(const Shape& shape, Shape& wanted);
+  bool (*has_shape)(const Shape& shape, Shape& wanted);  // Null if the C++ type fixes no size.
   bool (*shows)(const void* data, const Layout& layout);
 };
 
@@ -28,6 +28,12 @@ PyObject* new_ndarray(DType dtype, void* data, const Layout& layout, bool writab
 PyObject* copy_to_ndarray(DType dtype, const void* data, const Layout& layout, bool writable, PyObject* lent = nullptr);
 std::span<const char> footprint(DType dtype, const void* data, const Layout& layout);
 
+// A copy of the memory that lives as long as `held`, and is as well aligned.
+char* hold_copy(std::span<const char> memory, Held& held);
+
+template <class T>
+using WithoutCArray = std::conditional_t<std::is_array_v<T>, std::array<std::remove_extent_t<T>, std::extent_v<T>>, T>;
+
 enum class Viewing { kIfOwned, kAlways, kNever };
 
 template <class Spec, class V, Viewing kViewing = Viewing::kIfOwned>
@@ -38,8 +44,7 @@ struct NDArray {
   static constexpr DType kDType = dtype_of<typename Spec::Number>();
 
   template <IsArray U>
-    requires(!std::is_array_v<U>)
-  using As = NDArray<Spec, U, kViewing>;
+  using As = NDArray<Spec, WithoutCArray<U>, kViewing>;
   template <Viewing kOther>
   using With = NDArray<Spec, V, kOther>;
 
@@ -48,8 +53,8 @@ struct NDArray {
     Spec::template require_argument<V>();
     constexpr bool kWritable = !std::is_const_v<typename Spec::Element>;
     static constexpr ArrayRequest kRequest{
-        kDType,     alignof(typename Spec::Number), Spec::kShape, Kind::order(Spec::kOrder), kWritable, has_shape_of<V>,
-        Kind::shows};
+        kDType,    alignof(typename Spec::Number),           Spec::kShape, Kind::order(Spec::kOrder),
+        kWritable, Kind::kShape ? has_shape_of<V> : nullptr, Kind::shows};
     // A V that copies the numbers needs them no longer than this.
     Held briefly;
     Held* const outer = std::exchange(loading.held, kViews ? loading.held : &briefly);
@@ -82,12 +87,11 @@ struct NDArray {
   static bool overwrite(PyObject* owner, Field& field, const V& value) {
     if constexpr (std::is_same_v<Field, V> && ArrayKind<V>::kOwns) {
       const Layout layout = ArrayKind<V>::layout_of(field, kAny);
-      const auto memory = footprint(kDType, std::data(field), layout);
       if (layout.shape == shape_of(value)) {
         copy_elements(std::data(value), layout, std::data(field), layout);
         return true;
       }
-      require_unexported(owner, memory);
+      require_unexported(owner, footprint(kDType, std::data(field), layout));
     }
     return false;
   }
@@ -121,6 +125,28 @@ struct NDArray {
     return new_ndarray(kDType, data, layout, writable, export_from(owner, footprint(kDType, data, layout)));
   }
 };
+
+template <class V>
+std::span<const char> memory_of(const V& array) {
+  using Number = std::remove_const_t<typename ArrayKind<V>::Element>;
+  return footprint(dtype_of<Number>(), std::data(array), ArrayKind<V>::layout_of(array, kAny));
+}
+
+// Makes `input` show a copy if it shares memory with `output`, so that C++ doesn't read what it has just written.
+template <class V, class Output>
+void keep_apart(V& input, const Output& output, auto& held) {
+  if constexpr (Specializes<V, std::optional>) {
+    if (input) keep_apart(*input, output, held);
+  } else if constexpr (!ArrayKind<V>::kOwns) {
+    const std::span<const char> memory = memory_of(input);
+    if (!overlap(memory, memory_of(output))) return;
+    const Layout layout = ArrayKind<V>::layout_of(input, kAny);
+    char* data = hold_copy(memory, held) + (reinterpret_cast<const char*>(std::data(input)) - memory.data());
+    // Assigning to one of Eigen's views would write through it.
+    input.~V();
+    new (std::addressof(input)) V(ArrayKind<V>::make(reinterpret_cast<typename ArrayKind<V>::Element*>(data), layout));
+  }
+}
 
 template <class Converter>
 using BorrowedArray = typename Converter::template With<Viewing::kAlways>;

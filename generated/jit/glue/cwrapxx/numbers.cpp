@@ -50,16 +50,18 @@ std::optional<bool> load_foreign_bool(PyObject* object) {
   return PyObject_IsTrue(object) == 1;
 }
 
-std::optional<std::int64_t> load_signed(PyObject* object, Loading& loading, const char* type_name) {
+std::optional<std::int64_t> load_signed(PyObject* object, Loading& loading, DType declared) {
+  if (loading.by_dtype && !keeps_dtype(object, declared)) return loading.refuse_dtype();
   const Ref number = as_int(object);
   if (!number) return std::nullopt;
-  return unless_overflowed<std::int64_t>(PyLong_AsLongLong(number.get()), loading, type_name);
+  return unless_overflowed<std::int64_t>(PyLong_AsLongLong(number.get()), loading, name_of(declared));
 }
 
-std::optional<std::uint64_t> load_unsigned(PyObject* object, Loading& loading, const char* type_name) {
+std::optional<std::uint64_t> load_unsigned(PyObject* object, Loading& loading, DType declared) {
+  if (loading.by_dtype && !keeps_dtype(object, declared)) return loading.refuse_dtype();
   const Ref number = as_int(object);
   if (!number) return std::nullopt;
-  return unless_overflowed<std::uint64_t>(PyLong_AsUnsignedLongLong(number.get()), loading, type_name);
+  return unless_overflowed<std::uint64_t>(PyLong_AsUnsignedLongLong(number.get()), loading, name_of(declared));
 }
 
 std::optional<double> load_real(PyObject* object, Loading& loading) {

@@ -15,8 +15,8 @@ namespace cwrapxx {
 // False for a NumPy scalar of another kind, or of a dtype that has values which `target` doesn't.
 bool keeps_dtype(PyObject* object, DType target);
 std::optional<bool> load_foreign_bool(PyObject* object);
-std::optional<std::int64_t> load_signed(PyObject* object, Loading& loading, const char* type_name);
-std::optional<std::uint64_t> load_unsigned(PyObject* object, Loading& loading, const char* type_name);
+std::optional<std::int64_t> load_signed(PyObject* object, Loading& loading, DType declared);
+std::optional<std::uint64_t> load_unsigned(PyObject* object, Loading& loading, DType declared);
 std::optional<double> load_real(PyObject* object, Loading& loading);
 std::optional<Py_complex> load_complex(PyObject* object, Loading& loading);
 
@@ -68,8 +68,6 @@ struct Int {
       if (const auto small = small_value(object)) return narrow(*small, loading);
     } else if (!loading.convert) {
       return std::nullopt;
-    } else if (loading.by_dtype && !keeps_dtype(object, dtype_of<Declared>())) {
-      return loading.refuse_dtype();
     }
     const auto wide = load_wide(object, loading);
     return wide ? narrow(*wide, loading) : std::nullopt;
@@ -91,9 +89,9 @@ struct Int {
  private:
   static auto load_wide(PyObject* object, Loading& loading) {
     if constexpr (std::is_signed_v<Declared>) {
-      return load_signed(object, loading, kName<Declared>);
+      return load_signed(object, loading, dtype_of<Declared>());
     } else {
-      return load_unsigned(object, loading, kName<Declared>);
+      return load_unsigned(object, loading, dtype_of<Declared>());
     }
   }
 

@@ -24,11 +24,8 @@ void require_value(Located object) {
 // Frees a value that no Python object came to own.
 class Orphan {
  public:
-  Orphan(Located object, SharedHolder&& holder) : object_(object), holder_(std::move(holder)) {
-    require_value(object);
-    if (holder_) return;
-    if (!object.info->destroy) throw_error(PyExc_TypeError, "Python can't own an object that has no public destructor");
-    if (object.info->holder == Holder::kShared) holder_ = object.info->make_holder(object.value);
+  Orphan(const Located& object, SharedHolder&& holder) : object_(object), holder_(std::move(holder)) {
+    if (!object.value || !holder_) take_ownership();
   }
   Orphan(const Orphan&) = delete;
   ~Orphan() {
@@ -49,18 +46,25 @@ class Orphan {
   }
 
  private:
+  void take_ownership() {
+    require_value(object_);
+    const ClassInfo& info = *object_.info;
+    if (!info.destroy) throw_error(PyExc_TypeError, "Python can't own an object that has no public destructor");
+    if (info.holder == Holder::kShared) holder_ = info.make_holder(object_.value);
+  }
+
   Located object_;
   SharedHolder holder_;
 };
 
-Ref allocate(const ClassInfo& info) {
+inline Ref allocate(const ClassInfo& info) {
   if (info.is_plain) return Ref(internals::allocate_exact(info.type));
   Ref object(internals::allocate_any(info.type));
   internals::set_owned(object.get(), false);
   return object;
 }
 
-void destroy_holder(Slot slot, const ClassInfo& info) {
+inline void destroy_holder(Slot slot, const ClassInfo& info) {
   if (info.holder == Holder::kShared) {
     slot.shared_holder().~SharedHolder();
   } else {
@@ -68,14 +72,21 @@ void destroy_holder(Slot slot, const ClassInfo& info) {
   }
 }
 
-void clear_value(Slot slot, const ClassInfo& info) {
+void destroy_with_care(Slot slot, const ClassInfo& info) {
+  const py::error_scope pending_error;  // A destructor may call Python.
+  if (!info.release_gil_in_destructor) {
+    destroy_holder(slot, info);
+  } else if (!threads_may_be_parked()) {
+    ReleasedGil released;
+    destroy_holder(slot, info);
+  }
+}
+
+inline void clear_value(Slot& slot, const ClassInfo& info) {
   if (slot.is_holding()) {
-    std::optional<py::error_scope> pending_error;  // A destructor may call Python.
-    if (PyErr_Occurred()) pending_error.emplace();
-    if (!info.release_gil_in_destructor) {
-      destroy_holder(slot, info);
-    } else if (!threads_may_be_parked()) {
-      ReleasedGil released;
+    if (info.release_gil_in_destructor || PyErr_Occurred()) {
+      destroy_with_care(slot, info);
+    } else {
       destroy_holder(slot, info);
     }
     slot.set_holding(false);
@@ -89,6 +100,10 @@ PyObject* find_owning_wrapper(Located object) {
     const bool same_access = is_read_only(candidate) == (object.access == Access::kReadOnly);
     return internals::first_slot(candidate).is_holding() && (same_access || is_of_subclass(candidate));
   });
+}
+
+PyObject* find_holder(Located object) {
+  return find_wrapper(object, [](PyObject* candidate) { return internals::first_slot(candidate).is_holding(); });
 }
 
 PyObject* find_borrowed_wrapper(Located object, PyObject* owner) {
@@ -110,12 +125,13 @@ PyObject* new_instance(PyTypeObject* type, const ClassInfo& info) try {
 }
 
 void free_instance(PyObject* object, const ClassInfo& info) {
-  if (!Py_IS_TYPE(object, info.type) || internals::needs_full_release(object)) return internals::free_any(object);
+  const bool is_simple = Py_IS_TYPE(object, info.type) && info.is_plain && !internals::needs_full_release(object);
+  if (!is_simple) return internals::free_any(object);
   PyObject_GC_UnTrack(object);
   Slot slot(object, info);
   if (slot.is_attached()) slot.detach();
   clear_value(slot, info);
-  PyObject_GC_Del(object);
+  internals::free_exact(object);
   Py_DECREF(info.type);
 }
 
@@ -190,7 +206,7 @@ void* give_up_value(PyObject* object, const ClassInfo& info) {
   return value;
 }
 
-void initialize(PyObject* self, Located object, std::shared_ptr<void> holder) {
+void initialize(PyObject* self, const Located& object, std::shared_ptr<void>&& holder) {
   Orphan orphan(object, std::move(holder));
   const ClassInfo& info = *object.info;
   auto slot = Py_IS_TYPE(self, info.type) ? Slot(self, info) : internals::slot_for(self, info);
@@ -209,7 +225,7 @@ PyObject* find_wrapper(Located object, const std::function<bool(PyObject*)>& sui
 
 PyObject* find_subclass_object(Located object) { return find_wrapper(object, is_of_subclass); }
 
-PyObject* wrap_new(Located object, std::shared_ptr<void> holder) {
+PyObject* wrap_new(const Located& object, std::shared_ptr<void>&& holder) {
   Orphan orphan(object, std::move(holder));
   Ref wrapper = allocate(*object.info);
   Slot slot(wrapper.get(), *object.info);
@@ -232,9 +248,7 @@ PyObject* wrap_owned(Located object, std::shared_ptr<void> holder) {
     }
   }
   // A second owner of what Python alone owns would free it twice.
-  if (!holder && find_wrapper(object, [](PyObject* other) { return internals::first_slot(other).is_holding(); })) {
-    return wrap_borrowed(object, nullptr);
-  }
+  if (!holder && find_holder(object)) return wrap_borrowed(object, nullptr);
   return wrap_new(object, std::move(holder));
 }
 
@@ -243,10 +257,7 @@ PyObject* wrap_borrowed(Located object, PyObject* owner) {
   if (owner && is_read_only(owner)) object.access = Access::kReadOnly;
   if (PyObject* existing = find_owning_wrapper(object)) return Py_NewRef(existing);
   // Where Python owns the object itself, that is the surest owner.
-  if (PyObject* holder =
-          find_wrapper(object, [](PyObject* other) { return internals::first_slot(other).is_holding(); })) {
-    owner = holder;
-  }
+  if (PyObject* holder = find_holder(object)) owner = holder;
   if (PyObject* existing = find_borrowed_wrapper(object, owner)) {
     Ref same(Py_NewRef(existing));
     if (owner) confirm_owner(existing, owner);

@@ -69,8 +69,8 @@ std::shared_ptr<void> share_value(PyObject* object);
 void* give_up_value(PyObject* object, const ClassInfo& info);
 
 // Each of these owns the value from then on, even if it throws. A null value is an error.
-void initialize(PyObject* self, Located object, std::shared_ptr<void> holder = nullptr);
-PyObject* wrap_new(Located object, std::shared_ptr<void> holder = nullptr);
+void initialize(PyObject* self, const Located& object, std::shared_ptr<void>&& holder = nullptr);
+PyObject* wrap_new(const Located& object, std::shared_ptr<void>&& holder = nullptr);
 PyObject* wrap_owned(Located object, std::shared_ptr<void> holder = nullptr);
 
 PyObject* wrap_borrowed(Located object, PyObject* owner);

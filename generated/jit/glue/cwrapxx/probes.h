@@ -11,6 +11,9 @@
 #include "filled.h"
 #include "objects.h"
 
+#define CWRAPXX_IS_OVERLOADED(Class, ...) \
+  []<class T>(T*) { return !requires { &T::__VA_ARGS__; }; }(static_cast<Class*>(nullptr))
+
 namespace cwrapxx {
 
 template <class T>
@@ -35,6 +38,16 @@ typename ReadOnly<T>::Type read_only(const T& value) {
 template <class T, class Probe>
 void require_access(PyObject* object, const T&, Probe, const char* what) {
   if constexpr (!std::is_invocable_v<Probe, typename ReadOnly<T>::Type>) require_writable(object, what);
+}
+
+// Runs `finish`, which makes the call, with the object as const if it is read-only and C++ may have an overload for
+// that.
+template <bool kIsOverloaded, class T, class Probe, class Finish>
+PyObject* with_access(PyObject* object, T& self, Probe, Finish finish) {
+  if constexpr (kIsOverloaded && std::is_invocable_v<Probe, const T&>) {
+    if (!has_flag(object, instance_layout.writable) && is_read_only(object)) return finish(std::as_const(self));
+  }
+  return finish(self);
 }
 
 // Whether C++ would convert one type to the other, and could change a number inside it without a warning.

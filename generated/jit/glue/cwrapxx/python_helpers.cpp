@@ -11,8 +11,8 @@ def field_type(plain, name, changes, operators):
     """A container that refuses changes. `+=` gives a new plain one, which Python then assigns to the field."""
     def refuse(self, *args, **kwargs):
         raise TypeError(
-            f"this {plain.__name__} is a copy of a C++ field, so a change to it would be lost; "
-            f"make your own with {plain.__name__}(), and assign the field"
+            f"this {plain.__name__} is a copy of C++'s own, so a change to it would be lost; "
+            f"make your own with {plain.__name__}(), and assign the field if it is one"
         )
 
     def on_a_copy(operator):

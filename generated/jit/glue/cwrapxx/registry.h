@@ -38,6 +38,7 @@ struct Ties {
   bool is_read_only = false;
   bool is_loan = false;
   bool is_export = false;
+  bool is_walk = false;
   bool is_expired = false;
   bool is_condemned = false;
   bool has_unknown_path = false;  // It may have come through objects that `owners` doesn't lead to.
@@ -69,7 +70,7 @@ struct Registry {
 
 inline Registry& registry() {
   // Change the number with any change to these structs or to ClassInfo.
-  static Registry& shared = py::get_or_create_shared_data<Registry>("cwrapxx.registry.1");
+  static Registry& shared = py::get_or_create_shared_data<Registry>("cwrapxx.registry.2");
   return shared;
 }
 

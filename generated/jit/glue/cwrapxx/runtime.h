@@ -20,6 +20,7 @@
 #include "enums.h"
 #include "errors.h"
 #include "fields.h"
+#include "frozen.h"
 #include "gil.h"
 #include "instances.h"
 #include "iterators.h"

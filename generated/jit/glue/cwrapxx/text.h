@@ -11,10 +11,12 @@ namespace cwrapxx {
 std::string_view utf8_of(PyObject* text);
 const char* terminated(std::string_view text);
 const char* not_null(const char* text);
+char only_character(std::string_view text);
 
 template <class T>
-concept Characters = std::is_same_v<T, const char*> || std::is_constructible_v<T, const char*, std::size_t> ||
-                     std::is_constructible_v<T, const char*, const char*>;
+concept Characters =
+    std::is_same_v<T, char> || std::is_same_v<T, const char*> || std::is_constructible_v<T, const char*, std::size_t> ||
+    std::is_constructible_v<T, const char*, const char*>;
 
 // Without an allocator, a type is taken to point to the characters and not to copy them.
 template <class T>
@@ -25,6 +27,8 @@ T characters_as(PyObject* object, std::string_view characters, Loading& loading)
   if constexpr (!OwnsCharacters<T>) loading.view(object);
   if constexpr (std::is_pointer_v<T>) {
     return terminated(characters);
+  } else if constexpr (std::is_same_v<T, char>) {
+    return only_character(characters);
   } else if constexpr (std::is_constructible_v<T, const char*, std::size_t>) {
     return T(characters.data(), characters.size());
   } else {
@@ -53,6 +57,9 @@ struct Str {
   }
   static PyObject* wrap(std::string_view text, PyObject*) {
     return checked(PyUnicode_FromStringAndSize(text.empty() ? "" : text.data(), std::ssize(text)));
+  }
+  static PyObject* wrap(std::same_as<char> auto character, PyObject*) {
+    return wrap(std::string_view(&character, 1), nullptr);
   }
   static PyObject* wrap(const char* text, PyObject*) { return checked(PyUnicode_FromString(not_null(text))); }
 };

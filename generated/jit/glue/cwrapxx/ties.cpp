@@ -84,6 +84,20 @@ Ties& keeper_for(PyObject* nurse) {
   return *ties_in(registry().everlasting);
 }
 
+// Gives what was kept for the field, so that no destructor runs in the midst of this.
+Held release_field(PyObject* nurse, Field field) {
+  Held former;
+  if (nurse && !find_ties(nurse)) return former;
+  Ties& keeper = keeper_for(nurse);
+  for (auto at = keeper.kept.lower_bound({field, nullptr}); at != keeper.kept.end() && at->first == field;) {
+    former.add(at->second);
+    stop_keeping(keeper, at->second);
+    Py_DECREF(at->second);
+    at = keeper.kept.erase(at);
+  }
+  return former;
+}
+
 // Adds all that was borrowed from those in the list, however indirectly.
 std::set<Ties*> with_borrowers(std::vector<Ties*> waiting, const Ties* spared) {
   std::set<Ties*> found;
@@ -122,6 +136,29 @@ void expire(const std::set<Ties*>& doomed) {
                                      ", which would move; delete it, or use a copy");
 }
 
+[[noreturn]] void refuse_change(PyObject* owner) {
+  throw_error(PyExc_RuntimeError, std::string("this ") + Py_TYPE(owner)->tp_name +
+                                      " can't be changed in this way while C++ is lending its parts to a callback");
+}
+
+// What lies outside the root itself is about to move, so an address no longer says which field keeps an object.
+void keep_moving_fields_for_good(PyObject* root) {
+  Ties* ties = find_ties(root);
+  if (!ties || is_anchor(root) || ties->kept.empty()) return;
+  const internals::Slot slot = internals::first_slot(root);
+  const auto* begin = static_cast<const char*>(slot.value());
+  const Field first{begin}, last{begin + slot.size()}, none{nullptr, SIZE_MAX};
+  for (auto at = ties->kept.lower_bound({none, nullptr}); at != ties->kept.end();) {
+    const auto [field, patient] = *at;
+    ++at;
+    if (field >= first && field < last) continue;
+    keep_in(*ties, patient);
+    ties->kept.erase({field, patient});
+    stop_keeping(*ties, patient);
+    Py_DECREF(patient);
+  }
+}
+
 // `lenders` are the Python objects for one C++ object, which is `owner` or a part of it.
 void invalidate_from(PyObject* owner, const std::vector<PyObject*>& lenders) {
   std::vector<Ties*> first;
@@ -138,8 +175,10 @@ void invalidate_from(PyObject* owner, const std::vector<PyObject*>& lenders) {
   const std::set<Ties*> doomed = with_borrowers(std::move(first), own);
   for (const Ties* ties : doomed) {
     if (ties->is_export) refuse_move(owner);
+    if (ties->is_walk) refuse_change(owner);
   }
   expire(doomed);
+  keep_moving_fields_for_good(root);
   if (PyObject* lender = lender_of(owner); lender && find_ties(lender)->is_expired) {
     move_to_owner(*own, root);
     own->has_unknown_path = true;
@@ -238,25 +277,19 @@ void stop_borrowing(PyObject* object) {
   release(std::move(former));
 }
 
-void keep_alive(PyObject* nurse, PyObject* patient, Field field) {
-  if (nurse != Py_None) keep_in(keeper_for(nurse), patient, field);
+void keep_alive(PyObject* nurse, PyObject* patient) {
+  if (nurse != Py_None) keep_in(keeper_for(nurse), patient);
 }
 
-void keep_alive(PyObject* nurse, const Held& held, Field field) {
-  held.for_each([&](PyObject* patient) { keep_alive(nurse, patient, field); });
+void keep_alive(PyObject* nurse, const Held& held) {
+  held.for_each([nurse](PyObject* patient) { keep_alive(nurse, patient); });
 }
 
-Held release_field(PyObject* nurse, Field field) {
-  Held former;
-  if (nurse && !find_ties(nurse)) return former;
-  Ties& keeper = keeper_for(nurse);
-  for (auto at = keeper.kept.lower_bound({field, nullptr}); at != keeper.kept.end() && at->first == field;) {
-    former.add(at->second);
-    stop_keeping(keeper, at->second);
-    Py_DECREF(at->second);
-    at = keeper.kept.erase(at);
-  }
-  return former;
+void replace_kept(PyObject* nurse, Field field, const Held& held) {
+  const Held former = release_field(nurse, field);
+  held.for_each([&](PyObject* patient) { keep_in(keeper_for(nurse), patient, field); });
+  // An array may still show what the field pointed to.
+  for (Ties* view : exports_under(nurse)) keep_in_view(view->object, former);
 }
 
 void depend_on(PyObject* view, PyObject* owner) {
@@ -267,6 +300,11 @@ void depend_on(PyObject* view, PyObject* owner) {
   if (!is_new || !internals::is_instance(owner)) return keep_in(ties, owner);
   if (ties.is_borrowed && !ties.owners.empty() && root_of(view) == root_of(owner)) return confirm_owner(view, owner);
   add_owner(ties, owner);
+}
+
+void depend_if_borrowed(PyObject* result, PyObject* owner) {
+  const Ties* ties = find_ties(result);
+  if (ties && ties->is_borrowed && Py_REFCNT(result) == 1) depend_on(result, owner);
 }
 
 void keep_in_view(PyObject* view, const Held& held) {
@@ -281,12 +319,11 @@ void hold_what_is_kept(PyObject* source, Held& held) {
   }
   // The root of a borrowed object keeps things for all of its parts, and only those for this part are wanted.
   const internals::Slot slot = internals::first_slot(source);
-  const auto known = registry().classes_by_type.find(slot.type());
   const auto* begin = static_cast<const char*>(slot.value());
   const Ties& keeper = keeper_for(source);
-  const bool wants_all = !ties->is_borrowed || known == registry().classes_by_type.end();
+  const bool wants_all = !ties->is_borrowed;
   auto at = wants_all ? keeper.kept.begin() : keeper.kept.lower_bound({{begin, 0}, nullptr});
-  const auto end = wants_all ? keeper.kept.end() : keeper.kept.lower_bound({{begin + known->second->size, 0}, nullptr});
+  const auto end = wants_all ? keeper.kept.end() : keeper.kept.lower_bound({{begin + slot.size(), 0}, nullptr});
   for (; at != end; ++at) held.add(at->second);
   if (!wants_all && !keeper.kept.empty() && !keeper.kept.begin()->first.address) held.add(keeper.object);
 }
@@ -298,6 +335,11 @@ void inherit_ties(PyObject* copy, PyObject* source) {
   if (const Ties* ties = find_ties(source); ties && !ties->is_borrowed) {
     for (PyObject* owner : ties->owners) depend_on(copy, owner);
   }
+}
+
+void inherit_if_new(PyObject* result, PyObject* source) {
+  const bool is_new = result != Py_None && Py_REFCNT(result) == 1 && find_ties(source);
+  if (is_new && internals::first_slot(result).is_holding()) inherit_ties(result, source);
 }
 
 void inherit_from_owner(PyObject* copy, PyObject* owner) {
@@ -349,18 +391,17 @@ Ref export_from(PyObject* owner, std::span<const char> memory) {
 
 bool is_export(PyObject* object) { return is_anchor(object) && ties_in(object)->is_export; }
 
-void keep_in_exports(PyObject* owner, const Held& held) {
-  for (Ties* view : exports_under(owner)) keep_in_view(view->object, held);
+void require_unexported(PyObject* owner, std::span<const char> memory) {
+  for (const Ties* view : exports_under(owner)) {
+    if (overlap(view->exported, memory)) refuse_move(owner);
+  }
 }
 
-void require_unexported(PyObject* owner, std::span<const char> memory) {
-  const std::less<const char*> before;
-  for (const Ties* view : exports_under(owner)) {
-    const std::span<const char> shown = view->exported;
-    if (before(shown.data(), memory.data() + memory.size()) && before(memory.data(), shown.data() + shown.size())) {
-      refuse_move(owner);
-    }
-  }
+Ref start_walk(PyObject* owner) {
+  if (owner == Py_None) return Ref();
+  Ref anchor = borrow_from(owner);
+  ties_in(anchor.get())->is_walk = true;
+  return anchor;
 }
 
 Loan::Loan() : anchor_(new_lone_anchor()) { ties_in(anchor_.get())->is_loan = true; }

@@ -18,23 +18,32 @@ struct Field {
   auto operator<=>(const Field&) const = default;
 };
 
+inline bool overlap(std::span<const char> first, std::span<const char> second) {
+  const std::less<const char*> before;
+  return before(first.data(), second.data() + second.size()) && before(second.data(), first.data() + first.size());
+}
+
 inline PyObject* unless_none(PyObject* object) { return object == Py_None ? nullptr : object; }
 
 // `patient` lives as long as the C++ object of `nurse`, which is None, an object of a declared class, or null for a
-// static one. With a `field`, it is kept only until `release_field`.
-void keep_alive(PyObject* nurse, PyObject* patient, Field field = {});
-void keep_alive(PyObject* nurse, const Held& held, Field field = {});
-// Gives what was kept for the field, so that it can outlive the assignment.
-Held release_field(PyObject* nurse, Field field);
+// static one.
+void keep_alive(PyObject* nurse, PyObject* patient);
+void keep_alive(PyObject* nurse, const Held& held);
+// The same until the field is given others.
+void replace_kept(PyObject* nurse, Field field, const Held& held);
 
 // `view` points into `owner`: it keeps it alive, and expires with what is borrowed from it.
 void depend_on(PyObject* view, PyObject* owner);
+// The same for a result that may point into `owner`, unless Python owns it.
+void depend_if_borrowed(PyObject* result, PyObject* owner);
 // These live as long as the Python object `view`.
 void keep_in_view(PyObject* view, const Held& held);
 
 // A copy of an object points to whatever its source does.
 void hold_what_is_kept(PyObject* source, Held& held);
 void inherit_ties(PyObject* copy, PyObject* source);
+// The same for a result that C++ may have copied from `source`, if Python owns it.
+void inherit_if_new(PyObject* result, PyObject* source);
 // The same for a copy of a part of `owner`.
 void inherit_from_owner(PyObject* copy, PyObject* owner);
 
@@ -49,8 +58,10 @@ Ref borrow_from(PyObject* owner);
 // The same for memory that an array shows, and which therefore can't expire. A static field has no owner.
 Ref export_from(PyObject* owner, std::span<const char> memory);
 bool is_export(PyObject* object);
-void keep_in_exports(PyObject* owner, const Held& held);
 void require_unexported(PyObject* owner, std::span<const char> memory);
+
+// While the result lives, C++ is walking through `owner` and calling Python, so invalidating it raises RuntimeError.
+Ref start_walk(PyObject* owner);
 
 // The owner of what C++ lends to a callback. What has found no other owner by the end expires.
 class Loan {

@@ -271,7 +271,7 @@ class Sampler:
     def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def epoch(self) -> int:
-        """The number of the epoch that the next element comes from."""
+        """The number of the current epoch. After an epoch's last element, it moves on only once a loop has seen the end."""
     @property
     def sampler(self) -> Any:
         """The sampler itself, since trainers call `loader.sampler.set_epoch`."""
@@ -523,7 +523,7 @@ class BatchSampler:
     def __init__(self, has_no_constructor: NoReturn, /) -> None: ...
     @property
     def epoch(self) -> int:
-        """The number of the epoch that the next element comes from."""
+        """The number of the current epoch. After an epoch's last element, it moves on only once a loop has seen the end."""
     @property
     def sampler(self) -> Any:
         """The sampler itself, since trainers call `loader.sampler.set_epoch`."""

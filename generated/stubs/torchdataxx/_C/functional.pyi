@@ -100,7 +100,7 @@ def read_file(path_key: str, text_key: str) -> ItemTransform:
     """
 
 def select(keys: Sequence[str]) -> ItemTransform:
-    """Keeps only the named fields. A missing one is an error. With `path`, it also keeps the `read_speed` that `change_speed` may have set, and a paired wave stays paired.
+    """Keeps only the named fields. A missing one is an error. With `path`, it also keeps the fields that say what to read of it, such as `offset` and `read_speed`. A paired wave stays paired.
 
     >>> F.select(["a", "c"])({"a": 1, "b": 2, "c": 3})
     {'a': 1, 'c': 3}
