@@ -1,9 +1,12 @@
 """`scan --check` and `scan --update`, after a person has edited the file and the header has changed."""
 
+import shutil
+
 import pytest
 from support import faults_of
 
 from cwrapxx.cli import main
+from cwrapxx.scanning import ScanOptions, update
 
 HEADER = """\
 struct Box { int width() const; };
@@ -106,3 +109,42 @@ def test_a_file_that_was_written_by_hand_gains_what_it_lacks(declare, capsys):
     header, file = declare("int f(); int g();", "api.h"), declare("module: api\nfunctions: {f: {returns: int}}")
     assert main(["scan", str(header), "--out", str(file), "--update"]) == 0
     assert file.read_text() == "module: api\nfunctions: {g: {returns: int}, f: {returns: int}}\n\nincludes: [api.h]\n"
+
+
+def test_drift_is_found_behind_renames_copies_and_properties(declare, tmp_path, capsys):
+    header = declare(
+        """namespace v {
+        template <class T> struct Basic { T x; };
+        using Vec = Basic<float>;
+        struct Box { int width() const; int depth() const; };
+        int renamed(int a); int copied(int a); int kept(int a); int logs(int a, ...);
+        }""",
+        "first/api.h",
+    )
+    file = header.with_suffix(".yaml")
+    assert main(["scan", str(header), "--module", "api", "--out", str(file)]) == 0
+    edit(file, ("  Box:\n", "  Crate:\n    cpp: v::Box\n"), ("  renamed: {", "  other: {cpp: ::v::renamed, "))
+    edit(file, ("      depth: {returns: int}\n", "    properties:\n      depth: int\n"))
+    edit(file, (line("kept"), line("kept") + line("early") + line("twin").replace("{args", "{cpp: copied, args")))
+
+    # The old folder's header stays as it was.
+    second = shutil.copytree(header.parent, tmp_path / "second")
+    header, file = second / header.name, second / file.name
+    edit(header, ("<float>", "<double>"), ("int width", "double width"), ("int depth", "double depth"))
+    edit(header, ("renamed(int a)", "renamed()"), ("int copied(int a);", "int early(int a, int b);"))
+    edit(header, ("int logs(int a, ...);", "} namespace w { int far();"))
+    capsys.readouterr()
+    assert main(["scan", "--out", str(file), "--update"]) == 1
+    assert {each for each in capsys.readouterr().out.splitlines() if not each.startswith(" ")} == {
+        *(
+            f"changed: {name}"
+            for name in ("Vec.cpp", "Vec.init", "Vec.x", "Box.width", "Box.depth", "renamed", "early")
+        ),
+        "gone: copied",
+        "gone: int v::logs(int a, ...)",
+        "new: far",
+    }
+    assert "cpp: Basic<double>" in file.read_text()
+    assert line("kept") in file.read_text()
+    remaining = update(ScanOptions(), file, write=False)
+    assert {each.name for each in remaining} == {"early", "renamed", "Box.depth", "copied"}

@@ -32,7 +32,7 @@ class Coverage:
         share = f" ({100 * self.covered // self.total}%)" if self.total else ""
         lines.append(f"Declared {self.covered} of {self.total} public functions and methods{share}.")
         if self.guesses:
-            lines.append(f"Guesses about ownership, marked '# Check:' in the file: {self.guesses}.")
+            lines.append(f"Guesses about ownership and sizes, marked '# Check:' in the file: {self.guesses}.")
         return "\n".join(lines)
 
 
@@ -60,7 +60,7 @@ def update(options: ScanOptions, file: Path, *, write: bool = True) -> list[Drif
     options = replace(ledger.options, **given)
     if (module := document.find(("module",), {})) and isinstance(module.value, str):
         options = replace(options, module=str(module.value))
-    plan, files = _plan(options, file)
+    plan, files = _plan(options, file, document.namespace)
     merged = Update(document, ledger, plan)
     if write:
         files |= {file: document.text, ledger_path(file): Ledger(options, merged.entries, plan.left_out).text(file)}
@@ -68,7 +68,7 @@ def update(options: ScanOptions, file: Path, *, write: bool = True) -> list[Drif
     return merged.drift
 
 
-def _plan(options: ScanOptions, file: Path) -> tuple[Plan, dict[Path, str]]:
+def _plan(options: ScanOptions, file: Path, namespace: str = "") -> tuple[Plan, dict[Path, str]]:
     if not options.headers or not options.module:
         raise UsageError("name the headers to scan, and the Python module with --module")
     if file.suffix not in (".yaml", ".yml"):
@@ -83,7 +83,7 @@ def _plan(options: ScanOptions, file: Path) -> tuple[Plan, dict[Path, str]]:
         if not str(error.name).startswith("clang"):
             raise
         raise UsageError("scan needs libclang; install cwrapxx with its extra, as in cwrapxx[scan]") from None
-    return plan_file(options, file)
+    return plan_file(options, file, namespace)
 
 
 def write_files(files: Mapping[Path, str]) -> None:

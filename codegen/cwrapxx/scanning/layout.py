@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cwrapxx.scanning.declaring.tree import Map, Quoted
+from cwrapxx.scanning.declaring.tree import FILE_SECTIONS, Map, Quoted
 
-SECTIONS = ("enums", "exceptions", "statuses", "classes", "functions", "constants", "methods", "fields", "properties")
+SECTIONS = (*FILE_SECTIONS, "methods", "fields", "properties")
 _WIDTH = 120
 _PLAIN = re.compile(r"(?:[\w(/.]|-\d)(?:[^:#\s]|:(?=\S)|(?<! )#| (?=\S))*")
 

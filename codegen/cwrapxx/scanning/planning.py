@@ -23,7 +23,7 @@ from cwrapxx.scanning.options import ScanOptions
 _ROUNDS = 12
 
 
-def plan_file(options: ScanOptions, file: Path) -> tuple[Plan, dict[Path, str]]:
+def plan_file(options: ScanOptions, file: Path, namespace: str) -> tuple[Plan, dict[Path, str]]:
     """`file` is where the declarations are meant to be. Headers that lack `extern "C"` get one more beside it."""
     headers = list(dict.fromkeys(toolchain.find_header(each, options) for each in options.headers))
     library = read_library(headers, options)
@@ -39,7 +39,7 @@ def plan_file(options: ScanOptions, file: Path) -> tuple[Plan, dict[Path, str]]:
     with tempfile.TemporaryDirectory() as folder:
         everything = Path(folder, "everything.h")
         everything.write_text("#pragma once\n" + including(headers, extern_c=options.extern_c), "utf-8")
-        plan = _accepted_plan(library, everything, options, refusals)
+        plan = _accepted_plan(library, everything, options, refusals, namespace)
     if not plan.items:
         where = f" in the namespace {options.namespace}" if options.namespace else ""
         reasons = "".join(f"\n  {source}: {reason}" for source, reason in plan.left_out.items())
@@ -64,9 +64,11 @@ def _is_bare_c(library: Library, headers: Sequence[Path], symbols: set[str] | No
     return bool(mangled) and any(each.with_suffix(".c").exists() for each in headers)
 
 
-def _accepted_plan(library: Library, header: Path, options: ScanOptions, refusals: dict[str, list[str]]) -> Plan:
+def _accepted_plan(
+    library: Library, header: Path, options: ScanOptions, refusals: dict[str, list[str]], namespace: str
+) -> Plan:
     for _ in range(_ROUNDS):
-        plan = plan_module(library, [str(header)], options, refusals)
+        plan = plan_module(library, [str(header)], options, refusals, namespace)
         lines = layout.document(plan.tree())
         if not (errors := _errors(lines, header.with_name("trial.yaml"), options)):
             return plan

@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass, field, replace
 
 from cwrapxx.resolving.names import cpp_name
-from cwrapxx.scanning.declaring import wording
+from cwrapxx.scanning.declaring import sizes, wording
 from cwrapxx.scanning.declaring.catalog import Catalog
 from cwrapxx.scanning.declaring.ownership import Ownership
 from cwrapxx.scanning.declaring.sequences import Sequences
-from cwrapxx.scanning.declaring.tree import Map, TypeName, Unsupported
+from cwrapxx.scanning.declaring.tree import Map, Quoted, TypeName, Unsupported
 from cwrapxx.scanning.declaring.types import Types, unknown
 from cwrapxx.scanning.facts import CppType, Default, Function, Kind, Parameter, Record
 
@@ -55,6 +55,7 @@ class Arguments:
         call = Call(self._with_names(function), owner, is_overridable)
         sequences = Sequences(function, call.function.parameters, self._catalog, self._types)
         call.before += sequences.statements
+        call.notes += sequences.notes
         for place, each in enumerate(call.function.parameters):
             if each.name not in sequences.arguments:
                 call.arguments[each.name] = self._argument(call, place, each, may_be_array=sequences.has_loose_size)
@@ -97,7 +98,7 @@ class Arguments:
             raise
         if default and is_input(entry) and "inout" not in entry:
             written = "None" if is_null else self._types.default(default, type_.referent)
-            if written == "None":
+            if written == "None" and not isinstance(written, Quoted):
                 entry["type"] = optional(entry["type"])
             if written is not None:
                 entry["default"] = written
@@ -123,9 +124,12 @@ class Arguments:
             return self._types.given(type_)
         is_number = target.kind in (Kind.INTEGER, Kind.REAL)
         is_item = is_number or target.kind is Kind.POINTER
-        is_array = type_.written.endswith("]") or (may_be_array and is_item and not wording.is_size_name(name))
+        is_array = type_.written.endswith("]") or (may_be_array and is_item and not sizes.is_size_name(name))
+        is_array = is_array or (is_number and sizes.fills_array(call.function, parameter))
         if target.is_byte or (is_number and target.const) or is_array:
             raise Unsupported(f"the size of the array '{name}' is unknown")
+        if is_number and not sizes.is_length(name):
+            call.notes.append(f"{name} is taken to point to one number")
         if not target.const:
             return self._changed(call, parameter)
         if target.kind is Kind.POINTER:
@@ -142,10 +146,13 @@ class Arguments:
         if self._ownership.is_adopted(call.function, call.owner, place):
             if not is_handle and not self._ownership.is_unique(record):
                 raise Unsupported(f"it may delete '{parameter.name}', which Python shares")
-            if not wording.frees(call.function) and not wording.callee_frees(call.function):
+            is_destructor = is_handle and wording.frees(call.function) and len(call.function.parameters) == 1
+            if not is_destructor:
                 call.notes.append(f"C++ is taken to free {parameter.name}")
             passed = "" if is_handle else f"{parameter.name}.release()"
             return Map(type=TypeName(f"Unique[{name}]")).with_keys(pass_=passed)
+        if wording.frees(call.function) and not parameter.type.target.const:
+            call.notes.append(f"C++ is taken not to free {parameter.name}")
         # C++ may give an override a null pointer.
         if call.is_overridable or (parameter.default and parameter.default.is_empty):
             return Map(type=optional(name))

@@ -24,16 +24,18 @@ Refusals = Mapping[str, list[str]]
 
 
 class Catalog:
-    def __init__(self, library: Library, options: ScanOptions, refusals: Refusals) -> None:
+    def __init__(self, library: Library, options: ScanOptions, refusals: Refusals, namespace: str = "") -> None:
+        """`namespace` is the one that the file is already written in."""
         self.library = library
         self.refusals = refusals
-        self.namespace = options.namespace or _only_namespace(library)
+        self.namespace = options.namespace or _main_namespace(library, namespace)
         self._pep8 = options.pep8
         self.types: dict[str, NamedType] = {}
         self._names: dict[str, str] = {}
         for each in (*library.records.values(), *library.enums.values()):
             # A class that the compiler refuses once gets a second chance, without copies.
-            is_refused = len(refusals.get(each.qualified, ())) > isinstance(each, Record)
+            chances = 2 if isinstance(each, Record) else 1
+            is_refused = len(refusals.get(each.qualified, ())) >= chances
             is_empty = isinstance(each, Enumeration) and not each.values
             if not is_refused and not is_empty and self._is_visible(each):
                 self._names[each.qualified] = self._new_name(each)
@@ -166,8 +168,10 @@ def _is_plain(record: Record) -> bool:
     return not record.bases and not any(each.is_counted for each in record.functions)
 
 
-def _only_namespace(library: Library) -> str:
+def _main_namespace(library: Library, preferred: str) -> str:
     declared = (*library.records.values(), *library.enums.values(), *library.functions)
     names = Counter(found[1] for each in declared if (found := re.match(r"(\w+)::", each.qualified)))
     namespaces = [name for name in names if name not in library.records]
+    if preferred in namespaces:
+        return preferred
     return namespaces[0] if len(namespaces) == 1 else ""

@@ -115,7 +115,9 @@ def _entry(overloads: list[_Overload]) -> Map:
     else:
         for key in ("cpp", "returns"):
             if all(key in each and each[key] == signatures[0][key] for each in signatures):
-                entry[key] = next(iter([each.pop(key) for each in signatures]))
+                entry[key] = signatures[0][key]
+                for each in signatures:
+                    del each[key]
         entry["overloads"] = list(map(_in_order, signatures))
     entry.sources = tuple(dict.fromkeys(source for each in signatures for source in each.sources))
     return _in_order(entry)

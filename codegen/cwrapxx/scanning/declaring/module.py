@@ -9,17 +9,18 @@ from cwrapxx.scanning.declaring import named_types, operators
 from cwrapxx.scanning.declaring.catalog import Catalog, Refusals, is_exception
 from cwrapxx.scanning.declaring.context import Context
 from cwrapxx.scanning.declaring.functions import Functions
-from cwrapxx.scanning.declaring.tree import Plan, Unsupported
+from cwrapxx.scanning.declaring.tree import FILE_SECTIONS, Plan, Unsupported
 from cwrapxx.scanning.declaring.variables import write_constants
 from cwrapxx.scanning.facts import Enumeration, Function, Library
 from cwrapxx.scanning.options import ScanOptions
 
-_SECTIONS = ("enums", "exceptions", "statuses", "classes", "functions", "constants")
 _CLASSES_FOR_ONE_UNIT = 3
 
 
-def plan_module(library: Library, includes: Sequence[str], options: ScanOptions, refusals: Refusals) -> Plan:
-    context = Context(Catalog(library, options, refusals))
+def plan_module(
+    library: Library, includes: Sequence[str], options: ScanOptions, refusals: Refusals, namespace: str = ""
+) -> Plan:
+    context = Context(Catalog(library, options, refusals, namespace))
     catalog, plan = context.catalog, context.plan
     for each in catalog.types.values():
         if isinstance(each, Enumeration) and not each.outer:
@@ -34,7 +35,7 @@ def plan_module(library: Library, includes: Sequence[str], options: ScanOptions,
             named_types.write_status(record, context)
     write_constants(context)
     _list_the_rest(context)
-    plan.items.sort(key=lambda item: _SECTIONS.index(item.path[0]))
+    plan.items.sort(key=lambda item: FILE_SECTIONS.index(item.path[0]))
     plan.head.with_keys(
         module=options.module,
         public_name=options.public_name,

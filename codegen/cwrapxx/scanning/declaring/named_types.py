@@ -69,8 +69,10 @@ def write_status(record: Record, context: Context) -> None:
 def write_class(record: Record, free_operators: list[Function], context: Context) -> None:
     catalog, plan = context.catalog, context.plan
     path = _path(record, "classes", catalog)
-    plan.add(path, _head(record, catalog), f"class {record.qualified}")
-    for key, value in _options(record, context).items():
+    head = _head(record, catalog)
+    options = Map().with_keys(cpp=head.pop("cpp", "")) | _options(record, context)
+    plan.add(path, head, f"class {record.qualified}")
+    for key, value in options.items():
         plan.add((*path, key), value, record.qualified)
     for each in catalog.types.values():
         if isinstance(each, Enumeration) and each.outer == record.qualified:

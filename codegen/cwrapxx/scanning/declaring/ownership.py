@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from cwrapxx.scanning.declaring import wording
+from cwrapxx.scanning.declaring import promises, wording
 from cwrapxx.scanning.declaring.catalog import Catalog, pointers_given
 from cwrapxx.scanning.facts import CppType, Function, Kind, Record
 
 _TEXT = "const char"
+NUMBERS = (Kind.INTEGER, Kind.REAL, Kind.BOOL, Kind.ENUM)
 
 
 class Ownership:
@@ -23,13 +24,14 @@ class Ownership:
     def is_handed_over(self, function: Function, record: Record) -> bool:
         """Whether the caller frees the object that a function gives a pointer to."""
         if self._catalog.is_handle(record.qualified):
-            is_new = wording.creates(function) or wording.caller_frees(function)
-            return is_new and record.qualified in self._catalog.destructors
-        return record.is_destructible and wording.caller_frees(function)
+            is_new = wording.creates(function) and not promises.library_frees(function)
+            return (is_new or promises.caller_frees(function)) and record.qualified in self._catalog.destructors
+        return record.is_destructible and promises.caller_deletes(function)
 
     def is_adopted(self, function: Function, owner: Record | None, place: int) -> bool:
         """Whether the callee frees the object that a parameter points to."""
-        type_ = function.parameters[place].type
+        parameter = function.parameters[place]
+        type_ = parameter.type
         record = self._catalog.record(type_.target) if type_.kind is Kind.POINTER else None
         if record is None or type_.target.const:
             return False
@@ -37,7 +39,9 @@ class Ownership:
             return record.qualified in self._catalog.destructors and self._takes_handle(function, place)
         if not record.is_destructible:
             return False
-        if wording.callee_frees(function):
+        if promises.callee_frees(function, parameter):
+            return True
+        if place + 1 == len(function.parameters) and wording.destroys(function, parameter):
             return True
         if owner is None or not owner.destructor_may_delete or record.is_abstract:
             return False
@@ -50,7 +54,9 @@ class Ownership:
         if wording.frees(function):
             # As in `free(allocator, object)` or `close(object, flags)`, but not in `delete(table, index)`.
             later = function.parameters[place + 1 :]
-            is_about_an_item = bool(later) and "delete" in function.name.lower()
+            is_about_an_item = bool(later) and (
+                "delete" in function.name.lower() or any(map(wording.names_item, later))
+            )
             return not is_about_an_item and all(
                 each.type.kind in (Kind.INTEGER, Kind.BOOL, Kind.ENUM) for each in later
             )
@@ -64,10 +70,14 @@ class Ownership:
         if type_.is_c_string or type_.referent.kind is Kind.VIEW:
             return _TEXT in pointees or (self.points_elsewhere(keeper) and wording.keeps_text(function))
         if type_.kind is Kind.REFERENCE and type_.target.spelling in pointees:
-            return True
+            return type_.target.kind not in NUMBERS
+        if type_.referent.template == "std::span":
+            is_pointed_to = type_.referent.items[0].core.spelling in pointees
+            if is_pointed_to or (wording.sets_up(function) and self.points_elsewhere(keeper)):
+                return True
         if type_.kind is Kind.POINTER and type_.target.kind in (Kind.VOID, Kind.INTEGER, Kind.REAL):
-            is_setting_up = function.is_constructor or wording.is_setter(function) or wording.keeps_text(function)
-            return is_setting_up and self.points_elsewhere(keeper)
+            is_viewed = is_view(keeper) and type_.target.spelling in pointees and not type_.target.is_byte
+            return is_viewed or (wording.sets_up(function) and self.points_elsewhere(keeper))
         if type_.core.template:
             items = [each for each in type_.core.items if each.template != "std::allocator"]
             return any(each.kind is not Kind.FUNCTION and self.is_stored(function, keeper, each) for each in items)
@@ -84,13 +94,15 @@ class Ownership:
 
     def would_dangle(self, keeper: Record, type_: CppType) -> bool:
         """Whether `keeper` may point to a value that is converted for the call, and ends with it."""
-        value = type_.core
-        if type_.kind not in (Kind.REFERENCE, Kind.POINTER) or not value.spelling.startswith("std::"):
+        value, pointees = type_.core, keeper.contents.pointees
+        if type_.kind not in (Kind.REFERENCE, Kind.POINTER):
             return False
-        if value.kind is Kind.VIEW:
+        if value.kind in NUMBERS and not type_.is_c_string:
+            # A container's `push_back(const int&)` copies.
+            return value.spelling in pointees and (is_view(keeper) or not type_.target.const)
+        if value.kind is Kind.VIEW or not value.spelling.startswith("std::"):
             return False
         viewed = {_TEXT} if value.spelling == "std::string" else {each.spelling for each in value.items[:1]}
-        pointees = keeper.contents.pointees
         return value.spelling in pointees or (is_view(keeper) and bool(viewed & pointees))
 
     def lends(self, record: Record) -> bool:
@@ -106,8 +118,11 @@ class Ownership:
             given = [each.type for each in function.parameters]
             names_object = any(each.kind is Kind.POINTER and each.core.spelling in lent for each in given)
             return wording.removes(function) and (names_object or not given)
-        is_accessor = function.result.core.spelling in lent and not wording.attaches(function)
-        is_accessor = is_accessor and not wording.creates(function) and "emplace" not in function.name
+        result = function.result.core.spelling
+        is_accessor = result in lent and not wording.grows(function)
+        if self._catalog.are_related(owner, result):  # It returns `*this`, unless this is a tree that gives a child.
+            is_fluent = function.name.startswith(("with", "operator")) and not function.name.endswith(("[]", "()"))
+            is_accessor = is_accessor and result in owner.contents.movable and not is_fluent
         return wording.removes(function) or (bool(lent & owner.contents.movable) and not is_accessor)
 
     @cached_property

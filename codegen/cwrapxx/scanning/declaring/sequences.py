@@ -5,17 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from cwrapxx.scanning.declaring import wording
+from cwrapxx.scanning.declaring import sizes, wording
 from cwrapxx.scanning.declaring.catalog import Catalog
 from cwrapxx.scanning.declaring.tree import Map, TypeName, Unsupported
 from cwrapxx.scanning.declaring.types import Types
 from cwrapxx.scanning.facts import CppType, Function, Kind, Parameter
-
-_COUNT = re.compile(r"n|n_?[a-z]+s|nmemb|num.*|.*(count|cnt)|argc", re.IGNORECASE)
-
-
-def is_count(name: str) -> bool:
-    return bool(_COUNT.fullmatch(name))
 
 
 def is_memory(type_: CppType) -> bool:
@@ -37,11 +31,12 @@ class Sequences:
         self.arguments: dict[str, Map] = {}
         """An empty one is passed together with the one before it."""
         self.statements: list[str] = []
+        self.notes: list[str] = []
         self._function = function
         self._parameters = named
         self._catalog = catalog
         self._types = types
-        self._sizes = [place for place, each in enumerate(function.parameters) if wording.is_size(each)]
+        self._sizes = [place for place, each in enumerate(function.parameters) if sizes.is_size(each)]
         pointers = [place for place, each in enumerate(named) if self._may_be_sequence(each)]
         for place in pointers:
             self._pair_with_next(place)
@@ -53,8 +48,33 @@ class Sequences:
         elif len(self._sizes) == 1 and self._sizes[0] + 1 in loose and self._is_counted(self._sizes[0] + 1):
             self._pair(self._sizes[0] + 1, self._sizes[0])
         has_list = any(each.get("type", "").startswith("list") for each in self.arguments.values())
-        self.has_loose_size = has_list or any(is_count(named[place].name) for place in self._sizes)
+        self.has_loose_size = has_list or any(sizes.is_count(named[place].name) for place in self._sizes)
         """Whether a pointer that has no size of its own may be an array all the same."""
+        for place in pointers:
+            if named[place].name not in self.arguments:
+                self._check_unpaired(place)
+
+    def _check_unpaired(self, place: int) -> None:
+        pointer = self._parameters[place]
+        later = [self._parameters[each] for each in self._sizes if each > place]
+        if pointer.type.is_c_string and not (pointer.default and pointer.default.is_empty):
+            for size in later:
+                is_free = size.name not in self.arguments and not size.default
+                if is_free and sizes.may_be_text_length(size.name) and not self._is_size_of_another(size, pointer):
+                    self._limit(size, pointer)
+        elif record := self._catalog.record(pointer.type.target):
+            is_plural = sizes.is_array_name(pointer.name) and not record.name.endswith("s")
+            if pointer.type.written.endswith("]") or (is_plural and (self._sizes or self.has_loose_size)):
+                raise Unsupported(f"'{pointer.name}' may be an array of objects")
+            if place + 1 in self._sizes and sizes.is_count(later[0].name):
+                self.notes.append(f"{pointer.name} is taken to be one object")
+
+    def _limit(self, size: Parameter, text: Parameter) -> None:
+        """Python gives both, and C++ can't read past the text if the integer is its length after all."""
+        is_beyond = f"std::cmp_greater({size.name}, std::string_view({text.name}).size())"
+        message = f"{size.name} is more than the length of {text.name}"
+        self.statements.append(f'if ({is_beyond}) throw std::invalid_argument("{message}")')
+        self.notes.append(f"remove the limit in 'before' if {size.name} is not a length of {text.name}")
 
     def _may_be_sequence(self, parameter: Parameter) -> bool:
         type_ = parameter.type
@@ -67,7 +87,7 @@ class Sequences:
         """For a size that comes first, as in `argc, argv`."""
         type_ = self._parameters[place].type
         is_input = type_.target.const or type_.target.is_c_string
-        return is_input and not is_memory(type_) and is_count(self._parameters[place - 1].name)
+        return is_input and not is_memory(type_) and sizes.is_count(self._parameters[place - 1].name)
 
     def _pair_with_next(self, place: int) -> None:
         parameters = self._parameters
@@ -78,7 +98,7 @@ class Sequences:
             return
         if pointer.type.target.is_byte and size.type.spelling == pointer.type.spelling and wording.is_end(size.name):
             self._pair_with_end(pointer, size)
-        elif is_memory(pointer.type) and size.type.points_to(Kind.INTEGER) and wording.is_size_name(size.name):
+        elif is_memory(pointer.type) and size.type.points_to(Kind.INTEGER) and sizes.is_length(size.name):
             if not pointer.type.is_c_string and not size.type.target.const:
                 self._pair_with_filled_size(pointer, size)
         elif place + 1 not in self._sizes:
@@ -86,15 +106,51 @@ class Sequences:
         elif pointer.type.is_c_string and size.default:
             if size.type.size == 8 and place + 2 == len(parameters):  # Its default stands for the whole text.
                 self.arguments[size.name] = Map()
-        elif pointer.type.is_c_string and self._is_size_of_another(size, pointer):
+        elif pointer.type.is_c_string and not sizes.is_text_length(size.name, pointer.name):
             return
-        elif place and parameters[place - 1].type.spelling == pointer.type.spelling:
-            if not pointer.type.is_c_string:
+        elif place and self._shares_size(parameters[place - 1], pointer):
+            if not (pointer.type.is_c_string and parameters[place - 1].type.is_c_string):
                 raise Unsupported(f"'{size.name}' may be the size of several arrays")
         elif self._catalog.record(pointer.type.target) and not (place or pointer.type.target.const):
             return  # The object that a C function works on.
-        elif not self._catalog.record(pointer.type.target) or is_count(size.name):
+        elif not self._catalog.record(pointer.type.target) or sizes.is_count(size.name):
             self._pair(place, place + 1)
+
+    def _shares_size(self, previous: Parameter, pointer: Parameter) -> bool:
+        if previous.type.kind is not Kind.POINTER or previous.name in self.arguments:
+            return False
+        if previous.type.is_c_string:
+            return pointer.type.is_c_string
+        if is_memory(previous.type):
+            is_context = wording.has_word(previous.name, "ctx|context|user|userdata|opaque|handle|self|cookie")
+            return not is_context
+        return previous.type.target.spelling == pointer.type.target.spelling
+
+    def _require_plain_size(self, place: int, size_place: int) -> None:
+        """Refuses a size that C++ may multiply by something."""
+        pointer, size = self._parameters[place], self._parameters[size_place]
+        if pointer.type.is_c_string or not pointer.type.points_to(Kind.INTEGER, Kind.REAL, Kind.VOID):
+            return
+        first, last = sorted((place, size_place))
+        is_apart = any(each.type.kind is Kind.INTEGER for each in self._parameters[first + 1 : last])
+        is_in_bytes = is_memory(pointer.type) and sizes.is_length(size.name)
+        has_shape = sizes.holds_tuples(pointer.name) or any(map(sizes.is_shape, self._parameters))
+        counts_others = sizes.is_count(size.name) and not sizes.measures(size.name, pointer.name)
+        if (is_apart and not sizes.names_pointer(size.name, pointer.name)) or counts_others:
+            raise Unsupported(f"'{size.name}' may not be the length of '{pointer.name}'")
+        if has_shape and not is_in_bytes:
+            raise Unsupported(f"the length of '{pointer.name}' may be a multiple of '{size.name}'")
+        following = self._parameters[size_place + 1] if size_place + 1 in self._sizes else None
+        if following and is_memory(pointer.type) and not self._is_like_fread(size_place):
+            names = [size.name.lower(), following.name.lower()]
+            is_product = any(map(sizes.is_count, names)) and any(each.endswith(("size", "sz")) for each in names)
+            if is_product and not sizes.names_pointer(size.name, pointer.name):
+                raise Unsupported(f"the length of '{pointer.name}' may be '{size.name}' times '{following.name}'")
+
+    def _is_like_fread(self, size_place: int) -> bool:
+        if size_place + 1 not in self._sizes or not is_memory(self._parameters[size_place - 1].type):
+            return False
+        return self._parameters[size_place].name == "size" and sizes.is_count(self._parameters[size_place + 1].name)
 
     def _is_size_of_another(self, size: Parameter, pointer: Parameter) -> bool:
         subject = wording.snake_case(size.name).rpartition("_")[0]
@@ -105,6 +161,7 @@ class Sequences:
 
     def _pair(self, place: int, size_place: int) -> None:
         pointer, size = self._parameters[place], self._parameters[size_place]
+        self._require_plain_size(place, size_place)
         self._sizes.remove(size_place)
         if is_memory(pointer.type):
             entry = _buffer(pointer)
@@ -124,8 +181,8 @@ class Sequences:
             self.arguments[size.name] = Map(value=passed)
             return
         self.arguments[size.name] = Map()
-        following = self._parameters[size_place + 1] if size_place + 1 in self._sizes else None
-        if following and size.name == "size" and is_count(following.name):  # As for fread.
+        if self._is_like_fread(size_place):
+            following = self._parameters[size_place + 1]
             self._sizes.remove(size_place + 1)
             self.arguments[following.name] = Map()
             passed = f"1, {size_as(following.type, pointer.name)}"
@@ -140,6 +197,7 @@ class Sequences:
         self.arguments[pointer.name] = _buffer(pointer)
         self.arguments[size.name] = self._types.given(size.type.target).with_keys(result=True)
         self.statements.append(f"{size.name} = {size_as(size.type.target, pointer.name)}")
+        self.notes.append(f"C++ is taken to read {size.name} as the length of {pointer.name}")
 
     def _fill(self, pointer: Parameter, size: Parameter) -> None:
         """Python says how many items it wants."""
@@ -154,6 +212,18 @@ class Sequences:
         entry = self._types.given(item)
         cpp_type = entry.get("cpp_type") and f"std::vector<{entry['cpp_type']}>"
         return Map(type=TypeName(f"list[{entry['type']}]")).with_keys(cpp_type=cpp_type)
+
+
+def pin(arguments: dict[str, Map], parameter: Parameter) -> None:
+    """A list is copied for one call. Numbers that C++ keeps pointing to come from a buffer, which can be kept."""
+    name, item = parameter.name, parameter.type.referent.items[0]
+    if not item.const or item.kind not in (Kind.INTEGER, Kind.REAL):
+        raise Unsupported(f"C++ may go on pointing to the list '{name}', which is copied for the call")
+    span = f"{name}.span<const {item.spelling}>()"
+    arguments[name] = Map(type="Buffer").with_keys(pass_=arguments[name].get("pass", name))
+    for entry in arguments.values():
+        for key in entry.keys() & {"pass", "value"}:
+            entry[key] = re.sub(rf"(?<![\w.:]){name}\b(?=\.|\)|$)", span, entry[key])
 
 
 def _buffer(pointer: Parameter) -> Map:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
-from cwrapxx.scanning.declaring import wording
+from cwrapxx.scanning.declaring import promises, sizes, wording
 from cwrapxx.scanning.declaring.arguments import Arguments, Call, optional
 from cwrapxx.scanning.declaring.catalog import Catalog, pointers_given
 from cwrapxx.scanning.declaring.ownership import Ownership, is_view
-from cwrapxx.scanning.declaring.sequences import is_memory
+from cwrapxx.scanning.declaring.sequences import is_memory, pin
 from cwrapxx.scanning.declaring.tree import Map, TypeName, Unsupported, one_or_list, shortest
 from cwrapxx.scanning.declaring.types import Types
 from cwrapxx.scanning.facts import CppType, Function, Kind, Parameter, Record
@@ -84,7 +83,9 @@ class Signatures:
         if records and (pointers := pointers_given(function)):
             # Several results can't keep anything alive, unless they are borrowed.
             is_taken = not self._sources(call) and all(self._is_handed_over(call, each) for each in pointers)
-            if not is_taken and wording.creates(function):
+            if is_taken:
+                call.notes.append("Python frees the result")
+            elif _may_be_new(function):
                 call.notes.append("the result is never freed")
             result["ownership"] = "take" if is_taken else "borrow"
         return result
@@ -93,7 +94,7 @@ class Signatures:
         type_ = call.function.result
         if type_.kind is Kind.POINTER and self._catalog.record(type_.target):
             return optional(self._catalog.name(type_.target.spelling))
-        if is_memory(type_) and any(re.search("len|size|bytes|^n$", each.name.lower()) for each in call.outputs):
+        if is_memory(type_) and any(sizes.is_size_name(each.name) for each in call.outputs):
             raise Unsupported("its result is memory whose size comes apart")
         if type_.spelling == "char*":
             self._free_text(call)
@@ -101,7 +102,7 @@ class Signatures:
         return self._types.name(type_, is_result=True)
 
     def _free_text(self, call: Call) -> None:
-        if not wording.caller_frees(call.function):
+        if not promises.caller_frees(call.function):
             call.notes.append("the C string is copied, and not freed")
             return
         functions = filter(wording.frees, self._catalog.library.functions)
@@ -128,22 +129,44 @@ class Signatures:
         points = self._ownership.points_elsewhere(record) or is_handle
         if type_.kind is Kind.RECORD or self._is_handed_over(call, type_):
             self._require_lasting(call, record)
+            is_status = record.qualified in self._catalog.statuses
             maker = replace(call.function, is_constructor=True)
-            stored = [each.name for each in self._inputs(call) if self._ownership.is_stored(maker, record, each.type)]
+            stored = [] if is_status else self._stored(call, maker, record, self._inputs(call))
             is_taken = type_.kind is not Kind.RECORD
-            if is_taken and is_handle and not wording.caller_frees(call.function):
+            if is_taken:
                 call.notes.append("Python frees the result")
-            kept = one_or_list([*sources, *stored]) if points and record.qualified not in self._catalog.statuses else ""
+            kept = one_or_list([*sources, *stored]) if points and not is_status else ""
             return {"ownership": "take" if is_taken and not is_handle else "", "keep_alive": kept}
-        if type_.kind is Kind.POINTER and wording.creates(call.function) and (record.is_destructible or is_handle):
+        if type_.kind is Kind.POINTER and _may_be_new(call.function) and (record.is_destructible or is_handle):
             call.notes.append("the result is borrowed; if the caller must free it, say 'ownership: take'")
+        for each in call.inputs:
+            items = (item.spelling for item in each.type.referent.items[:1] if item.kind is Kind.RECORD)
+            if _is_list(call, each) and any(self._catalog.are_related(record, item) for item in items):
+                raise Unsupported(f"its result may point into the list '{each.name}', which is copied for the call")
         # The first of the sources is the owner anyway.
         return {"ownership": "borrow" if is_handle else "", "keep_alive": len(sources) > 1 and one_or_list(sources)}
 
     def _require_lasting(self, call: Call, keeper: Record) -> None:
-        for each in call.inputs:
-            if self._ownership.would_dangle(keeper, each.type):
+        for each in call.function.parameters:
+            declared = call.arguments.get(each.name, Map()).get("type", "")
+            is_array = declared.endswith("Buffer") or (_is_list(call, each) and _points_to_items(each.type))
+            if declared and not is_array and self._ownership.would_dangle(keeper, each.type):
                 raise Unsupported(f"a {keeper.name} may go on pointing to '{each.name}', which ends with the call")
+
+    def _stored(self, call: Call, function: Function, keeper: Record, inputs: list[Parameter]) -> list[str]:
+        """The arguments that `keeper` must keep alive."""
+        stored = []
+        for each in inputs:
+            if not self._ownership.is_stored(function, keeper, each.type):
+                continue
+            if _is_list(call, each) and _points_to_items(each.type):
+                item = each.type.referent.items[0].core.spelling
+                if item in keeper.contents.pointees or wording.sets_up(function):
+                    pin(call.arguments, each)
+            elif "inout" in call.arguments[each.name] and each.type.points_to(Kind.INTEGER, Kind.REAL):
+                continue
+            stored.append(each.name)
+        return stored
 
     def _sources(self, call: Call) -> list[str]:
         """The objects that a result may point into."""
@@ -172,6 +195,7 @@ class Signatures:
         """What the call does to the object that it works on. For a function, that is its first argument."""
         function, keeper, inputs = call.function, call.owner, self._inputs(call)
         if keeper is None or function.is_static:
+            self._require_keeper(call)
             first = call.inputs[0].type if call.inputs else None
             keeper = self._catalog.record(first.core) if first and first.kind is not Kind.RECORD else None
             if keeper is None or first is None or first.core.const:
@@ -180,15 +204,22 @@ class Signatures:
             inputs = [each for each in inputs if each is not call.inputs[0]]
         if function.is_const:
             return {}
-        if function.is_constructor or wording.attaches(function):
+        if wording.sets_up(function) or wording.attaches(function):
             self._require_lasting(call, keeper)
-        stored = [each.name for each in inputs if self._ownership.is_stored(function, keeper, each.type)]
-        stored = [] if wording.only_removes(function) else stored
+        stored = [] if wording.only_removes(function) else self._stored(call, function, keeper, inputs)
         if stored and not function.is_constructor:
             call.notes.append(f"C++ may store {' and '.join(stored)}")
         is_method = keeper is call.owner and not function.is_static and not function.is_constructor
         invalidates = is_method and self._ownership.invalidates(function, keeper)
         return {"keep_alive": one_or_list(stored), "invalidates": invalidates}
+
+    def _require_keeper(self, call: Call) -> None:
+        """A function that puts its last argument into a global has no object that could keep that alive."""
+        function = call.function
+        objects = [each for each in self._inputs(call) if self._catalog.record(each.type.core)]
+        is_last = bool(objects) and objects[0] is function.parameters[-1]
+        if is_last and objects[0].type.kind is Kind.POINTER and wording.registers(function, objects[0]):
+            raise Unsupported(f"C++ may store '{objects[0].name}', and no object could keep it alive")
 
     @staticmethod
     def _copy_kept_text(call: Call) -> None:
@@ -197,6 +228,20 @@ class Signatures:
             for each in call.inputs:
                 call.arguments[each.name]["pass"] = f"{each.name} ? strdup({each.name}) : nullptr"
                 call.notes.append(f"C++ may store {each.name}")
+
+
+def _may_be_new(function: Function) -> bool:
+    return wording.creates(function) or wording.gives_up(function) or promises.may_concern_caller(function)
+
+
+def _is_list(call: Call, parameter: Parameter) -> bool:
+    return str(call.arguments.get(parameter.name, Map()).get("type")).startswith("list[")
+
+
+def _points_to_items(type_: CppType) -> bool:
+    """Unlike a container, or a pointer to one."""
+    is_array = type_.kind is Kind.POINTER and type_.target.template not in ("std::vector", "std::list", "std::deque")
+    return is_array or type_.referent.template == "std::span"
 
 
 def _returns_itself(call: Call) -> bool:

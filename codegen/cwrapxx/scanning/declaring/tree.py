@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+FILE_SECTIONS = ("enums", "exceptions", "statuses", "classes", "functions", "constants")
+
 
 class Unsupported(Exception):
     """Why a declaration of the headers is left out."""
@@ -49,6 +51,25 @@ class Item:
     value: Any
     signatures: tuple[str, ...]
     """The C++ that it was made from."""
+
+    @property
+    def cpp(self) -> str:
+        """The C++ name that it gives, if any. That of a class is an item of its own."""
+        if isinstance(self.value, Map):
+            cpp = self.value.get("cpp")
+        else:
+            cpp = self.value if self.path[-1] == "cpp" and not is_named(self.path) else None
+        return cpp if isinstance(cpp, str) else ""
+
+
+def is_named(path: tuple[str, ...]) -> bool:
+    """Sections and names alternate, so a path ends either in a name or in a key of its owner, such as `init`."""
+    return len(path) % 2 == 0
+
+
+def owner_of(path: tuple[str, ...]) -> tuple[str, ...]:
+    """Its class, or the file's empty path."""
+    return path[:-2] if is_named(path) else path[:-1]
 
 
 @dataclass

@@ -144,7 +144,8 @@ class Types:
         if value is None or isinstance(value, str):
             return None
         if isinstance(enum := self._catalog.types.get(type_.spelling), Enumeration):
-            return next((name for name, number in self.members(enum).items() if enum.values[number] == value), None)
+            names = (name for name, cpp in self.members(enum).items() if enum.values[cpp] == value)
+            return next((name for name in names if name != "None"), None)  # That one would be Python's own.
         if type_.spelling == "char":
             return Quoted(chr(int(value))) if 0 < value < 128 else None
         if type_.kind is Kind.BOOL:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from cwrapxx.scanning.declaring import wording
+from cwrapxx.scanning.declaring import sizes, wording
 from cwrapxx.scanning.declaring.arguments import optional
 from cwrapxx.scanning.declaring.context import Context
-from cwrapxx.scanning.declaring.sequences import data_as, is_count, is_memory, size_as
+from cwrapxx.scanning.declaring.sequences import data_as, is_memory, size_as
 from cwrapxx.scanning.declaring.tree import Map, TypeName, Unsupported, shortest
 from cwrapxx.scanning.facts import CppType, Kind, Record, Variable
 
@@ -35,7 +35,7 @@ def write_fields(record: Record, path: tuple[str, ...], context: Context) -> Non
         with context.leaving_out(_source(each)):
             context.catalog.require_accepted(_source(each))
             following = record.variables[place + 1 : place + 2]
-            if is_memory(each.type) and following and _is_size(following[0]) and not is_handle:
+            if is_memory(each.type) and following and sizes.is_size_field(following[0]) and not is_handle:
                 _write_memory_setter(each, following[0], path, context)
                 continue
             if each.type.kind is Kind.ARRAY and each.type.target.spelling == "char" and not each.is_static:
@@ -43,18 +43,18 @@ def write_fields(record: Record, path: tuple[str, ...], context: Context) -> Non
                 continue
             # A size that Python could set would let C++ run past the end of the memory.
             counts_previous = (
-                place > 0 and record.variables[place - 1].type.kind is Kind.POINTER and is_count(each.name)
+                place > 0 and record.variables[place - 1].type.kind is Kind.POINTER and sizes.is_count(each.name)
             )
-            _write_field(each, path, context, is_fixed=is_handle or (_is_size(each) and (has_array or counts_previous)))
+            _write_field(
+                each,
+                path,
+                context,
+                is_fixed=is_handle or (sizes.is_size_field(each) and (has_array or counts_previous)),
+            )
 
 
 def _is_array(type_: CppType) -> bool:
     return type_.points_to(Kind.VOID, Kind.INTEGER, Kind.REAL, Kind.POINTER)
-
-
-def _is_size(field: Variable) -> bool:
-    is_named = re.search(r"len|size|count|avail|max|capacity|^n$|^num", field.name.lower())
-    return field.type.kind is Kind.INTEGER and bool(is_named)
 
 
 def _write_field(field: Variable, path: tuple[str, ...], context: Context, *, is_fixed: bool) -> None:

@@ -13,7 +13,7 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
-def _has_word(name: str, words: str) -> bool:
+def has_word(name: str, words: str) -> bool:
     return bool(re.search(rf"(^|_)({words})\d*(_|$)", snake_case(name)))
 
 
@@ -30,21 +30,9 @@ def summary(comment: str) -> str:
     return "" if ">>>" in text else text
 
 
-def is_size_name(name: str) -> bool:
-    is_count = re.fullmatch(r"n[a-z]*|.*(len|length|size|sz|count|bytes|capacity)\d?|argc", name.lower())
-    return bool(is_count) or _has_word(name, "n|num|nb|size|len|count")
-
-
-def is_size(parameter: Parameter) -> bool:
-    type_ = parameter.type
-    if type_.kind is not Kind.INTEGER or type_.is_byte:
-        return False
-    return is_size_name(parameter.name) if parameter.name else "size_t" in type_.written
-
-
 def is_end(name: str) -> bool:
     """For a pointer that follows another of its type."""
-    return _has_word(name, "end|last") and not _has_word(name, "tag|marker|token|name|key")
+    return has_word(name, "end|last") and not has_word(name, "tag|marker|token|name|key")
 
 
 def is_only_written(function: Function, parameter: Parameter) -> bool:
@@ -53,57 +41,94 @@ def is_only_written(function: Function, parameter: Parameter) -> bool:
         return True
     if _says(function, rf"(\[in, ?out\]|\b(chang|modif|updat|advanc)\w+) \W?{parameter.name}\b"):
         return False
-    is_output = _has_word(parameter.name, "out|output|result|results|res|ret|err|error|errnum|found")
-    return is_output or _has_word(function.name, "get|query|read|to|find")
-
-
-def caller_frees(function: Function) -> bool:
-    duty = r"(should|must|needs? to|has to|is responsible for|responsibility to)"
-    return _says(function, rf"\b(caller|client|user)s?\b[^.]{{0,40}}\b({duty} (delet|free)|owns|takes? ownership)")
-
-
-def callee_frees(function: Function) -> bool:
-    return not caller_frees(function) and _says(function, r"(?<!not )(?<!n't )\b(takes?|assumes?) (the )?ownership")
+    if has_word(parameter.name, "in|pos|position|offset|cursor|state") or has_word(function.name, "append|accumulate"):
+        return False
+    is_output = has_word(parameter.name, "out|output|result|results|res|ret|err|error|errnum|found")
+    return is_output or has_word(function.name, "get|query")
 
 
 def creates(function: Function) -> bool:
-    if _has_word(function.name, "get|find|lookup|next|first|last"):
+    if has_word(function.name, "get|find|lookup|next|first|last"):
         return False
-    is_named = _has_word(function.name, "new|create|make|alloc|init|dup|duplicate|copy|clone|parse|load|compile")
+    is_named = has_word(function.name, "new|create|make|alloc|init|dup|duplicate|copy|clone|parse|load|compile")
     return is_named or "open" in function.name.lower()
 
 
 def frees(function: Function) -> bool:
-    if _has_word(function.name, "is|has|can|get|set|should"):
+    if has_word(function.name, "is|has|can|get|set|should"):
         return False
     ending = r"(free|destroy|close|delete|release|finalize|dispose|unref)(_\w|_ex|_v\d|\d)?$"
-    is_action = function.result.kind is Kind.VOID and _has_word(function.name, "free|destroy")
+    is_action = function.result.kind is Kind.VOID and has_word(function.name, "free|destroy")
     return is_action or bool(re.search(ending, function.name.lower()))
 
 
+def destroys(function: Function, parameter: Parameter) -> bool:
+    """As `destroy(track)` and `free_track(track)` do, but not `free_buffers(track)`."""
+    return _acts_on(function, "destroy|free|dispose|delete", parameter) and not has_word(function.name, "set")
+
+
+def _acts_on(function: Function, verbs: str, parameter: Parameter) -> bool:
+    found = re.search(rf"(?:^|_)(?:{verbs})(?:_|$)(.*)", snake_case(function.name))
+    if not found or _asks(function):
+        return False
+    own = re.findall("[a-z]+", snake_case(f"{parameter.name} {parameter.type.core.spelling}"))
+    return set(re.findall("[a-z]+", found[1])) <= {*own, "object", "instance"}
+
+
+def names_item(parameter: Parameter) -> bool:
+    return has_word(parameter.name, "i|n|index|idx|id|slot|key|pos|position|offset|item|node|entry|handle|count")
+
+
+def gives_up(function: Function) -> bool:
+    return has_word(function.name, "release|take|detach|steal|extract")
+
+
+def grows(function: Function) -> bool:
+    words = "grow|extend|alloc|allocate|acquire|obtain|ensure|emplace|create|new|make"
+    return attaches(function) or creates(function) or has_word(function.name, words)
+
+
+def sets_up(function: Function) -> bool:
+    """Whether it may well store a pointer to the memory that it is given."""
+    is_named = has_word(function.name, "attach|bind|wrap|init|assign|reset")
+    return function.is_constructor or is_setter(function) or keeps_text(function) or is_named
+
+
+def registers(function: Function, parameter: Parameter) -> bool:
+    """Whether it puts its only object, which comes last, into a global."""
+    words = "register|install|subscribe|set_default|set_global|set_current|set_active"
+    if is_setter(function) and (len(function.parameters) > 1 or _acts_on(function, "set", parameter)):
+        return True
+    return has_word(function.name, words) and not _asks(function)
+
+
+def _asks(function: Function) -> bool:
+    return has_word(function.name, "is|has|can|get|should|read|count")
+
+
 def only_removes(function: Function) -> bool:
-    return _has_word(function.name, "delete|remove|erase|clear|pop|release|free|destroy|close")
+    return has_word(function.name, "delete|remove|erase|clear|pop|release|free|destroy|close")
 
 
 def replaces(function: Function) -> bool:
     """Whether it overwrites an object's contents."""
-    copies_in = _has_word(function.name, "copy") and function.result.kind is Kind.VOID
-    return copies_in or _has_word(function.name, "swap|assign|parse|load") or function.name == "operator="
+    copies_in = has_word(function.name, "copy") and function.result.kind is Kind.VOID
+    return copies_in or has_word(function.name, "swap|assign|parse|load") or function.name == "operator="
 
 
 def removes(function: Function) -> bool:
-    is_named = only_removes(function) or replaces(function) or _has_word(function.name, "reset|resize|shrink")
-    return (is_named or frees(function)) and not _has_word(function.name, "error|errors|flag|flags")
+    is_named = only_removes(function) or replaces(function) or has_word(function.name, "reset|resize|shrink")
+    return (is_named or frees(function)) and not has_word(function.name, "error|errors|flag|flags")
 
 
 def attaches(function: Function) -> bool:
-    return _has_word(function.name, "add|append|prepend|insert|push|attach|adopt|replace|set|reset")
+    return has_word(function.name, "add|append|prepend|insert|push|attach|adopt|replace|set|reset")
 
 
 def keeps_text(function: Function) -> bool:
     names = [function.name, *(each.name for each in function.parameters)]
-    return any(_has_word(name, "static|interned|nocopy|no_copy|ref|reference") for name in names)
+    return any(has_word(name, "static|interned|nocopy|no_copy|ref|reference") for name in names)
 
 
 def is_setter(function: Function) -> bool:
-    return _has_word(function.name, "set") and function.result.kind is Kind.VOID
+    return has_word(function.name, "set") and function.result.kind is Kind.VOID

@@ -8,13 +8,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from clang.cindex import Cursor, CursorKind, conf
+from clang.cindex import Cursor, Type, TypeKind, conf
 
 from cwrapxx.scanning.facts import Default
 
 _INTEGER, _REAL = 1, 2
-_EMPTY = re.compile(r"0|NULL|nullptr|(std::)?nullopt|\{\}|[\w:<>,]+(\(\)|\{\})")
-_PLAIN_TEXT = re.compile(r'(?:[\w:]+[({])?"((?:[^"\\]|\\[nrt"\\])*)"[)}]?')
+_MADE_FROM_NOTHING = re.compile(r"([\w:<>,]+)(?:\(\)|\{\})")
+_PLAIN_TEXT = re.compile(r'(?:(?P<maker>[\w:]+)[({])?"(?P<text>(?:[^"\\]|\\[nrt"\\])*)"[)}]?')
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -24,13 +24,37 @@ def default_of(parameter: Cursor) -> Default | None:
     expressions = [child for child in parameter.get_children() if child.kind.is_expression()]
     if not text or not expressions:
         return None
-    if literal := _PLAIN_TEXT.fullmatch(text):
-        return Default(text, re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), literal[1]))
-    calls_function = any(
-        each.kind == CursorKind.CALL_EXPR and each.referenced and each.referenced.kind != CursorKind.CONSTRUCTOR
-        for each in expressions[-1].walk_preorder()
-    )
-    return Default(text, _number(parameter), is_empty=bool(_EMPTY.fullmatch(text)) and not calls_function)
+    literal = _PLAIN_TEXT.fullmatch(text)
+    if literal and _short_name(literal["maker"] or "string") in ("string", *_names(parameter.type)):
+        return Default(text, re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), literal["text"]))
+    return Default(text, _number(parameter), is_empty=_is_empty(text, parameter.type))
+
+
+def _is_empty(text: str, type_: Type) -> bool:
+    """`optional<int> = 0` and `const Base& = Derived()` are not."""
+    names = _names(type_)
+    if text in ("0", "NULL", "nullptr"):
+        return _referent(type_).kind != TypeKind.RECORD or bool(names & {"shared_ptr", "unique_ptr", "function"})
+    if text in ("nullopt", "std::nullopt"):
+        return "optional" in names
+    made = _MADE_FROM_NOTHING.fullmatch(text)
+    return text == "{}" or (made is not None and _short_name(made[1]) in names)
+
+
+def _referent(type_: Type) -> Type:
+    canonical = type_.get_canonical()
+    is_reference = canonical.kind in (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
+    return canonical.get_pointee() if is_reference else canonical
+
+
+def _names(type_: Type) -> set[str]:
+    """With and without typedefs."""
+    return {_short_name(type_.spelling), _short_name(_referent(type_).spelling)}
+
+
+def _short_name(spelling: str) -> str:
+    words = re.findall(r"\w+", re.sub(r"<.*>|\bconst\b", "", spelling))
+    return words[-1] if words else ""
 
 
 @functools.cache

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from cwrapxx.faults import Faults, Text, UsageError
 from cwrapxx.reading.yaml_tree import MapNode, Node, is_blank, parse_tree
 from cwrapxx.scanning import layout
-from cwrapxx.scanning.declaring.tree import Map
+from cwrapxx.scanning.declaring.tree import Map, is_named
 
 _LINE = re.compile(r".*?(?:\r\n|[\r\n\x85\u2028\u2029])|.+", re.DOTALL)  # YAML's own line breaks.
 
 Path = tuple[str, ...]
+CppNames = Mapping[Path, Collection[str]]
+"""How C++ spells or spelled an entry, where that is not its key."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +45,35 @@ class Document:
             raise UsageError(f"{self._name} is not a declaration file")
         self._root = root
 
-    def find(self, path: Path, cpp_names: dict[Path, str]) -> Found | None:
-        """An entry that a person has renamed is known by its `cpp`."""
-        found = Found(Text("", self._root.position), self._root)
-        for depth, step in enumerate(path, 1):
-            items = found.value.items if isinstance(found.value, MapNode) else {}
-            key = next((key for key in items if key == step), None)
-            if key is None and depth % 2 == 0:
-                cpp = cpp_names.get(path[:depth], step)
-                key = next((key for key, value in items.items() if cpp_of(value) == cpp), None)
-            if key is None:
-                return None
-            found = Found(key, items[key])
-        return found
+    @property
+    def namespace(self) -> str:
+        return _text_at(self._root, "namespace")
+
+    def find(self, path: Path, cpp_names: CppNames) -> Found | None:
+        return next(self.find_all(path, cpp_names), None)
+
+    def find_all(self, path: Path, cpp_names: CppNames) -> Iterator[Found]:
+        """The entry of that key, and then those that a person has renamed, copied or made properties."""
+        if not path:
+            yield Found(Text("", self._root.position), self._root)
+            return
+        if not is_named(path):
+            parent = self.find(path[:-1], cpp_names)
+            yield from (each for each in _children(parent) if each.key == path[-1])
+            return
+        *owner, section, name = path
+        sections = [section, "properties"] if section in ("methods", "fields") else [section]
+        entries = [each for key in sections for each in _children(self.find((*owner, key), cpp_names))]
+        yield from (each for each in entries if each.key == name)
+        wanted = set(map(self._unqualified, cpp_names.get(path) or [name]))
+        for each in entries:
+            named = (_text_at(each.value, key) for key in ("cpp", "setter"))
+            if each.key != name and any(cpp and self._unqualified(cpp) in wanted for cpp in named):
+                yield each
+
+    def _unqualified(self, cpp: str) -> str:
+        """`::lib::f`, `lib::f` and `(f)` are all `f` in a file whose namespace is `lib`."""
+        return re.sub(rf"(?<![\w:>])(::)?({re.escape(self.namespace)}::)?", "", cpp.strip("()")).replace(" ", "")
 
     def lines_of(self, found: Found) -> str:
         """As `layout` would give them, if nobody has edited them."""
@@ -115,9 +134,14 @@ class Document:
         self._parse()
 
 
-def cpp_of(node: Node) -> str:
-    cpp = next((value for key, value in node.items.items() if key == "cpp"), "") if isinstance(node, MapNode) else ""
-    return cpp if isinstance(cpp, str) else ""
+def _children(parent: Found | None) -> list[Found]:
+    items = parent.value.items if parent and isinstance(parent.value, MapNode) else {}
+    return [Found(key, value) for key, value in items.items()]
+
+
+def _text_at(node: Node, name: str) -> str:
+    text = next((value for key, value in node.items.items() if key == name), "") if isinstance(node, MapNode) else ""
+    return str(text) if isinstance(text, str) else ""
 
 
 def _indent(line: str) -> int:

@@ -31,13 +31,15 @@ class Seen:
     """A digest of the lines that scan wrote."""
     reported: str = ""
     """A digest of a person's own lines, when they were told that these are out of date."""
+    name: str = ""
+    """The `cpp` that scan wrote, by which a renamed entry is found after its C++ has changed."""
 
     @staticmethod
     def of(item: Item, written: object) -> Seen:
         value = item.value
         meaning = {key: each for key, each in value.items() if key != "doc"} if isinstance(value, dict) else value
         text = layout.text_of(layout.entry(item.path, written))
-        return Seen(list(item.signatures), digest(layout.flow(meaning)), digest(text))
+        return Seen(list(item.signatures), digest(layout.flow(meaning)), digest(text), name=item.cpp)
 
 
 @dataclass
@@ -95,9 +97,12 @@ def _without_blanks(values: dict[str, Any]) -> dict[str, Any]:
 
 def _stored(path: Path, file: Path) -> str:
     """Relative to the declarations, so that the project can move. A bare name is one on the include path."""
-    if (path.is_absolute() and not path.is_relative_to(Path.cwd())) or not path.exists():
+    folder = file.resolve().parent
+    projects = [Path.cwd(), folder, *(each for each in folder.parents if (each / ".git").exists())]
+    is_elsewhere = path.is_absolute() and not any(map(path.resolve().is_relative_to, projects))
+    if is_elsewhere or not path.exists():
         return path.as_posix()
-    return f"./{Path(os.path.relpath(path.resolve(), file.resolve().parent)).as_posix()}"
+    return f"./{Path(os.path.relpath(path.resolve(), folder)).as_posix()}"
 
 
 def _restored(text: str, file: Path) -> Path:

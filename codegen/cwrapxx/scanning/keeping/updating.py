@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from cwrapxx.reading.yaml_tree import MapNode, Node, is_blank
 from cwrapxx.scanning import layout
-from cwrapxx.scanning.declaring.tree import Item, Map, Plan, TypeName, Unsupported, assembled
+from cwrapxx.scanning.declaring.tree import Item, Map, Plan, TypeName, Unsupported, assembled, is_named, owner_of
 from cwrapxx.scanning.keeping.document import Document, Found, Path
 from cwrapxx.scanning.keeping.ledger import Ledger, Seen, digest
 
@@ -36,11 +36,7 @@ class Update:
         self.entries = dict(ledger.entries)
         self._document = document
         self._items = {item.path: item for item in plan.tracked()}
-        self._cpp_names = {
-            item.path: item.value["cpp"]
-            for item in plan.items
-            if isinstance(item.value, Map) and isinstance(item.value.get("cpp"), str)
-        }
+        self._cpp_names = _cpp_names(ledger, plan)
         self._renamed = self._types_of_the_file()
         for item in self._items.values():
             if item.path in ledger.entries:
@@ -54,6 +50,9 @@ class Update:
         was_bound = {signature for seen in ledger.entries.values() for signature in seen.cpp}
         for source in sorted(plan.left_out.keys() - ledger.left_out.keys() - was_bound):
             self.drift.append(Drift("new", source, (f"left out: {plan.left_out[source]}",)))
+        is_bound = plan.covered.union(*(item.signatures for item in plan.items))
+        for source in sorted(ledger.left_out.keys() - plan.left_out.keys() - is_bound):
+            self.drift.append(Drift("gone", source, ("it was left out; if you declared it by hand, remove that",)))
 
     def _find(self, path: Path) -> Found | None:
         return self._document.find(path, self._cpp_names)
@@ -87,8 +86,12 @@ class Update:
     def _add(self, item: Item) -> None:
         path = item.path
         self.entries[path] = Seen.of(item, item.value)
-        owner = path[: (len(path) - 1) // 2 * 2]
-        if self._find(path) or not self._find(owner):  # A person was ahead of us, or has excluded its class.
+        if found := self._find(path):  # A person was ahead of us.
+            if _has_wrong_count(found.value, item.value):
+                seen = replace(self.entries[path], meaning="written by hand")
+                self._report("changed", path, found, seen, (*item.signatures, "its entry has other arguments"))
+            return
+        if not self._find(owner_of(path)):  # Its class is excluded.
             return
         try:
             value = self._retyped(item.value)
@@ -109,7 +112,7 @@ class Update:
         if found is None or _is_class(path):
             self.entries[path] = replace(now, text=seen.text)
             return
-        detail = (
+        detail: tuple[str, ...] = (
             *(f"was: {each}" for each in seen.cpp if each not in now.cpp),
             *(f"now: {each}" for each in now.cpp if each not in seen.cpp),
         )
@@ -119,6 +122,8 @@ class Update:
             value = None
         if value is not None and digest(self._document.lines_of(found)) == seen.text:
             self.entries[path] = Seen.of(item, value)
+            others = list(self._document.find_all(path, self._cpp_names))[1:]
+            detail += tuple(f"see to '{each.key}' yourself, which binds it too" for each in others)
             if self.entries[path].text != seen.text:
                 self._document.replace(found, path, value)
             self.drift += [Drift("changed", _name(path), detail)] if is_changed else []
@@ -136,12 +141,16 @@ class Update:
         if found is None or self._is_answered(found, seen):
             return
         is_used = _is_type(path) and re.search(rf"\b{found.key}\b", _code(self._document.text_outside(found)))
-        if is_used or digest(self._document.lines_of(found)) != seen.text:
+        names_renamed_class = path[-1] == "cpp" and _name(owner_of(path)) in self._renamed
+        if is_used or names_renamed_class or digest(self._document.lines_of(found)) != seen.text:
             self._report("gone", path, found, seen, tuple(seen.cpp))
             return
         self._document.remove(found)
+        if other := self._find(path):
+            self._report("gone", path, other, seen, (*seen.cpp, f"'{other.key}' binds it too"))
+            return
         self.drift.append(Drift("gone", _name(path), tuple(seen.cpp)))
-        section = self._find(path[:-1]) if len(path) % 2 == 0 else None
+        section = self._find(path[:-1]) if is_named(path) else None
         if section and self._document.lines_of(section) == f"{section.key}:\n":
             self._document.remove(section)
 
@@ -154,16 +163,45 @@ class Update:
         self.drift.append(Drift(kind, _name(path), detail, is_edited=True))
 
 
+def _cpp_names(ledger: Ledger, plan: Plan) -> dict[Path, set[str]]:
+    before = ((path, seen.name) for path, seen in ledger.entries.items())
+    names: dict[Path, set[str]] = {}
+    for path, name in (*before, *((item.path, item.cpp) for item in plan.items)):
+        if name and (is_named(path) or path[-1] == "cpp"):
+            names.setdefault(path if is_named(path) else owner_of(path), set()).add(name)
+    return names
+
+
+def _has_wrong_count(node: Node, planned: object) -> bool:
+    """Only where each argument stands for one parameter, both as a person wrote them and as scan would."""
+    if not isinstance(planned, Map) or not (isinstance(node, MapNode) or is_blank(node)):
+        return False
+    written = _as_dict(node)
+    if {"expr", "overloads", "type"} & {*written, *planned}:
+        return False
+    given = list(_as_dict(written["args"]).values()) if "args" in written else []
+    arguments = list(planned.get("args", {}).values())
+    planned_in_full = [each for each in arguments if isinstance(each, Map)]
+    if any("pass" in each for each in (*map(_as_dict, given), *planned_in_full)):
+        return False
+    optional = sum("default" in each for each in planned_in_full)
+    return not len(arguments) - optional <= len(given) <= len(arguments)
+
+
+def _as_dict(node: Node) -> dict[str, Node]:
+    return {str(key): value for key, value in node.items.items()} if isinstance(node, MapNode) else {}
+
+
 def _is_class(path: Path) -> bool:
-    return len(path) % 2 == 0 and path[-2] == "classes"
+    return is_named(path) and path[-2] == "classes"
 
 
 def _is_type(path: Path) -> bool:
-    return len(path) % 2 == 0 and path[-2] in _TYPE_SECTIONS
+    return is_named(path) and path[-2] in _TYPE_SECTIONS
 
 
 def _name(path: Path) -> str:
-    return ".".join([*path[1::2], *(path[-1:] if len(path) % 2 else ())])
+    return ".".join([*path[1::2], *(() if is_named(path) else path[-1:])])
 
 
 def _code(text: str) -> str:
