@@ -123,7 +123,7 @@ def test_drift_is_found_behind_renames_copies_and_properties(declare, tmp_path, 
     )
     file = header.with_suffix(".yaml")
     assert main(["scan", str(header), "--module", "api", "--out", str(file)]) == 0
-    edit(file, ("  Box:\n", "  Crate:\n    cpp: v::Box\n"), ("  renamed: {", "  other: {cpp: ::v::renamed, "))
+    edit(file, ("  Box:\n", "  Crate:\n    cpp: v::Box\n"), ("  renamed: {", "  other: {cpp: '::v::renamed', "))
     edit(file, ("      depth: {returns: int}\n", "    properties:\n      depth: int\n"))
     edit(file, (line("kept"), line("kept") + line("early") + line("twin").replace("{args", "{cpp: copied, args")))
 

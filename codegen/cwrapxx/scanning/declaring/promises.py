@@ -57,7 +57,8 @@ def caller_frees(function: Function) -> bool:
 def caller_deletes(function: Function) -> bool:
     """With `delete`, and not with `free` or a function of the library."""
     other_means = r"\bfree|\b(with|using|via|by|through)\b(?! \W?delete\b)"
-    return any(not re.search(other_means, each) for each in _duties(function))
+    clauses = (re.split(r"\b(?:after|before|when|once)\b", each)[0] for each in _duties(function))
+    return any(not re.search(other_means, each) for each in clauses)
 
 
 def may_concern_caller(function: Function) -> bool:

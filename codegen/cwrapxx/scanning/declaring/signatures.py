@@ -94,7 +94,7 @@ class Signatures:
         type_ = call.function.result
         if type_.kind is Kind.POINTER and self._catalog.record(type_.target):
             return optional(self._catalog.name(type_.target.spelling))
-        if is_memory(type_) and any(sizes.is_size_name(each.name) for each in call.outputs):
+        if is_memory(type_) and any(sizes.is_length(each.name) or sizes.is_count(each.name) for each in call.outputs):
             raise Unsupported("its result is memory whose size comes apart")
         if type_.spelling == "char*":
             self._free_text(call)
