@@ -62,7 +62,7 @@ def caller_deletes(function: Function) -> bool:
 
 
 def may_concern_caller(function: Function) -> bool:
-    return any(re.search(rf"{_CALLER}.*\b(delet|free|own)", each) for each in _sentences(function))
+    return any(re.search(rf"{_CALLER}.*\b(delet|free|owns|owner)", each) for each in _sentences(function))
 
 
 def library_frees(function: Function) -> bool:
