@@ -72,6 +72,7 @@ def test_only_a_length_is_hidden(scanned):
         text, number = scanned.arguments(name).values()
         assert (text["type"], number) == ("str", "int32")
         assert ("before" in scanned.functions[name]) == bool(scanned.note(name)) == (name == "repeat")
+    assert scanned.functions["repeat"]["includes"] == "stdexcept"
     assert "one number" in scanned.note("get_depth")
 
 

@@ -56,6 +56,7 @@ class Arguments:
         sequences = Sequences(function, call.function.parameters, self._catalog, self._types)
         call.before += sequences.statements
         call.notes += sequences.notes
+        call.includes += sequences.includes
         for place, each in enumerate(call.function.parameters):
             if each.name not in sequences.arguments:
                 call.arguments[each.name] = self._argument(call, place, each, may_be_array=sequences.has_loose_size)

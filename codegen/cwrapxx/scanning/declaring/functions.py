@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 from cwrapxx.scanning.declaring import wording
 from cwrapxx.scanning.declaring.arguments import is_input
-from cwrapxx.scanning.declaring.tree import Map, Plan
+from cwrapxx.scanning.declaring.tree import Map, Plan, one_or_list
 from cwrapxx.scanning.facts import Function
 
-_OF_THE_FUNCTION = ("static", "virtual", "includes")
+_OF_THE_FUNCTION = ("static", "virtual")
 _ORDER = (
     "doc", "cpp", "static", "virtual", "includes", "args", "before", "expr", "after", "returns", "const", "keep_alive",
     "invalidates", "overloads",
@@ -109,6 +109,10 @@ def _entry(overloads: list[_Overload]) -> Map:
     for key in _OF_THE_FUNCTION:
         if values := [each.pop(key) for each in signatures if key in each]:
             entry[key] = "pure" if "pure" in values else values[0]
+    includes = [each.pop("includes", []) for each in signatures]
+    entry.with_keys(
+        includes=one_or_list(name for each in includes for name in ([each] if isinstance(each, str) else each))
+    )
     if len(signatures) == 1:
         entry.update(signatures[0])
         entry.note = signatures[0].note

@@ -32,6 +32,7 @@ class Sequences:
         """An empty one is passed together with the one before it."""
         self.statements: list[str] = []
         self.notes: list[str] = []
+        self.includes: list[str] = []
         self._function = function
         self._parameters = named
         self._catalog = catalog
@@ -74,6 +75,7 @@ class Sequences:
         is_beyond = f"std::cmp_greater({size.name}, std::string_view({text.name}).size())"
         message = f"{size.name} is more than the length of {text.name}"
         self.statements.append(f'if ({is_beyond}) throw std::invalid_argument("{message}")')
+        self.includes.append("stdexcept")
         self.notes.append(f"remove the limit in 'before' if {size.name} is not a length of {text.name}")
 
     def _may_be_sequence(self, parameter: Parameter) -> bool:
