@@ -46,7 +46,7 @@ generate: $(NEEDS_BUILD)
 	$(GENERATE)
 
 build: generate build/dev/build.ninja  ## Compiles the extension into torchdataxx/.
-	"$(BIN)cmake" --build build/dev
+	MAKEFLAGS= "$(BIN)cmake" --build build/dev
 
 build/dev/build.ninja: | $(NEEDS_BUILD)
 	$(CONFIGURE) -B build/dev -DTDX_WERROR=$(if $(CI),ON,OFF) -DCMAKE_UNITY_BUILD=$(UNITY)
