@@ -21,7 +21,7 @@ PY := "$(BIN)python"
 GENERATE := $(PY) -m cwrapxx generate declarations --out generated
 CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
 
-.PHONY: demo test lint format generate build bench sanitize soak large-corpus wheel test-install test-generator test-scan clean
+.PHONY: demo test check-generated lint format generate build bench sanitize soak large-corpus wheel test-install test-generator test-scan clean
 
 demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
 	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
@@ -30,8 +30,10 @@ test: build $(NEEDS_TEST)
 	$(PY) -m pytest codegen/tests $(PYTEST_FLAGS)
 	$(PY) -m pytest tests --numprocesses=auto --maxprocesses=4 --dist=loadfile $(PYTEST_FLAGS)
 
-lint: $(NEEDS_TEST)
+check-generated: $(NEEDS_BUILD)
 	$(GENERATE) --check
+
+lint: check-generated $(NEEDS_TEST)
 	$(PY) -m ruff check
 	$(PY) -m ruff format --check
 	"$(BIN)clang-format" --dry-run --Werror $(OUR_CPP)

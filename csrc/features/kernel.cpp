@@ -62,7 +62,7 @@ class FrameGroup {
       : options_(options),
         length_(std::ssize(options.window)),
         fft_(plan),
-        stretch_(Tensor::empty({kLanes + (kLanes - 1) * options.hop_length + whole_vectors(length_)}, DType::float32)),
+        stretch_(Tensor::empty({(kLanes - 1) * options.hop_length + whole_vectors(length_)}, DType::float32)),
         levels_(Tensor::empty({whole_vectors(plan.n_fft / 2 + 1), kLanes}, DType::float32)),
         logs_(Tensor::empty({whole_vectors(std::ssize(options.bands)), kLanes}, DType::float32)),
         columns_(columns),
@@ -72,9 +72,8 @@ class FrameGroup {
 
   // Writes `count` rows, kLanes at most.
   void compute(const PaddedWave& wave, int64_t first, int64_t count, float* target) const {
-    // Pre-emphasis looks one sample back, and a whole vector keeps the frames aligned.
-    wave.copy(wave.start_of(first) - kLanes, stretch_);
-    const float* frames = stretch_.data<float>() + kLanes;
+    wave.copy(wave.start_of(first), stretch_);
+    const float* frames = stretch_.data<float>();
     if (options_.remove_offset || options_.preemphasis != 0) {
       load_frames<true>(frames);
     } else {
@@ -93,21 +92,25 @@ class FrameGroup {
     const float* window = options_.window.data();
     const Vector preemphasis = all(options_.preemphasis);
     Vector* samples = vectors_of(fft_.samples());
-    Vector offsets = hn::Zero(kFloats);
-    if (kFilters && options_.remove_offset) offsets = hn::Mul(means_of(frames), all(1 - options_.preemphasis));
+    const Vector offsets = options_.remove_offset ? means_of(frames) : hn::Zero(kFloats);
+    Vector previous = hn::Zero(kFloats);
     for (int64_t start = 0; start < length; start += kLanes) {
       Square rows;
       const float* source = frames + start;
 #pragma GCC unroll 16
-      for (int64_t lane = 0; lane < kLanes; ++lane, source += hop) {
-        rows[lane] = hn::LoadU(kFloats, source);
-        if (kFilters) rows[lane] = hn::NegMulAdd(preemphasis, hn::LoadU(kFloats, source - 1), rows[lane]);
-      }
+      for (int64_t lane = 0; lane < kLanes; ++lane, source += hop) rows[lane] = hn::LoadU(kFloats, source);
       transpose(rows);
 #pragma GCC unroll 16
       for (int64_t i = 0; i < kLanes; ++i) {
         if (start + i >= length) break;
-        samples[start + i] = hn::Mul(kFilters ? hn::Sub(rows[i], offsets) : rows[i], all(window[start + i]));
+        Vector sample = rows[i];
+        if (kFilters) {
+          // In Kaldi's order, whose rounding errors show in weak bands.
+          const Vector centred = hn::Sub(sample, offsets);
+          sample = hn::NegMulAdd(preemphasis, previous, centred);
+          previous = centred;
+        }
+        samples[start + i] = hn::Mul(sample, all(window[start + i]));
       }
     }
     for (int64_t i = length; i < options_.n_fft; ++i) samples[i] = hn::Zero(kFloats);

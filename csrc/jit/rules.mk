@@ -4,7 +4,7 @@ GENERATE_JIT := $(PY) -m cwrapxx generate declarations/jit --out generated/jit -
 .PHONY: generate-jit check-jit c-library
 
 generate: generate-jit
-lint: check-jit
+check-generated: check-jit
 test: c-library
 
 generate-jit: $(NEEDS_BUILD)
