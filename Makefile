@@ -21,14 +21,14 @@ PY := "$(BIN)python"
 GENERATE := $(PY) -m cwrapxx generate declarations --out generated
 CONFIGURE := "$(BIN)cmake" -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE="$$($(PY) -c 'import sys; print(sys.executable)')"
 
-.PHONY: demo test check-generated lint format generate build bench sanitize soak large-corpus wheel test-install test-generator test-scan clean
+.PHONY: demo test check-generated lint format generate build bench sanitize soak large-corpus wheel test-install test-extending test-generator test-scan clean
 
 demo: build  ## Streams batches from CORPUS, in LJSpeech's layout, or from a few sentences spoken by espeak-ng.
 	$(PY) -m examples.demo $(if $(CORPUS),"$(CORPUS)")
 
 test: build $(NEEDS_TEST)
 	$(PY) -m pytest codegen/tests $(PYTEST_FLAGS)
-	$(PY) -m pytest tests --numprocesses=auto --maxprocesses=4 --dist=loadfile $(PYTEST_FLAGS)
+	$(PY) -m pytest tests --ignore=tests/test_extending.py --numprocesses=auto --maxprocesses=4 --dist=loadfile $(PYTEST_FLAGS)
 
 check-generated: $(NEEDS_BUILD)
 	$(GENERATE) --check
@@ -60,6 +60,9 @@ bench: build $(NEEDS_BENCH)  ## Times the loader and the generated calls beside 
 sanitize: build $(NEEDS_TEST)
 	scripts/sanitize address,undefined asan $(addprefix tests/,pipeline tensor audio text corpora shards cli test_speech.py)
 	scripts/sanitize thread tsan tests/pipeline tests/test_speech.py
+
+test-extending: build $(NEEDS_TEST)  ## Builds the manual's new stage in a copy of the project, which takes minutes.
+	$(PY) -m pytest tests/test_extending.py
 
 test-generator: $(NEEDS_TEST)  ## Tests cwrapxx with the other compiler and pybind11 release, optimised, and on more random types.
 	scripts/install-packages clang-16 libclang-rt-16-dev
@@ -104,7 +107,7 @@ $(VENV)/.build: requirements/build.txt pyproject.toml
 
 $(VENV)/.test: requirements/test.txt $(VENV)/.build
 	scripts/install-packages $(TEST_PACKAGES)
-	$(PY) -m pip install --quiet --no-compile -r requirements/build.txt -r $<
+	$(PY) -m pip install --quiet -r requirements/build.txt -r $<
 	touch $@
 
 $(VENV)/.bench $(VENV)/.wheel: $(VENV)/.%: requirements/%.txt $(VENV)/.build

@@ -17,7 +17,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {python: "3.11", targets: lint test demo}
+          - {python: "3.11", targets: lint test test-extending demo}
           - {python: "3.13", targets: test}
           - {python: "3.11", targets: sanitize}
           - {python: "3.11", targets: test-install}
