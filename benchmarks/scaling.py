@@ -24,15 +24,17 @@ GROUPINGS: dict[str, Callable[[tdx.Sampler], tdx.BatchSampler]] = {
 }
 
 
-def items_per_second(batches: tdx.Sampler, meanwhile: Callable[[float], None] | None = None) -> float:
+def items_per_second(
+    batches: tdx.Sampler, meanwhile: Callable[[float], None] | None = None, warm_up: int = 3, seconds: float = SECONDS
+) -> float:
     """Counts the files that workers decode, so that what was prefetched doesn't count."""
     with batches:
-        for _ in range(3):
+        for _ in range(warm_up):
             batches.sample()
         before, start = batches.stats().stages[1].items, time.perf_counter()
         if meanwhile:
-            meanwhile(SECONDS)
-        while time.perf_counter() - start < SECONDS:
+            meanwhile(seconds)
+        while time.perf_counter() - start < seconds:
             batches.sample()
         return (batches.stats().stages[1].items - before) / (time.perf_counter() - start)
 

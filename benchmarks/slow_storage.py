@@ -6,14 +6,13 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import torchdataxx as tdx
 from torchdataxx import functional as F
 from torchdataxx._cores import core_count
 
-from .scaling import medians
+from .scaling import items_per_second, medians
 
 MICROSECONDS, SECONDS = 20_000, 0.7
 THREADS = (1, 4, 16, 32, 64)
@@ -21,13 +20,8 @@ THREADS = (1, 4, 16, 32, 64)
 
 def clips_per_second(clips: tdx.Dataset, n_threads: int) -> float:
     read = F.read_audio_transform(mono=True)
-    with clips.permute_sample(seed=0).map(read).batch(4).stack().queue(n_threads, 4) as batches:
-        for _ in range(n_threads):  # so that every worker is under way
-            batches.sample()
-        before, start = batches.stats().stages[1].items, time.perf_counter()
-        while time.perf_counter() - start < SECONDS:
-            batches.sample()
-        return (batches.stats().stages[1].items - before) / (time.perf_counter() - start)
+    batches = clips.permute_sample(seed=0).map(read).batch(4).stack().queue(n_threads, 4)
+    return items_per_second(batches, warm_up=n_threads, seconds=SECONDS)  # once every worker is under way
 
 
 def print_rates(folder: Path, threads: tuple[int, ...]) -> None:

@@ -1,8 +1,8 @@
 """How much feeding slows a small model whose steps are mostly Python, as a GPU's are when launches are the limit."""
 
 import argparse
+import functools
 import itertools
-import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,8 +15,9 @@ from examples.demo import speak_corpus
 from .loader import ours, peers
 from .loader.corpus import prepare
 from .loader.workloads import N_MELS, WORKLOADS, Batch
+from .scaling import medians
 
-ROUNDS, SECONDS, LAYERS, WIDTH = 5, 1.0, 200, 16
+SECONDS, LAYERS, WIDTH = 1.0, 200, 16
 
 
 def steps_per_second(model: torch.nn.Module, batches: Iterator[Batch]) -> float:
@@ -34,6 +35,7 @@ def steps_per_second(model: torch.nn.Module, batches: Iterator[Batch]) -> float:
     while (elapsed := time.perf_counter() - start) < SECONDS:
         step()
         steps += 1
+    time.sleep(0.5)  # while the loader fills its queue again
     return steps / elapsed
 
 
@@ -52,15 +54,12 @@ def main() -> None:
             "DataLoader": peers.dataloader(workload, corpus),
             "torchdataxx": ours.batches(workload, corpus),
         }
-        rates: dict[str, list[float]] = {name: [] for name in feeds}
-        for _ in range(ROUNDS):
-            for name, feed in feeds.items():
-                rates[name].append(steps_per_second(model, feed))
-                time.sleep(0.5)  # while it fills its queue again
+        turns = (functools.partial(steps_per_second, model, feed) for feed in feeds.values())
+        rates = dict(zip(feeds, medians(*turns), strict=True))
         feeds.clear()
     print("| Fed by | Steps a second |\n| --- | ---: |")
-    for name, measured in rates.items():
-        print(f"| {name} | {statistics.median(measured):.1f} |")
+    for name, rate in rates.items():
+        print(f"| {name} | {rate:.1f} |")
 
 
 if __name__ == "__main__":
